@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.18)
+project(hpcmem VERSION 0.1.0 LANGUAGES C)
+
+option(HPCMEM_TESTS "Build the tests" ON)
+option(HPCMEM_WERROR "Treat compiler warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD_REQUIRED ON)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+add_compile_definitions(_GNU_SOURCE)
+add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prototypes
+                    -Wmissing-prototypes -Wvla -Wundef)
+if(HPCMEM_WERROR)
+  add_compile_options(-Werror)
+endif()
+
+add_subdirectory(src)
+
+include(GNUInstallDirs)
+install(TARGETS hpcmem)
+
+if(HPCMEM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

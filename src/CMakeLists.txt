@@ -1,0 +1,49 @@
+find_package(MPI REQUIRED COMPONENTS C)
+find_package(LibXml2 REQUIRED)
+
+# Either build of HDF5 works: every file has one writer, so MPI-IO is never used.
+# -DHDF5_PREFER_PARALLEL=ON or -DHDF5_ROOT=DIR chooses.
+find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+
+# Several of these ship no pkg-config or CMake file in some distributions.
+function(find_dependency target header library)
+  find_path(${target}_INCLUDE_DIR ${header} PATH_SUFFIXES libiberty)
+  find_library(${target}_LIBRARY ${library})
+  if(NOT ${target}_INCLUDE_DIR OR NOT ${target}_LIBRARY)
+    message(FATAL_ERROR "lib${library} or ${header} is missing; doc/install.md lists the packages")
+  endif()
+  add_library(${target} INTERFACE IMPORTED)
+  target_include_directories(${target} INTERFACE ${${target}_INCLUDE_DIR})
+  target_link_libraries(${target} INTERFACE ${${target}_LIBRARY})
+endfunction()
+
+find_dependency(Capstone capstone/capstone.h capstone)
+find_dependency(Deflate libdeflate.h deflate)
+find_dependency(Dw elfutils/libdw.h dw)
+find_dependency(Elf gelf.h elf)
+find_dependency(Iberty demangle.h iberty)
+find_dependency(Isal isa-l/igzip_lib.h isal)
+find_dependency(Lz4 lz4frame.h lz4)
+find_dependency(Zip zip.h zip)
+find_dependency(Zstd zstd.h zstd)
+find_dependency(Zydis Zydis/Zydis.h Zydis)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+
+add_library(hpcmem_core STATIC ${sources})
+target_include_directories(hpcmem_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(hpcmem_core SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
+target_link_libraries(hpcmem_core PUBLIC
+  ${HDF5_C_LIBRARIES} MPI::MPI_C LibXml2::LibXml2
+  Capstone Deflate Dw Elf Iberty Isal Lz4 Zip Zstd Zydis m)
+# Equal results on every machine need every floating-point operation rounded on its own.
+target_compile_options(hpcmem_core PRIVATE -ffp-contract=off)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(hpcmem_core PRIVATE -mpopcnt)
+endif()
+
+add_executable(hpcmem cli/main.c)
+target_compile_definitions(hpcmem PRIVATE HPCMEM_VERSION="${PROJECT_VERSION}")
+target_link_libraries(hpcmem PRIVATE hpcmem_core)
+set_target_properties(hpcmem PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

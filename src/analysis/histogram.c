@@ -1,0 +1,201 @@
+/* References per cache line, for instructions and for data. */
+#include "analysis/analysis.h"
+#include "analysis/line_counter.h"
+
+#include <inttypes.h>
+
+enum stream { STREAM_INSTRUCTIONS, STREAM_DATA, STREAM_COUNT };
+
+enum { LINE_STREAM, LINE_PROCESS, LINE_ADDRESS, LINE_COUNT, LINE_MODULE, LINE_SYMBOL, LINE_WIDTH };
+
+/* Counters are found and prefetched this many at a time, and only then incremented. */
+enum { GROUP = 256 };
+
+struct histogram {
+    const struct scan_context *context;
+    unsigned line_bits;
+    struct line_counter counters[STREAM_COUNT];
+    /* By site: below this offset in a line, an access is one plain count in that line. */
+    uint32_t *offset_limits;
+    uint64_t discarded; /* the counter of accesses that were counted some other way */
+};
+
+static void *create(const struct scan_context *context)
+{
+    struct histogram *histogram = allocate(1, sizeof *histogram);
+    histogram->context = context;
+    histogram->line_bits = log2_exact(context->settings->line_size);
+    for (size_t stream = 0; stream < STREAM_COUNT; stream++)
+        histogram->counters[stream] = line_counter_create();
+    return histogram;
+}
+
+static void destroy(void *state)
+{
+    struct histogram *histogram = state;
+    for (size_t stream = 0; stream < STREAM_COUNT; stream++)
+        line_counter_free(&histogram->counters[stream]);
+    free(histogram->offset_limits);
+    free(histogram);
+}
+
+static void begin_process(void *state)
+{
+    struct histogram *histogram = state;
+    const struct code *code = histogram->context->code;
+    uint64_t line_size = histogram->context->settings->line_size;
+    histogram->offset_limits =
+        reallocate(histogram->offset_limits, code->sites.count, sizeof(uint32_t));
+    for (size_t i = 0; i < code->sites.count; i++) {
+        const struct site *site = &code->sites.items[i];
+        bool is_plain =
+            site->weight == 1 && site->kind != ACCESS_CODE_PREFETCH && site->size <= line_size;
+        histogram->offset_limits[i] = is_plain ? (uint32_t)(line_size - site->size + 1) : 0;
+    }
+    page_table_select(histogram->counters[STREAM_DATA].dense, address_space(histogram->context));
+}
+
+__attribute__((noinline)) static uint64_t *
+count_unusual_access(struct histogram *histogram, uint32_t site_number, uint64_t address)
+{
+    const struct site *site = &histogram->context->code->sites.items[site_number];
+    uint64_t last = last_byte(address, site->size) >> histogram->line_bits;
+    for (uint64_t line = address >> histogram->line_bits;; line++) {
+        if (site->kind == ACCESS_CODE_PREFETCH)
+            line_counter_add(&histogram->counters[STREAM_INSTRUCTIONS],
+                             address_space(histogram->context), line, 1);
+        else
+            *line_counter_find(histogram->counters[STREAM_DATA].dense, line) += site->weight;
+        if (line == last)
+            return &histogram->discarded;
+    }
+}
+
+HOT_LOOP static void count_group(struct histogram *histogram, const uint32_t *sites,
+                                 const uint64_t *addresses, size_t count)
+{
+    const uint32_t *offset_limits = histogram->offset_limits;
+    struct page_table *dense = histogram->counters[STREAM_DATA].dense;
+    unsigned line_bits = histogram->line_bits;
+    uint32_t offset_mask = (UINT32_C(1) << line_bits) - 1;
+    uint64_t *counters[GROUP];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = addresses[i];
+        counters[i] = LIKELY(((uint32_t)address & offset_mask) < offset_limits[sites[i]])
+                          ? line_counter_find(dense, address >> line_bits)
+                          : count_unusual_access(histogram, sites[i], address);
+        __builtin_prefetch(counters[i], 1);
+    }
+    for (size_t i = 0; i < count; i++)
+        ++*counters[i];
+}
+
+static void feed(void *state, const struct batch *batch)
+{
+    struct histogram *histogram = state;
+    struct line_counter *data = &histogram->counters[STREAM_DATA];
+    for (size_t first = 0; first < batch->access_count; first += GROUP) {
+        count_group(histogram, batch->sites + first, batch->addresses + first,
+                    min_u64(GROUP, batch->access_count - first));
+        line_counter_compact(data);
+    }
+    histogram->context->front_cache->lookups += batch->access_count;
+}
+
+static void count_fetches(struct histogram *histogram, const struct block *block, uint64_t runs)
+{
+    struct line_counter *counter = &histogram->counters[STREAM_INSTRUCTIONS];
+    uint64_t space = address_space(histogram->context);
+    const struct instruction *instructions =
+        histogram->context->code->instructions.items + block->first_instruction;
+    uint64_t address = block->address;
+    for (uint32_t i = 0; i < block->instructions; address += instructions[i++].length) {
+        if (instructions[i].fetch != FETCH_NORMAL)
+            continue;
+        uint64_t first = address >> histogram->line_bits;
+        uint64_t last = last_byte(address, instructions[i].length) >> histogram->line_bits;
+        for (uint64_t further = 0; further <= last - first; further++)
+            line_counter_add(counter, space, first + further, runs);
+    }
+}
+
+static void end_thread(void *state, const struct block_count *counts, size_t blocks)
+{
+    struct histogram *histogram = state;
+    for (size_t i = 0; i < blocks; i++)
+        count_fetches(histogram, &histogram->context->code->blocks.items[counts[i].block],
+                      counts[i].count);
+}
+
+struct ranking {
+    struct top_rows top;
+    enum stream stream;
+    unsigned line_bits;
+    uint64_t lines;
+};
+
+static void rank_line(void *context, uint64_t space, uint64_t line, uint64_t count)
+{
+    struct ranking *ranking = context;
+    uint64_t row[LINE_WIDTH] = {ranking->stream, space, line << ranking->line_bits, count};
+    ranking->lines++;
+    top_rows_offer(&ranking->top, row);
+}
+
+static void locate_line(const struct scan_context *context, uint64_t *row)
+{
+    /* A merged line belongs to no one process: take the first that has a module there. */
+    uint32_t process = (uint32_t)row[LINE_PROCESS];
+    size_t end = context->settings->merge_processes ? context->run->processes.count : process + 1;
+    struct location location = {.module = MODULE_UNKNOWN};
+    for (; process < end && location.module == MODULE_UNKNOWN; process++)
+        location = run_locate(context->run, process, row[LINE_ADDRESS],
+                              row[LINE_STREAM] == STREAM_INSTRUCTIONS);
+    row[LINE_MODULE] = location.module == MODULE_UNKNOWN ? NO_VALUE : location.module;
+    row[LINE_SYMBOL] = location.module < FIRST_REAL_MODULE ? NO_VALUE : location.address;
+}
+
+static void publish_stream(struct histogram *histogram, enum stream stream, struct results *results)
+{
+    const struct analysis_settings *settings = histogram->context->settings;
+    char *title = text_format("Hottest cache lines of %s", format_size(settings->line_size).text);
+    char *columns = text_format("stream:label=instr|data process:id address:hex count "
+                                "module:module symbol:symbol=%" PRIu64,
+                                settings->line_size);
+    struct ranking ranking = {
+        .top = {.table = table_create("lines", title, columns),
+                .order = order_by_largest(LINE_COUNT, LINE_COUNT),
+                .limit = settings->top},
+        .stream = stream,
+        .line_bits = histogram->line_bits,
+    };
+    line_counter_reduce(&histogram->counters[stream], results->team, rank_line, &ranking);
+    top_rows_trim(&ranking.top);
+    for (size_t row = 0; row < ranking.top.table.rows; row++)
+        locate_line(histogram->context, table_row(&ranking.top.table, row));
+
+    results_total(results, stream == STREAM_DATA ? "dcache_lines" : "icache_lines",
+                  team_sum(results->team, ranking.lines));
+    results_publish(results, &ranking.top.table, ranking.top.order, settings->top);
+    free(columns);
+    free(title);
+}
+
+static void publish(void *state, struct results *results)
+{
+    struct histogram *histogram = state;
+    histogram->context->front_cache->misses += histogram->counters[STREAM_DATA].dense->front_misses;
+    publish_stream(histogram, STREAM_INSTRUCTIONS, results);
+    publish_stream(histogram, STREAM_DATA, results);
+}
+
+const struct analysis histogram_analysis = {
+    .name = "histogram",
+    .is_default = true,
+    .create = create,
+    .begin_process = begin_process,
+    .feed = feed,
+    .end_thread = end_thread,
+    .publish = publish,
+    .destroy = destroy,
+};

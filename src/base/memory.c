@@ -1,0 +1,71 @@
+#include "base/memory.h"
+
+#include "base/error.h"
+
+#include <malloc.h>
+#include <stdint.h>
+#include <sys/mman.h>
+
+enum { HUGE_PAGE = 2 << 20 };
+
+void *require_memory(void *memory)
+{
+    if (!memory)
+        fatal("error: out of memory; give each rank more memory, or use more nodes");
+    return memory;
+}
+
+static size_t round_to_huge_pages(size_t bytes)
+{
+    return (bytes + HUGE_PAGE - 1) & ~(size_t)(HUGE_PAGE - 1);
+}
+
+/* Filling a large array costs more in page faults than in stores, unless the pages are huge. */
+static void *prefer_huge_pages(void *memory, size_t bytes)
+{
+    enum { SMALL_PAGE = 4096 };
+    if (bytes >= 2 * (size_t)HUGE_PAGE) {
+        /* From the page boundary below, or the allocator could no longer remap the block whole. */
+        size_t lead = (uintptr_t)memory % SMALL_PAGE;
+        madvise((char *)memory - lead, lead + malloc_usable_size(memory), MADV_HUGEPAGE);
+    }
+    return memory;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = require_memory(calloc(count ? count : 1, size ? size : 1));
+    return prefer_huge_pages(memory, count * size);
+}
+
+void *reallocate(void *memory, size_t count, size_t size)
+{
+    memory = require_memory(reallocarray(memory, count ? count : 1, size ? size : 1));
+    return prefer_huge_pages(memory, count * size);
+}
+
+void *allocate_table(size_t bytes)
+{
+    if (bytes < HUGE_PAGE)
+        return allocate(bytes, 1);
+
+    /* The kernel uses huge pages only for aligned ranges: map one too many and trim. */
+    size_t size = round_to_huge_pages(bytes);
+    char *mapped =
+        mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    require_memory(mapped == MAP_FAILED ? NULL : mapped);
+    size_t lead = round_to_huge_pages((uintptr_t)mapped) - (uintptr_t)mapped;
+    if (lead > 0)
+        munmap(mapped, lead);
+    munmap(mapped + lead + size, HUGE_PAGE - lead);
+    madvise(mapped + lead, size, MADV_HUGEPAGE);
+    return mapped + lead;
+}
+
+void release_table(void *memory, size_t bytes)
+{
+    if (bytes < HUGE_PAGE)
+        free(memory);
+    else if (memory)
+        munmap(memory, round_to_huge_pages(bytes));
+}

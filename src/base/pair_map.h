@@ -1,0 +1,39 @@
+/* A hash map from a pair of integers to a non-zero integer. A zeroed map is empty. */
+#ifndef HPCMEM_BASE_PAIR_MAP_H
+#define HPCMEM_BASE_PAIR_MAP_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct pair_entry {
+    uint64_t first;
+    uint64_t second;
+    uint64_t value; /* 0 marks a free entry */
+};
+
+struct pair_map {
+    struct pair_entry *entries;
+    size_t capacity;
+    size_t count;
+};
+
+/* Makes room for `count` keys at once, to spare the growth steps. */
+void pair_map_reserve(struct pair_map *map, size_t count);
+
+/* The key's value, valid until the next insertion. For a new key it is 0, and the caller must
+ * store something else. */
+uint64_t *pair_map_slot(struct pair_map *map, uint64_t first, uint64_t second);
+
+/* Returns 0 for an absent key. */
+uint64_t pair_map_get(const struct pair_map *map, uint64_t first, uint64_t second);
+
+/* Numbers keys from 0 in order of first use: a new key gets the map's previous count. */
+uint32_t pair_map_number(struct pair_map *map, uint64_t first, uint64_t second);
+
+/* Iterates in no particular order. Start `cursor` at 0; returns NULL at the end. */
+const struct pair_entry *pair_map_next(const struct pair_map *map, size_t *cursor);
+
+/* Leaves the map empty and usable. */
+void pair_map_free(struct pair_map *map);
+
+#endif

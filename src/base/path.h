@@ -1,0 +1,38 @@
+/* File names and folders. Every `char *` result is the caller's to free. */
+#ifndef HPCMEM_BASE_PATH_H
+#define HPCMEM_BASE_PATH_H
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+/* Points into `path`. */
+const char *path_base_name(const char *path);
+char *path_folder(const char *path);
+
+/* An absolute `name` is returned as it is. */
+char *path_join(const char *folder, const char *name);
+
+/* Resolves "." and ".." and doubled slashes in the text, without asking the file system. */
+char *path_normalize(const char *path);
+
+/* Absolute, and with links resolved if the file exists. */
+char *path_absolute(const char *path);
+
+bool path_exists(const char *path);
+bool path_is_file(const char *path);
+bool path_is_folder(const char *path);
+
+/* Appends the files below a folder in natural order. Follows links, and enters each folder once.
+ * Hidden folders, which include unfinished hpcmem output, are left out. */
+bool path_list_files(const char *folder, bool recursive, struct text_list *files,
+                     struct error *error);
+
+bool path_make_folders(const char *path, struct error *error);
+
+/* Does not follow links. */
+void path_remove_tree(const char *path);
+
+/* Reads a whole file of at most `limit` bytes. A NUL, not counted, follows the content. */
+bool path_read_file(const char *path, size_t limit, struct buffer *content, struct error *error);
+
+#endif

@@ -1,0 +1,51 @@
+/* Strings: building, comparing and parsing. Every `char *` result is the caller's to free. */
+#ifndef HPCMEM_BASE_TEXT_H
+#define HPCMEM_BASE_TEXT_H
+
+#include "base/array.h"
+#include "base/error.h"
+
+/* A list that owns its strings. */
+struct text_list {
+    ARRAY_FIELDS(char *);
+};
+
+void text_list_add(struct text_list *list, const char *text);
+void text_list_free(struct text_list *list);
+
+/* The non-empty pieces of `text` between any of the `separators`. */
+struct text_list text_split(const char *text, const char *separators);
+
+NEVER_NULL char *text_copy(const char *text);
+NEVER_NULL char *text_copy_prefix(const char *text, size_t length);
+NEVER_NULL PRINTF_LIKE(1) char *text_format(const char *format, ...);
+
+/* Extends an allocated string, or starts one when `*text` is NULL. */
+PRINTF_LIKE(2) void text_append(char **text, const char *format, ...);
+
+bool text_equal(const char *left, const char *right);
+bool text_starts_with(const char *text, const char *prefix);
+bool text_ends_with(const char *text, const char *suffix);
+
+/* Orders runs of digits by their value, so that "rank2" precedes "rank10". */
+int text_compare_natural(const char *left, const char *right);
+
+/* Removes white space at both ends, in place. */
+char *text_trim(char *text);
+
+/* A whole string of decimal digits. */
+bool text_to_u64(const char *text, uint64_t *value);
+
+/* A byte count with an optional binary suffix: 64, 32K, 2M, 1GiB. */
+bool text_to_size(const char *text, uint64_t *value);
+
+/* Numbers for people, returned by value so that they can stand in an argument list. */
+struct short_text {
+    char text[40];
+};
+
+struct short_text format_count(uint64_t value);                  /* 1,234,567 */
+struct short_text format_size(uint64_t bytes);                   /* 1.5 MiB */
+struct short_text format_percent(uint64_t part, uint64_t total); /* 12.3%; empty for 0 of 0 */
+
+#endif

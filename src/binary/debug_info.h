@@ -1,0 +1,46 @@
+/* DWARF: the source line of an address, and the inlined calls within a function. */
+#ifndef HPCMEM_BINARY_DEBUG_INFO_H
+#define HPCMEM_BINARY_DEBUG_INFO_H
+
+#include "binary/elf_file.h"
+
+/* Strings live as long as the debug_info, and equal file names are equal pointers. */
+struct source_position {
+    const char *file; /* NULL if unknown */
+    uint32_t line;
+};
+
+/* A function, or one inlined call of a function. */
+struct source_frame {
+    uint32_t parent;
+    uint32_t depth;
+    const char *name;         /* NULL if unknown */
+    const char *linkage_name; /* NULL if none */
+    struct source_position declaration;
+    struct source_position call;
+};
+
+struct frame_span {
+    struct address_range range;
+    uint32_t frame;
+};
+
+struct function_source {
+    bool is_fortran;
+    ARRAY(struct source_frame) frames; /* the first is the function itself */
+    ARRAY(struct frame_span) spans;    /* a caller's precede its callees' */
+};
+
+struct debug_info;
+
+/* NULL if the file has no DWARF. The other functions accept that, and then know nothing. */
+struct debug_info *debug_info_open(const struct elf_file *file);
+void debug_info_close(struct debug_info *info);
+
+struct source_position debug_info_line(struct debug_info *info, uint64_t address);
+
+/* Describes the function that holds `address`. There is always a first frame. */
+struct function_source debug_info_function(struct debug_info *info, uint64_t address);
+void function_source_free(struct function_source *source);
+
+#endif

@@ -1,0 +1,21 @@
+/* One binary with everything that is known about it. */
+#ifndef HPCMEM_BINARY_PROGRAM_H
+#define HPCMEM_BINARY_PROGRAM_H
+
+#include "binary/debug_info.h"
+#include "binary/functions.h"
+
+struct program {
+    struct elf_file *file;
+    struct elf_file *debug_file; /* NULL if none */
+    struct symbols symbols;
+    struct functions functions; /* these two only after program_read_code */
+    struct debug_info *debug;
+};
+
+/* Takes over the file, and reads its symbols. */
+struct program *program_open(struct elf_file *file, struct path_rules *rules);
+void program_read_code(struct program *program);
+void program_close(struct program *program);
+
+#endif

@@ -1,0 +1,168 @@
+#include "cli/command_line.h"
+
+#include "cli/config.h"
+#include "cli/options.h"
+
+#include <getopt.h>
+#include <string.h>
+
+static const struct command commands[] = {
+    {"", FOR_ANALYZE, "[OPTIONS] INPUT...", "analyze; parallel under mpirun or srun",
+     command_analyze},
+    {"import", FOR_IMPORT, "import -o STORE INPUT...", "convert traces to HDF5 once",
+     command_import},
+    {"record", FOR_RECORD, "record -o STORE -- PROGRAM ARGS", "trace a program into a store",
+     command_record},
+    {"struct", FOR_STRUCT, "struct [-o FILE] BINARY", "write program-structure XML",
+     command_struct},
+    {"info", FOR_INFO, "info [--verify] STORE", "describe a store", command_info},
+};
+
+enum { FIRST_LONG_CODE = 256 };
+
+struct given_option {
+    const struct option_spec *spec;
+    const char *value;
+};
+
+struct given_options {
+    ARRAY_FIELDS(struct given_option);
+};
+
+static void accept_drmemtrace_spellings(int argc, char **argv)
+{
+    static char line_size[] = "--line-size";
+    static char top[] = "--top";
+    for (int i = 1; i < argc && !text_equal(argv[i], "--"); i++) {
+        if (text_equal(argv[i], "-line_size"))
+            argv[i] = line_size;
+        else if (text_equal(argv[i], "-report_top"))
+            argv[i] = top;
+    }
+}
+
+static const struct option_spec *option_for_code(int code)
+{
+    for (size_t i = 0; i < option_count; i++)
+        if (code == FIRST_LONG_CODE + (int)i || (code && code == option_specs[i].letter))
+            return &option_specs[i];
+    return NULL;
+}
+
+static bool collect_options(int argc, char **argv, const struct command *command,
+                            struct given_options *given, struct error *error)
+{
+    /* "+" stops at the traced program's name, so that its own options stay its own. */
+    char *letters = text_copy(command->bit == FOR_RECORD ? "+:" : ":");
+    struct option *long_options = allocate(option_count + 1, sizeof *long_options);
+    for (size_t i = 0; i < option_count; i++) {
+        const struct option_spec *spec = &option_specs[i];
+        long_options[i] =
+            (struct option){spec->name, spec->argument ? required_argument : no_argument, NULL,
+                            FIRST_LONG_CODE + (int)i};
+        if (spec->letter)
+            text_append(&letters, "%c%s", spec->letter, spec->argument ? ":" : "");
+    }
+    for (int code; !error_is_set(error) &&
+                   (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
+        const struct option_spec *spec = option_for_code(code == ':' ? optopt : code);
+        if (!spec && optopt > 0 && optopt < FIRST_LONG_CODE)
+            error_set(error, EXIT_USAGE, "unknown option -%c; see hpcmem --help", optopt);
+        else if (!spec)
+            error_set(error, EXIT_USAGE, "unknown option %s; see hpcmem --help", argv[optind - 1]);
+        else if (code == ':')
+            error_set(error, EXIT_USAGE, "--%s needs a value: %s", spec->name, spec->argument);
+        else if (!(spec->commands & command->bit))
+            error_set(error, EXIT_USAGE, "--%s does not apply to: hpcmem %s", spec->name,
+                      command->usage);
+        else
+            ARRAY_PUSH(given, ((struct given_option){spec, optarg}));
+    }
+    free(long_options);
+    free(letters);
+    return !error_is_set(error);
+}
+
+/* Config files come first, so that the command line overrides them. */
+static bool apply_options(const struct given_options *given, struct command_line *line,
+                          struct job *job, struct error *error)
+{
+    for (size_t i = 0; i < given->count; i++) {
+        line->wants_help |= text_equal(given->items[i].spec->name, "help");
+        line->wants_version |= text_equal(given->items[i].spec->name, "version");
+    }
+    bool ok = true;
+    for (size_t i = 0; ok && i < given->count; i++)
+        if (text_equal(given->items[i].spec->name, "config"))
+            ok = config_read(given->items[i].value, job, error);
+    for (size_t i = 0; ok && i < given->count; i++)
+        ok = option_apply(given->items[i].spec, job, given->items[i].value, error);
+    return ok;
+}
+
+static bool check_operands(const struct command *command, const struct job *job,
+                           struct error *error)
+{
+    const char *problem = NULL;
+    if (job->inputs.count == 0)
+        problem = command->bit == FOR_RECORD ? "no program given" : "no input given";
+    else if (!job->output && command->bit & (FOR_IMPORT | FOR_RECORD))
+        problem = "no -o given";
+    else if (job->inputs.count > 1 && command->bit & (FOR_STRUCT | FOR_INFO))
+        problem = "more than one input given";
+    return !problem ||
+           FAIL_USAGE(error, "%s; usage: hpcmem %s (see hpcmem --help)", problem, command->usage);
+}
+
+bool command_line_parse(int argc, char **argv, struct command_line *line, struct job *job,
+                        struct error *error)
+{
+    *line = (struct command_line){.command = commands};
+    for (size_t i = 1; argc > 1 && i < COUNT_OF(commands); i++)
+        if (text_equal(argv[1], commands[i].name))
+            line->command = &commands[i];
+    if (line->command == commands) {
+        accept_drmemtrace_spellings(argc, argv);
+    } else {
+        argc--;
+        argv++;
+    }
+    struct given_options given = {0};
+    bool ok = collect_options(argc, argv, line->command, &given, error) &&
+              apply_options(&given, line, job, error);
+    free(given.items);
+    if (ok && optind < argc)
+        text_list_free(&job->inputs);
+    for (int i = optind; ok && i < argc; i++)
+        text_list_add(&job->inputs, argv[i]);
+    return ok &&
+           (line->wants_help || line->wants_version || check_operands(line->command, job, error));
+}
+
+void command_line_print_help(const struct command *command)
+{
+    bool is_main = command == commands;
+    if (is_main)
+        puts("hpcmem finds where a program spends its memory traffic.\n");
+    puts("Usage:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (is_main || command == &commands[i])
+            printf("  hpcmem %-33s %s\n", commands[i].usage, commands[i].purpose);
+    if (is_main)
+        puts("\nAn INPUT is a store, a result's profile.h5, a drmemtrace trace, a lackey log (- "
+             "reads\n"
+             "one from standard input), a folder of these, or @FILE with one input on each line.");
+    puts("\nOptions:");
+    for (size_t i = 0; i < option_count; i++) {
+        const struct option_spec *spec = &option_specs[i];
+        if (!(spec->commands & command->bit))
+            continue;
+        char *form = text_format("--%s %s", spec->name, spec->argument ? spec->argument : "");
+        if (spec->letter)
+            printf("  -%c, %-23s %s\n", spec->letter, form, spec->help);
+        else
+            printf("      %-23s %s\n", form, spec->help);
+        free(form);
+    }
+    puts("\nExit status: 0 done, 1 bad input or failure, 2 bad usage.");
+}

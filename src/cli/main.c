@@ -1,0 +1,43 @@
+#include "base/launcher.h"
+#include "cli/command_line.h"
+#include "parallel/mpi_team.h"
+
+#include <errno.h>
+#include <signal.h>
+
+static void print_information(const struct command_line *line)
+{
+    if (launch_from_environment().rank != 0)
+        return;
+    if (line->wants_help)
+        command_line_print_help(line->command);
+    else
+        puts("hpcmem " HPCMEM_VERSION);
+}
+
+int main(int argc, char **argv)
+{
+    /* A file size limit should fail a write, as a full disk does, and not kill the process. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    struct error error = {0};
+    struct job job = job_create();
+    struct command_line line;
+    struct team team = TEAM_OF_ONE;
+    if (command_line_parse(argc, argv, &line, &job, &error) &&
+        (line.wants_help || line.wants_version)) {
+        print_information(&line);
+    } else {
+        if (line.command->run != command_record)
+            team = mpi_team_join();
+        if (team_agree(&team, &error))
+            line.command->run(&job, &team, &error);
+    }
+    if (fflush(stdout) != 0 || ferror(stdout))
+        output_failure("standard output", errno, &error);
+    if (error_is_set(&error) && team_is_root(&team))
+        diagnose("error: %s", error.message);
+    job_free(&job);
+    mpi_team_leave();
+    return (int)error.status;
+}

@@ -1,0 +1,289 @@
+#include "cli/options.h"
+
+#include <stddef.h>
+#include <string.h>
+#include <strings.h>
+
+static bool set_text(char **field, const char *value, struct error *error)
+{
+    free(*field);
+    *field = text_copy(value);
+    return *value || FAIL_USAGE(error, "give a value that is not empty");
+}
+
+static bool set_output(struct job *job, const char *value, struct error *error)
+{
+    return set_text(&job->output, value, error);
+}
+
+static bool set_rank_pattern(struct job *job, const char *value, struct error *error)
+{
+    return set_text(&job->rank_pattern, value, error);
+}
+
+static bool set_title(struct job *job, const char *value, struct error *error)
+{
+    return set_text(&job->title, value, error);
+}
+
+static bool set_sort(struct job *job, const char *value, struct error *error)
+{
+    return set_text(&job->metrics.sort, value, error);
+}
+
+struct choice {
+    const char *name;
+    unsigned bits;
+};
+
+/* Adds the bits of each name in a comma-separated list. */
+static bool choose(const char *list, const struct choice *choices, size_t count, unsigned *bits,
+                   struct error *error)
+{
+    struct text_list names = text_split(list, ", ");
+    bool ok = names.count > 0;
+    for (size_t n = 0; ok && n < names.count; n++) {
+        size_t found = 0;
+        while (found < count && strcasecmp(choices[found].name, names.items[n]) != 0)
+            found++;
+        ok = found < count;
+        *bits |= ok ? choices[found].bits : 0;
+    }
+    text_list_free(&names);
+    if (ok)
+        return true;
+    char *known = NULL;
+    for (size_t i = 0; i < count; i++)
+        text_append(&known, "%s%s", i ? ", " : "", choices[i].name);
+    error_set(error, EXIT_USAGE, "choose from %s", known);
+    free(known);
+    return false;
+}
+
+static bool set_analyses(struct job *job, const char *value, struct error *error)
+{
+    struct choice choices[ANALYSIS_COUNT + 1] = {
+        [ANALYSIS_COUNT] = {"all", (1U << ANALYSIS_COUNT) - 1}};
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        choices[i] = (struct choice){analyses[i]->name, 1U << i};
+    return choose(value, choices, COUNT_OF(choices), &job->named_analyses, error);
+}
+
+static bool set_formats(struct job *job, const char *value, struct error *error)
+{
+    struct choice choices[FORMAT_COUNT];
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        choices[i] = (struct choice){report_formats[i].name, 1U << i};
+    return choose(value, choices, COUNT_OF(choices), &job->formats, error);
+}
+
+static bool set_sections(struct job *job, const char *value, struct error *error)
+{
+    /* The short names are hpcproftt's. */
+    static const struct choice choices[] = {
+        {"program", 1 << SECTION_PROGRAM},     {"pgm", 1 << SECTION_PROGRAM},
+        {"module", 1 << SECTION_MODULE},       {"lm", 1 << SECTION_MODULE},
+        {"file", 1 << SECTION_FILE},           {"f", 1 << SECTION_FILE},
+        {"procedure", 1 << SECTION_PROCEDURE}, {"p", 1 << SECTION_PROCEDURE},
+        {"loop", 1 << SECTION_LOOP},           {"l", 1 << SECTION_LOOP},
+        {"statement", 1 << SECTION_STATEMENT}, {"s", 1 << SECTION_STATEMENT},
+        {"source", 1 << SECTION_SOURCE},       {"src", 1 << SECTION_SOURCE},
+        {"tables", 1 << SECTION_TABLES},       {"sum", (1 << SECTION_TABLES) - 1},
+        {"all", (1 << SECTION_COUNT) - 1},
+    };
+    return choose(value, choices, COUNT_OF(choices), &job->sections, error);
+}
+
+static bool set_metric_mode(struct job *job, const char *value, struct error *error)
+{
+    enum { SPREAD = 1, THREADS = 2 };
+    static const struct choice choices[] = {{"sum", 0}, {"stats", SPREAD}, {"thread", THREADS}};
+    unsigned modes = 0;
+    bool ok = choose(value, choices, COUNT_OF(choices), &modes, error);
+    job->metrics.wants_spread |= (modes & SPREAD) != 0;
+    job->metrics.wants_threads |= (modes & THREADS) != 0;
+    return ok;
+}
+
+/* An analysis's own option asks for that analysis. */
+static void imply(struct job *job, const struct analysis *analysis)
+{
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        job->implied_analyses |= (unsigned)(analyses[i] == analysis) << i;
+}
+
+static bool read_power_of_two(const char *value, uint64_t least, uint64_t most, uint64_t *size,
+                              struct error *error)
+{
+    if (text_to_size(value, size) && is_power_of_two(*size) && *size >= least && *size <= most)
+        return true;
+    return FAIL_USAGE(error, "give a power of two from %s to %s", format_size(least).text,
+                      format_size(most).text);
+}
+
+static bool set_line_size(struct job *job, const char *value, struct error *error)
+{
+    return read_power_of_two(value, 1, UINT64_C(1) << 30, &job->analysis.line_size, error);
+}
+
+static bool set_region_size(struct job *job, const char *value, struct error *error)
+{
+    imply(job, &regions_analysis);
+    return read_power_of_two(value, 8, UINT64_C(1) << 40, &job->analysis.region_size, error);
+}
+
+static bool set_top(struct job *job, const char *value, struct error *error)
+{
+    job->analysis.top = NO_VALUE;
+    return strcasecmp(value, "all") == 0 || text_to_u64(value, &job->analysis.top) ||
+           FAIL_USAGE(error, "give a number of rows, or \"all\"");
+}
+
+static bool add_structure(struct job *job, const char *value, struct error *error)
+{
+    (void)error;
+    text_list_add(&job->structure_files, value);
+    return true;
+}
+
+static bool add_search_folder(struct job *job, const char *value, struct error *error)
+{
+    return path_rules_search(&job->rules, value, NULL, error);
+}
+
+/* OLD=NEW, where "\=" is a literal equals sign. */
+static bool add_replacement(struct job *job, const char *value, struct error *error)
+{
+    char *sides = text_copy(value);
+    char *out = sides;
+    const char *new_prefix = NULL;
+    size_t separators = 0;
+    for (const char *in = value; *in; in++) {
+        bool is_escape = in[0] == '\\' && in[1] == '=';
+        in += is_escape;
+        *out++ = *in;
+        if (*in == '=' && !is_escape) {
+            separators++;
+            out[-1] = '\0';
+            new_prefix = out;
+        }
+    }
+    *out = '\0';
+    if (separators == 1)
+        path_rules_replace(&job->rules, sides, new_prefix);
+    free(sides);
+    return separators == 1 || FAIL_USAGE(error, "write OLD=NEW, with \\= for a literal =");
+}
+
+bool job_add_derivation(struct job *job, struct derivation derivation, struct error *error)
+{
+    struct formula formula = {0};
+    bool ok = *derivation.name ? formula_parse(derivation.formula, &formula, error)
+                               : FAIL_USAGE(error, "the metric needs a name");
+    formula_free(&formula);
+    derivation.name = text_copy(derivation.name);
+    derivation.formula = text_copy(derivation.formula);
+    ARRAY_PUSH(&job->metrics.derivations, derivation);
+    return ok;
+}
+
+static bool add_derivation(struct job *job, const char *value, struct error *error)
+{
+    char *name = text_copy(value);
+    char *formula = strchr(name, '=');
+    if (formula)
+        *formula++ = '\0';
+    bool ok = formula ? job_add_derivation(
+                            job, (struct derivation){text_trim(name), formula, true, true}, error)
+                      : FAIL_USAGE(error, "write NAME=FORMULA");
+    free(name);
+    return ok;
+}
+
+#define SWITCH(field) NULL, offsetof(struct job, field)
+
+enum { FOR_WRITERS = FOR_ALL & ~FOR_INFO, FOR_READERS = FOR_ANALYZE | FOR_IMPORT };
+
+// clang-format off
+const struct option_spec option_specs[] = {
+    {"output", 'o', "PATH", FOR_WRITERS, ROLE_OPERATION,
+     "where to write; a result goes to hpcmem-database", set_output, 0},
+    {"force", 0, NULL, FOR_WRITERS, ROLE_OPERATION,
+     "replace earlier output of the same kind", SWITCH(force)},
+    {"analysis", 'a', "LIST", FOR_ANALYZE, ROLE_SCAN,
+     "histogram, regions, all", set_analyses, 0},
+    {"format", 'f', "LIST", FOR_ANALYZE, ROLE_DRIVER,
+     "xml, csv, txt (default: all three)", set_formats, 0},
+    {"line-size", 0, "SIZE", FOR_ANALYZE, ROLE_SCAN,
+     "bytes in a cache line (default 64)", set_line_size, 0},
+    {"region-size", 0, "SIZE", FOR_ANALYZE, ROLE_SCAN,
+     "bytes in a region (default 2M)", set_region_size, 0},
+    {"top", 0, "N|all", FOR_ANALYZE, ROLE_SCAN,
+     "rows in each top list (default 10)", set_top, 0},
+    {"merge-processes", 0, NULL, FOR_ANALYZE, ROLE_SCAN,
+     "add up equal addresses of different processes", SWITCH(analysis.merge_processes)},
+    {"rank-from", 0, "PATTERN", FOR_READERS, ROLE_SCAN,
+     "where a trace's path has its MPI rank, such as rank%d/", set_rank_pattern, 0},
+    {"structure", 'S', "FILE", FOR_ANALYZE, ROLE_ELEMENT,
+     "take a module's structure from this XML file", add_structure, 0},
+    {"include", 'I', "DIR", FOR_READERS | FOR_STRUCT, ROLE_ELEMENT,
+     "look for moved files here; DIR/+ searches subfolders", add_search_folder, 0},
+    {"replace-path", 'R', "OLD=NEW", FOR_READERS, ROLE_ELEMENT,
+     "rewrite the leading folders of recorded paths", add_replacement, 0},
+    {"no-symbols", 0, NULL, FOR_ANALYZE, ROLE_DRIVER,
+     "attribute to modules only, and open no binary", SWITCH(no_symbols)},
+    {"derive", 0, "NAME=EXPR", FOR_ANALYZE, ROLE_ELEMENT,
+     "add a metric, such as bytes=bytes_read+bytes_written", add_derivation, 0},
+    {"metric", 'M', "MODE", FOR_ANALYZE, ROLE_DRIVER,
+     "sum (default), stats or thread: how metrics are spread", set_metric_mode, 0},
+    {"sort", 0, "METRIC", FOR_ANALYZE, ROLE_DRIVER,
+     "order scopes by this metric (default accesses)", set_sort, 0},
+    {"sections", 0, "LIST", FOR_ANALYZE, ROLE_DRIVER,
+     "program, module, file, procedure, loop, statement, tables, source", set_sections, 0},
+    {"title", 0, "TEXT", FOR_ANALYZE, ROLE_ELEMENT,
+     "the result's title", set_title, 0},
+    {"config", 0, "FILE", FOR_ANALYZE, ROLE_OPERATION,
+     "take inputs and options from a config.xml", NULL, 0},
+    {"verify", 0, NULL, FOR_INFO, ROLE_OPERATION,
+     "read the whole store and check its checksums", SWITCH(verify)},
+    {"progress", 0, NULL, FOR_ALL & ~FOR_STRUCT, ROLE_OPERATION,
+     "report progress every second, not every ten", SWITCH(progress)},
+    {"stats", 0, NULL, FOR_READERS, ROLE_OPERATION,
+     "print hpcmem's own phase times and memory", SWITCH(stats)},
+    {"quiet", 'q', NULL, FOR_ALL, ROLE_OPERATION,
+     "print only warnings and errors", SWITCH(quiet)},
+    {"verbose", 'v', NULL, FOR_READERS | FOR_INFO, ROLE_OPERATION,
+     "say what each input file was taken for", SWITCH(verbose)},
+    {"help", 'h', NULL, FOR_ALL, ROLE_OPERATION, "print this help", NULL, 0},
+    {"version", 'V', NULL, FOR_ALL, ROLE_OPERATION, "print the version", NULL, 0},
+};
+// clang-format on
+
+const size_t option_count = COUNT_OF(option_specs);
+
+const struct option_spec *option_named(const char *name)
+{
+    for (size_t i = 0; i < option_count; i++)
+        if (text_equal(option_specs[i].name, name))
+            return &option_specs[i];
+    return NULL;
+}
+
+bool option_apply(const struct option_spec *option, struct job *job, const char *value,
+                  struct error *error)
+{
+    if (option->switch_offset)
+        *((bool *)job + option->switch_offset) = true;
+    if (option->apply && !option->apply(job, value, error)) {
+        if (error->status == EXIT_USAGE)
+            error_prefix(error, "--%s %.200s", option->name, value);
+        return false;
+    }
+    if (option->role == ROLE_SCAN)
+        job->scan_option = option->name;
+    if (option->role >= ROLE_DRIVER) {
+        text_list_add(&job->recorded_options, option->name);
+        text_list_add(&job->recorded_options, value ? value : "");
+    }
+    return true;
+}

@@ -1,0 +1,264 @@
+#include "import/trace_builder.h"
+
+#include "model/load_map.h"
+
+#include <string.h>
+
+static void append(struct trace_builder *builder, enum trace_table table, const void *rows,
+                   size_t count)
+{
+    builder->sink.append(builder->sink.context, table, rows, count);
+    builder->rows[table] += count;
+}
+
+static uint64_t text_offset(struct trace_builder *builder, const char *text)
+{
+    uint32_t number = string_pool_number(&builder->texts, text);
+    if (number == builder->text_offsets.count) {
+        ARRAY_PUSH(&builder->text_offsets, builder->rows[TRACE_TEXT]);
+        append(builder, TRACE_TEXT, text, strlen(text) + 1);
+    }
+    return builder->text_offsets.items[number];
+}
+
+const char *builder_text(const struct trace_builder *builder, uint64_t offset)
+{
+    return builder->texts.strings
+        .items[ARRAY_COUNT_AT_OR_BELOW(&builder->text_offsets, offset) - 1];
+}
+
+struct trace_builder *builder_create(struct trace_sink sink)
+{
+    struct trace_builder *builder = allocate(1, sizeof *builder);
+    builder->sink = sink;
+    builder->source.source = NO_VALUE;
+    text_offset(builder, "");
+    return builder;
+}
+
+static void end_source(struct trace_builder *builder)
+{
+    builder_end_segment(builder);
+    if (builder->dictionary.blocks.count > 0) {
+        dictionary_flush(&builder->dictionary, &builder->sink);
+        builder->rows[TRACE_DICTIONARIES]++;
+    }
+    for (size_t i = 0; i < builder->processes.count; i++) {
+        struct process_row row = builder->source;
+        row.pid = builder->processes.items[i].pid;
+        row.mappings = builder->loaded.count;
+        append(builder, TRACE_PROCESSES, &row, 1);
+    }
+    builder->processes.count = 0;
+    builder->loaded.count = 0;
+    pair_map_free(&builder->process_numbers);
+}
+
+void builder_finish(struct trace_builder *builder)
+{
+    end_source(builder);
+    dictionary_free(&builder->dictionary);
+    string_pool_free(&builder->texts);
+    free(builder->text_offsets.items);
+    free(builder->processes.items);
+    free(builder->loaded.items);
+    free(builder);
+}
+
+bool builder_begin_source(struct trace_builder *builder, const struct trace_source *source)
+{
+    struct process_row row = {
+        .source = text_offset(builder, source->path),
+        .rank = source->rank,
+        .first_mapping = builder->rows[TRACE_MAPPINGS],
+    };
+    row.host = text_offset(builder, source->host);
+    row.tracer = text_offset(builder, source->tracer);
+    if (row.source == builder->source.source && row.rank == builder->source.rank)
+        return false;
+    end_source(builder);
+    builder->source = row;
+    return true;
+}
+
+void builder_flag_source(struct trace_builder *builder, uint64_t process_flags)
+{
+    builder->source.flags |= process_flags;
+}
+
+static void mark_load_map_change(struct trace_builder *builder, enum mark_kind kind, size_t module)
+{
+    if (builder->in_segment)
+        builder_mark(builder, kind, builder->source.first_mapping + module);
+    if (builder->dictionary.blocks.count > 0)
+        dictionary_forget_recent(&builder->dictionary);
+}
+
+void builder_load_module(struct trace_builder *builder, const struct loaded_module *module)
+{
+    struct mapping_row row = {
+        .start = module->start, .end = module->end, .bias = module->bias, .flags = module->flags};
+    row.path = text_offset(builder, module->path);
+    row.build_id = text_offset(builder, module->build_id);
+    mark_load_map_change(builder, MARK_MAP, builder->loaded.count);
+    ARRAY_PUSH(&builder->loaded, row);
+    append(builder, TRACE_MAPPINGS, &row, 1);
+}
+
+void builder_unload_module(struct trace_builder *builder, uint64_t address)
+{
+    uint64_t module = load_map_find(builder->loaded.items, builder->loaded.count, address, true);
+    if (module < builder->loaded.count) {
+        mark_load_map_change(builder, MARK_UNMAP, module);
+        builder->loaded.items[module].end = 0;
+    }
+}
+
+static void end_chunk(struct trace_builder *builder)
+{
+    struct chunk_row *chunk = &builder->chunk;
+    struct segment_row *segment = &builder->segment;
+    if (chunk->blocks == 0)
+        return;
+    chunk->segment = builder->rows[TRACE_SEGMENTS];
+    chunk->dictionary = builder->rows[TRACE_DICTIONARIES];
+    chunk->position = segment->blocks;
+    builder->sink.write_chunk(builder->sink.context, *chunk, builder->block_ids, builder->deltas);
+    builder->rows[TRACE_CHUNKS]++;
+    builder->references += chunk->instructions + chunk->addresses;
+
+    segment->chunks++;
+    segment->blocks += chunk->blocks;
+    segment->instructions += chunk->instructions;
+    segment->addresses += chunk->addresses;
+    *chunk = (struct chunk_row){.timestamp = builder->timestamp};
+}
+
+void builder_begin_segment(struct trace_builder *builder, struct segment_start start)
+{
+    builder_end_segment(builder);
+    builder->in_segment = true;
+    builder->start = start;
+    builder->timestamp = NO_VALUE;
+    builder->chunk.timestamp = NO_VALUE;
+    builder->last_address = 0;
+    builder->segment = (struct segment_row){
+        .tid = start.tid,
+        .order_file = start.order_file,
+        .order_piece = start.order_piece,
+        .first_chunk = builder->rows[TRACE_CHUNKS],
+        .first_mark = builder->rows[TRACE_MARKS],
+        .first_heap_event = builder->rows[TRACE_HEAP],
+        .timestamp = NO_VALUE,
+        .stack_low = NO_VALUE,
+    };
+}
+
+void builder_end_segment(struct trace_builder *builder)
+{
+    builder_end_block(builder);
+    end_chunk(builder);
+    struct segment_row *segment = &builder->segment;
+    bool keep = builder->in_segment && segment->chunks > 0;
+    builder->in_segment = false;
+    if (!keep)
+        return;
+
+    uint32_t process = pair_map_number(&builder->process_numbers, builder->start.pid, 0);
+    if (process == builder->processes.count)
+        ARRAY_PUSH(&builder->processes, (struct process_row){.pid = builder->start.pid});
+    segment->process = builder->rows[TRACE_PROCESSES] + process;
+    segment->order_time = builder->start.ordered_by_time ? segment->timestamp : 0;
+    segment->marks = builder->rows[TRACE_MARKS] - segment->first_mark;
+    segment->heap_events = builder->rows[TRACE_HEAP] - segment->first_heap_event;
+    append(builder, TRACE_SEGMENTS, segment, 1);
+}
+
+/* Events fall between blocks. */
+static uint64_t event_position(struct trace_builder *builder)
+{
+    builder_end_block(builder);
+    return builder->segment.blocks + builder->chunk.blocks;
+}
+
+void builder_mark(struct trace_builder *builder, enum mark_kind kind, uint64_t value)
+{
+    struct mark_row row = {event_position(builder), kind, value};
+    append(builder, TRACE_MARKS, &row, 1);
+    if (kind != MARK_TIMESTAMP)
+        return;
+    builder->timestamp = value;
+    if (builder->segment.timestamp == NO_VALUE)
+        builder->segment.timestamp = value;
+    if (builder->chunk.blocks == 0)
+        builder->chunk.timestamp = value;
+}
+
+void builder_heap_event(struct trace_builder *builder, struct heap_row event)
+{
+    event.position = event_position(builder);
+    append(builder, TRACE_HEAP, &event, 1);
+}
+
+void builder_note_stack(struct trace_builder *builder, uint64_t address)
+{
+    builder->segment.stack_low = min_u64(builder->segment.stack_low, address);
+    builder->segment.stack_high = max_u64(builder->segment.stack_high, address);
+}
+
+static uint32_t look_up_block(struct trace_builder *builder, uint32_t *recent)
+{
+    const struct block_execution *open = &builder->open;
+    uint64_t module =
+        load_map_find(builder->loaded.items, builder->loaded.count, open->address, true);
+    bool can_change = module == MAPPING_AMBIGUOUS && builder->resolve_overlap;
+    if (can_change)
+        module = builder->resolve_overlap(builder->resolver_context, open->address,
+                                          builder->next_address);
+    uint64_t mapping =
+        module < builder->loaded.count ? builder->source.first_mapping + module : module;
+    uint32_t number = dictionary_intern(&builder->dictionary, open, mapping);
+    if (!can_change)
+        *recent = number + 1;
+    return number;
+}
+
+static void append_execution(struct trace_builder *builder, uint32_t number)
+{
+    const struct block_execution *open = &builder->open;
+    struct block_dictionary *dictionary = &builder->dictionary;
+    struct chunk_row *chunk = &builder->chunk;
+    size_t count = open->access_count;
+    if (UNLIKELY(chunk->blocks == CHUNK_BLOCKS || chunk->addresses + count > CHUNK_ADDRESSES))
+        end_chunk(builder);
+
+    struct known_block *block = &dictionary->blocks.items[number];
+    uint64_t *previous = dictionary->previous.items + block->first_site;
+    bool continues = block->last_chunk == builder->rows[TRACE_CHUNKS];
+    const uint64_t *origins = continues ? previous : dictionary->bases.items + block->first_site;
+    block->last_chunk = builder->rows[TRACE_CHUNKS];
+    uint64_t *deltas = builder->deltas + chunk->addresses;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = open->accesses[i];
+        deltas[i] = zigzag_encode(address - origins[i]);
+        previous[i] = address;
+    }
+    builder->block_ids[chunk->blocks++] = number;
+    chunk->addresses += count;
+    chunk->instructions += block->fetches;
+    if (block->pushes_return_address)
+        builder_note_stack(builder, open->accesses[count - 1]);
+}
+
+void builder_end_block(struct trace_builder *builder)
+{
+    struct block_execution *open = &builder->open;
+    builder->token_limit = 0;
+    if (open->token_count == 0)
+        return;
+    uint32_t *recent = dictionary_recent_slot(&builder->dictionary, open);
+    bool hit = *recent && dictionary_matches(&builder->dictionary, *recent - 1, open);
+    append_execution(builder, LIKELY(hit) ? *recent - 1 : look_up_block(builder, recent));
+    open->token_count = 0;
+    open->access_count = 0;
+}

@@ -1,0 +1,123 @@
+/* Turns a stream of references into blocks and chunks, for one store part.
+ *
+ * An importer calls, nested in this order: begin_source (a traced program and its load map),
+ * begin_segment (a stretch of one thread), then instruction, access, mark and heap_event. */
+#ifndef HPCMEM_IMPORT_TRACE_BUILDER_H
+#define HPCMEM_IMPORT_TRACE_BUILDER_H
+
+#include "base/string_pool.h"
+#include "import/block_dictionary.h"
+
+struct trace_source {
+    const char *path;
+    const char *tracer;
+    const char *host;
+    uint64_t rank; /* NO_VALUE if unknown */
+};
+
+struct loaded_module {
+    uint64_t start;
+    uint64_t end;
+    uint64_t bias;
+    const char *path;
+    const char *build_id;
+    uint64_t flags;
+};
+
+/* Segments of one thread run in the order of (order_time, order_file, order_piece). */
+struct segment_start {
+    uint64_t pid;
+    uint64_t tid;
+    uint64_t order_file;
+    uint64_t order_piece;
+    bool ordered_by_time; /* by the segment's first timestamp */
+};
+
+/* Chooses among overlapping modules for the code from `address` to `end`. Returns an index into
+ * the source's modules, in the order they were added, or MAPPING_AMBIGUOUS. */
+typedef uint64_t overlap_resolver(void *context, uint64_t address, uint64_t end);
+
+struct trace_builder {
+    struct block_execution open; /* the block being collected */
+    uint64_t next_address;
+    uint32_t token_limit;  /* 0 once the open block can take no more instructions */
+    uint64_t last_address; /* of the latest instruction */
+
+    struct chunk_row chunk;
+    uint32_t block_ids[CHUNK_BLOCKS];
+    uint64_t deltas[CHUNK_ADDRESSES];
+    struct block_dictionary dictionary;
+
+    bool in_segment;
+    struct segment_start start;
+    struct segment_row segment;
+    uint64_t timestamp;
+    uint64_t references; /* in all finished chunks, for progress */
+
+    struct process_row source;        /* what all processes of the source share */
+    ARRAY(struct mapping_row) loaded; /* by module; empty once unloaded */
+    ARRAY(struct process_row) processes;
+    struct pair_map process_numbers;
+    overlap_resolver *resolve_overlap;
+    void *resolver_context;
+
+    struct trace_sink sink;
+    uint64_t rows[TRACE_TABLE_COUNT];
+    struct string_pool texts;
+    struct u64_array text_offsets;
+};
+
+struct trace_builder *builder_create(struct trace_sink sink);
+
+/* Writes what is pending, and frees the builder. */
+void builder_finish(struct trace_builder *builder);
+
+/* Returns false if that source is the current one, whose load map then stays. */
+bool builder_begin_source(struct trace_builder *builder, const struct trace_source *source);
+void builder_flag_source(struct trace_builder *builder, uint64_t process_flags);
+
+/* The text at an offset that one of the builder's rows holds. */
+const char *builder_text(const struct trace_builder *builder, uint64_t offset);
+
+/* Inside a segment, both also leave a mark. Unloading concerns the module that holds `address`. */
+void builder_load_module(struct trace_builder *builder, const struct loaded_module *module);
+void builder_unload_module(struct trace_builder *builder, uint64_t address);
+
+/* Ends the current segment first. A segment with no reference is dropped. */
+void builder_begin_segment(struct trace_builder *builder, struct segment_start start);
+void builder_end_segment(struct trace_builder *builder);
+
+void builder_mark(struct trace_builder *builder, enum mark_kind kind, uint64_t value);
+void builder_heap_event(struct trace_builder *builder, struct heap_row event);
+
+/* Says that the thread's stack holds this address. Calls that push need not be reported. */
+void builder_note_stack(struct trace_builder *builder, uint64_t address);
+
+void builder_end_block(struct trace_builder *builder);
+
+static inline void builder_instruction(struct trace_builder *builder, uint64_t address,
+                                       uint32_t length, enum branch_kind branch,
+                                       enum fetch_kind fetch)
+{
+    struct block_execution *open = &builder->open;
+    if (address != builder->next_address || open->token_count >= builder->token_limit) {
+        builder_end_block(builder);
+        open->address = address;
+    }
+    open->tokens[open->token_count++] = instruction_token(length, branch, fetch);
+    builder->last_address = address;
+    builder->next_address = address + length;
+    builder->token_limit = branch > BRANCH_UNKNOWN ? 0 : MAX_BLOCK_REFERENCES;
+}
+
+static inline void builder_access(struct trace_builder *builder, enum access_kind kind,
+                                  uint32_t size, uint64_t address)
+{
+    struct block_execution *open = &builder->open;
+    if (UNLIKELY(open->token_count == 0 || open->token_count == MAX_BLOCK_REFERENCES))
+        builder_instruction(builder, builder->last_address, 0, BRANCH_NONE, FETCH_LABEL);
+    open->tokens[open->token_count++] = access_token(kind, size);
+    open->accesses[open->access_count++] = address;
+}
+
+#endif

@@ -1,0 +1,75 @@
+/* One rank's additive metrics, by instruction and by thread.
+ *
+ * An account is an instruction's location, optionally narrowed to the data object that it touched.
+ * Accounts are dense, so charging one is a few additions. */
+#ifndef HPCMEM_MODEL_LEDGER_H
+#define HPCMEM_MODEL_LEDGER_H
+
+#include "model/results.h"
+#include "model/run.h"
+
+/* The metrics of every trace. Analyses add theirs after these. */
+enum trace_metric {
+    METRIC_INSTRUCTIONS,
+    METRIC_LOADS,
+    METRIC_STORES,
+    METRIC_PREFETCHES,
+    METRIC_BYTES_READ,
+    METRIC_BYTES_WRITTEN,
+};
+
+struct account {
+    uint64_t address;
+    uint32_t module;
+    bool charged; /* since the last flush */
+};
+
+struct ledger {
+    const struct run *run;
+    bool keeps_threads;
+    struct text_list metrics;
+    struct text_list formulas; /* name, formula, name, formula, ... */
+    struct pair_map numbers;
+    ARRAY(struct account) accounts;
+    struct u64_array values;  /* by account and metric */
+    struct u32_array charged; /* accounts */
+    uint32_t thread;
+    uint64_t *thread_totals; /* of the current thread */
+    struct table threads;
+    struct table thread_sites;
+};
+
+/* With `keeps_threads`, each thread's values per instruction are published too. */
+struct ledger ledger_create(const struct run *run, bool keeps_threads);
+void ledger_free(struct ledger *ledger);
+
+/* Returns the metric's number. All metrics must be added before ledger_open. */
+size_t ledger_add_metric(struct ledger *ledger, const char *name);
+
+/* Offers a ready-made derived metric. Its formula may name only the ledger's own metrics. */
+void ledger_add_formula(struct ledger *ledger, const char *name, const char *formula);
+void ledger_open(struct ledger *ledger);
+
+/* Makes room for this many more accounts at once. */
+void ledger_expect(struct ledger *ledger, size_t accounts);
+uint32_t ledger_account(struct ledger *ledger, struct location location);
+
+/* Later charges belong to this thread. A thread can be selected any number of times. */
+void ledger_select_thread(struct ledger *ledger, uint32_t thread);
+
+void ledger_note_charged(struct ledger *ledger, uint32_t account);
+
+static inline void ledger_charge(struct ledger *ledger, uint32_t account, size_t metric,
+                                 uint64_t amount)
+{
+    if (UNLIKELY(!ledger->accounts.items[account].charged))
+        ledger_note_charged(ledger, account);
+    ledger->values.items[account * ledger->metrics.count + metric] += amount;
+    ledger->thread_totals[metric] += amount;
+}
+
+/* Collective. Publishes the totals and the tables "formulas", "threads", "sites" and
+ * "thread_sites". */
+void ledger_publish(struct ledger *ledger, struct results *results);
+
+#endif

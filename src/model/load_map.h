@@ -1,0 +1,17 @@
+/* Which module holds an address. */
+#ifndef HPCMEM_MODEL_LOAD_MAP_H
+#define HPCMEM_MODEL_LOAD_MAP_H
+
+#include "model/trace_format.h"
+
+static inline bool mapping_holds(const struct mapping_row *mapping, uint64_t address)
+{
+    return mapping->start <= address && address < mapping->end;
+}
+
+/* The index of the mapping that holds `address`, MAPPING_NONE, or MAPPING_AMBIGUOUS where
+ * different modules overlap. Guessed mappings serve only for code, and only when no other does. */
+uint64_t load_map_find(const struct mapping_row *mappings, size_t count, uint64_t address,
+                       bool is_code);
+
+#endif

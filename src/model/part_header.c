@@ -1,0 +1,136 @@
+#include "model/part_header.h"
+
+#include "base/path.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static bool process_is_consistent(const struct part_header *header, const struct process_row *row)
+{
+    size_t text = header->text.count;
+    return row->source < text && row->host < text && row->tracer < text &&
+           range_fits(row->first_mapping, row->mappings, header->mappings.count);
+}
+
+static bool mapping_is_consistent(const struct part_header *header, const struct mapping_row *row)
+{
+    return row->path < header->text.count && row->build_id < header->text.count;
+}
+
+static bool segment_is_consistent(const struct segment_row *row, const uint64_t *rows)
+{
+    return row->process < rows[TRACE_PROCESSES] &&
+           range_fits(row->first_chunk, row->chunks, rows[TRACE_CHUNKS]) &&
+           range_fits(row->first_mark, row->marks, rows[TRACE_MARKS]) &&
+           range_fits(row->first_heap_event, row->heap_events, rows[TRACE_HEAP]) &&
+           row->blocks <= row->chunks * CHUNK_BLOCKS &&
+           row->addresses <= row->chunks * CHUNK_ADDRESSES;
+}
+
+static bool dictionary_is_consistent(const struct dictionary_row *row, const uint64_t *rows)
+{
+    return range_fits(row->first_block, row->blocks, rows[TRACE_BLOCKS]) &&
+           range_fits(row->first_instruction, row->instructions, rows[TRACE_INSTRUCTIONS]) &&
+           range_fits(row->first_site, row->sites, rows[TRACE_SITES]);
+}
+
+bool part_header_is_consistent(const struct part_header *header,
+                               const uint64_t rows[TRACE_TABLE_COUNT])
+{
+    bool ok = header->part < header->parts && header->text.count > 0 && !*ARRAY_LAST(&header->text);
+    for (size_t i = 0; ok && i < header->processes.count; i++)
+        ok = process_is_consistent(header, &header->processes.items[i]);
+    for (size_t i = 0; ok && i < header->mappings.count; i++)
+        ok = mapping_is_consistent(header, &header->mappings.items[i]);
+    for (size_t i = 0; ok && i < header->segments.count; i++)
+        ok = segment_is_consistent(&header->segments.items[i], rows);
+    for (size_t i = 0; ok && i < header->dictionaries.count; i++)
+        ok = dictionary_is_consistent(&header->dictionaries.items[i], rows);
+    return ok;
+}
+
+void part_header_pack(const struct part_header *header, struct buffer *buffer)
+{
+    pack_text(buffer, header->path);
+    pack_text(buffer, header->set);
+    pack_u64(buffer, header->part);
+    pack_u64(buffer, header->parts);
+    pack_u64(buffer, header->version);
+    pack_u64(buffer, header->bytes);
+    PACK_ARRAY(buffer, &header->text);
+    PACK_ARRAY(buffer, &header->processes);
+    PACK_ARRAY(buffer, &header->mappings);
+    PACK_ARRAY(buffer, &header->segments);
+    PACK_ARRAY(buffer, &header->dictionaries);
+}
+
+struct part_header part_header_unpack(struct unpacker *unpacker)
+{
+    struct part_header header = {0};
+    header.path = text_copy(unpack_text(unpacker));
+    header.set = text_copy(unpack_text(unpacker));
+    header.part = unpack_u64(unpacker);
+    header.parts = unpack_u64(unpacker);
+    header.version = unpack_u64(unpacker);
+    header.bytes = unpack_u64(unpacker);
+    UNPACK_ARRAY(unpacker, &header.text);
+    UNPACK_ARRAY(unpacker, &header.processes);
+    UNPACK_ARRAY(unpacker, &header.mappings);
+    UNPACK_ARRAY(unpacker, &header.segments);
+    UNPACK_ARRAY(unpacker, &header.dictionaries);
+    return header;
+}
+
+void part_header_free(struct part_header *header)
+{
+    free(header->path);
+    free(header->set);
+    free(header->text.items);
+    free(header->processes.items);
+    free(header->mappings.items);
+    free(header->segments.items);
+    free(header->dictionaries.items);
+}
+
+static int compare_parts(const void *left, const void *right)
+{
+    const struct part_header *a = left;
+    const struct part_header *b = right;
+    int order = strcmp(a->set, b->set);
+    if (order == 0)
+        order = compare_u64(a->part, b->part);
+    return order ? order : text_compare_natural(a->path, b->path);
+}
+
+static bool report_missing_part(const struct part_header *sibling, uint64_t part,
+                                struct error *error)
+{
+    char *folder = path_folder(sibling->path);
+    error_set(error, EXIT_FAILED,
+              "%s: part %" PRIu64 " of the store's %" PRIu64 " parts (part-%06" PRIu64
+              ".h5) is missing; name the whole store, restore the part, or import or record again",
+              folder, part, sibling->parts, part);
+    free(folder);
+    return false;
+}
+
+bool part_headers_check_sets(struct part_headers *headers, struct error *error)
+{
+    ARRAY_SORT(headers, compare_parts);
+    uint64_t expected = 0;
+    for (size_t i = 0; i < headers->count; i++) {
+        const struct part_header *header = &headers->items[i];
+        if (header->part < expected)
+            return FAIL(error, "%s: the same store part as %s; give each store once", header->path,
+                        header[-1].path);
+        if (header->part > expected)
+            return report_missing_part(header, expected, error);
+        expected++;
+        if (i + 1 < headers->count && text_equal(header[1].set, header->set))
+            continue;
+        if (expected < header->parts)
+            return report_missing_part(header, expected, error);
+        expected = 0;
+    }
+    return true;
+}

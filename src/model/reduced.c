@@ -1,0 +1,113 @@
+#include "model/reduced.h"
+
+enum { PIECE_ROWS = 2048 };
+
+const struct reduced_table *reduced_find(const struct reduced_profile *profile, const char *name)
+{
+    for (size_t i = 0; i < profile->tables.count; i++)
+        if (text_equal(profile->tables.items[i].schema.name, name))
+            return &profile->tables.items[i];
+    return NULL;
+}
+
+const char *reduced_find_broken_table(const struct reduced_profile *profile)
+{
+    const struct reduced_table *sites = reduced_find(profile, "sites");
+    if (!sites || sites->schema.width <= SITE_KEYS)
+        return "sites";
+    size_t metrics = sites->schema.width - SITE_KEYS;
+    const struct {
+        const char *name;
+        size_t least_width;
+        bool optional;
+    } needs[] = {
+        {"modules", 2, false},
+        {"processes", 2, false},
+        {"totals", 2, false},
+        {"formulas", 2, false},
+        {"notes", 1, false},
+        {"threads", THREAD_KEYS + metrics, false},
+        {"thread_sites", THREAD_SITE_KEYS + metrics, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(needs); i++) {
+        const struct reduced_table *table = reduced_find(profile, needs[i].name);
+        if (table ? table->schema.width < needs[i].least_width : !needs[i].optional)
+            return needs[i].name;
+    }
+    return NULL;
+}
+
+const char *reduced_text(const struct reduced_profile *profile, uint64_t cell)
+{
+    return cell < profile->texts.count ? profile->texts.items[cell] : "";
+}
+
+bool reduced_is_internal(const struct reduced_table *table)
+{
+    const char *name = table->schema.name;
+    return text_equal(name, "sites") || text_ends_with(name, "_sites") ||
+           text_equal(name, "formulas") || text_equal(name, "notes");
+}
+
+struct row_cursor row_cursor_open(const struct reduced_profile *profile,
+                                  const struct reduced_table *table, struct error *error)
+{
+    return (struct row_cursor){
+        .profile = profile,
+        .table = table,
+        .error = error,
+        .piece = allocate(table ? table->schema.width : 0, PIECE_ROWS * sizeof(uint64_t)),
+    };
+}
+
+const uint64_t *row_cursor_next(struct row_cursor *cursor)
+{
+    const struct reduced_profile *profile = cursor->profile;
+    const struct reduced_table *table = cursor->table;
+    if (!table || cursor->next == table->rows || error_is_set(cursor->error))
+        return NULL;
+    size_t offset = cursor->next % PIECE_ROWS;
+    if (offset == 0 && !profile->read(profile->reader, (size_t)(table - profile->tables.items),
+                                      cursor->next, min_u64(PIECE_ROWS, table->rows - cursor->next),
+                                      cursor->piece, cursor->error))
+        return NULL;
+    cursor->next++;
+    return cursor->piece + offset * table->schema.width;
+}
+
+void row_cursor_close(struct row_cursor *cursor)
+{
+    free(cursor->piece);
+}
+
+void row_cursor_reject(struct row_cursor *cursor)
+{
+    error_set(cursor->error, EXIT_FAILED,
+              "%s: row %ju of \"%s\" contradicts the other tables; analyze the trace again",
+              cursor->profile->path, (uintmax_t)cursor->next - 1, cursor->table->schema.name);
+}
+
+struct table reduced_load(const struct reduced_profile *profile, const char *name, uint64_t limit,
+                          struct error *error)
+{
+    const struct reduced_table *stored = reduced_find(profile, name);
+    if (!stored)
+        return (struct table){0};
+    struct table table = table_create(name, stored->schema.title, stored->schema.declaration);
+    struct row_cursor cursor = row_cursor_open(profile, stored, error);
+    for (const uint64_t *row; table.rows < limit && (row = row_cursor_next(&cursor));)
+        table_add(&table, row);
+    row_cursor_close(&cursor);
+    return table;
+}
+
+struct text_list reduced_load_texts(const struct reduced_profile *profile, const char *name,
+                                    struct error *error)
+{
+    struct table table = reduced_load(profile, name, NO_VALUE, error);
+    struct text_list texts = {0};
+    for (size_t i = 0; i < table.rows * table.width; i++)
+        text_list_add(&texts, reduced_text(profile, table.cells.items[i]));
+    table_free(&table);
+    return texts;
+}

@@ -1,0 +1,154 @@
+#include "parallel/mpi_team.h"
+
+#include "base/launcher.h"
+#include "base/number.h"
+
+#include <limits.h>
+#include <mpi.h>
+
+/* MPI's default error handler ends the job, so return codes need no checks. */
+
+enum { LARGEST_MESSAGE = 1 << 30, TAG = 1 };
+
+static MPI_Request background_sum = MPI_REQUEST_NULL;
+
+static int mpi_count(uint64_t count)
+{
+    if (count > INT_MAX)
+        fatal("error: a message between ranks exceeds 2 GiB; analyze fewer inputs at a time");
+    return (int)count;
+}
+
+static size_t world_size(void)
+{
+    int size;
+    MPI_Comm_size(MPI_COMM_WORLD, &size);
+    return (size_t)size;
+}
+
+static int piece_size(size_t size, size_t done)
+{
+    return mpi_count(min_u64(size - done, LARGEST_MESSAGE));
+}
+
+static void combine(uint64_t *values, size_t count, enum team_operation operation)
+{
+    MPI_Op operations[] = {[TEAM_SUM] = MPI_SUM, [TEAM_MIN] = MPI_MIN, [TEAM_MAX] = MPI_MAX};
+    MPI_Allreduce(MPI_IN_PLACE, values, mpi_count(count), MPI_UINT64_T, operations[operation],
+                  MPI_COMM_WORLD);
+}
+
+static void broadcast(void *bytes, size_t size, uint32_t root)
+{
+    for (size_t done = 0; done < size; done += LARGEST_MESSAGE)
+        MPI_Bcast((char *)bytes + done, piece_size(size, done), MPI_BYTE, (int)root,
+                  MPI_COMM_WORLD);
+}
+
+static void send_bytes(const void *bytes, size_t size, uint32_t to)
+{
+    for (size_t done = 0; done < size; done += LARGEST_MESSAGE)
+        MPI_Ssend((const char *)bytes + done, piece_size(size, done), MPI_BYTE, (int)to, TAG,
+                  MPI_COMM_WORLD);
+}
+
+static void receive_bytes(void *bytes, size_t size, uint32_t from)
+{
+    for (size_t done = 0; done < size; done += LARGEST_MESSAGE)
+        MPI_Recv((char *)bytes + done, piece_size(size, done), MPI_BYTE, (int)from, TAG,
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+}
+
+/* Makes room at the end of `buffer` for a piece from each rank, and returns their offsets. */
+static int *place_pieces(const int *sizes, struct buffer *buffer)
+{
+    size_t ranks = world_size();
+    int *offsets = allocate(ranks, sizeof *offsets);
+    for (size_t rank = 0; rank < ranks; rank++) {
+        offsets[rank] = mpi_count(buffer->count);
+        buffer->count += (size_t)sizes[rank];
+    }
+    ARRAY_RESERVE(buffer, buffer->count);
+    return offsets;
+}
+
+static void exchange(const struct buffer *outgoing, struct buffer *incoming)
+{
+    size_t ranks = world_size();
+    int *send_sizes = allocate(ranks, sizeof(int));
+    int *send_offsets = allocate(ranks, sizeof(int));
+    int *receive_sizes = allocate(ranks, sizeof(int));
+    struct buffer joined = {0};
+    ARRAY_RESERVE(&joined, 1);
+    for (size_t rank = 0; rank < ranks; rank++) {
+        send_sizes[rank] = mpi_count(outgoing[rank].count);
+        send_offsets[rank] = mpi_count(joined.count);
+        buffer_append(&joined, outgoing[rank].items, outgoing[rank].count);
+    }
+    MPI_Alltoall(send_sizes, 1, MPI_INT, receive_sizes, 1, MPI_INT, MPI_COMM_WORLD);
+    int *receive_offsets = place_pieces(receive_sizes, incoming);
+    MPI_Alltoallv(joined.items, send_sizes, send_offsets, MPI_BYTE, incoming->items, receive_sizes,
+                  receive_offsets, MPI_BYTE, MPI_COMM_WORLD);
+    free(receive_offsets);
+    free(joined.items);
+    free(receive_sizes);
+    free(send_offsets);
+    free(send_sizes);
+}
+
+static void gather_all(const struct buffer *mine, struct buffer *all)
+{
+    int my_size = mpi_count(mine->count);
+    int *sizes = allocate(world_size(), sizeof *sizes);
+    MPI_Allgather(&my_size, 1, MPI_INT, sizes, 1, MPI_INT, MPI_COMM_WORLD);
+    int *offsets = place_pieces(sizes, all);
+    MPI_Allgatherv(mine->items, my_size, MPI_BYTE, all->items, sizes, offsets, MPI_BYTE,
+                   MPI_COMM_WORLD);
+    free(offsets);
+    free(sizes);
+}
+
+static void start_sum(uint64_t *values, size_t count)
+{
+    MPI_Iallreduce(MPI_IN_PLACE, values, mpi_count(count), MPI_UINT64_T, MPI_SUM, MPI_COMM_WORLD,
+                   &background_sum);
+}
+
+static bool finish_sum(bool wait)
+{
+    int finished = 1;
+    if (wait)
+        MPI_Wait(&background_sum, MPI_STATUS_IGNORE);
+    else
+        MPI_Test(&background_sum, &finished, MPI_STATUS_IGNORE);
+    return finished;
+}
+
+static const struct transport mpi_transport = {
+    .combine = combine,
+    .broadcast = broadcast,
+    .send = send_bytes,
+    .receive = receive_bytes,
+    .exchange = exchange,
+    .gather_all = gather_all,
+    .start_sum = start_sum,
+    .finish_sum = finish_sum,
+};
+
+struct team mpi_team_join(void)
+{
+    if (launch_from_environment().size == 1)
+        return TEAM_OF_ONE;
+    int rank;
+    MPI_Init(NULL, NULL);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return (struct team){(uint32_t)rank, (uint32_t)world_size(), &mpi_transport};
+}
+
+void mpi_team_leave(void)
+{
+    int started;
+    MPI_Initialized(&started);
+    if (started)
+        MPI_Finalize();
+}

@@ -1,0 +1,170 @@
+#include "pipeline/catalog.h"
+
+#include "base/output.h"
+#include "report/grid.h"
+#include "store/trace_part.h"
+
+#include <inttypes.h>
+
+static const struct {
+    enum process_flag flag;
+    const char *word;
+    const char *note;
+} limitations[] = {
+    {PROCESS_FILTERED, "filtered",
+     "was filtered through a cache, so its counts are that cache's misses, not the program's "
+     "references"},
+    {PROCESS_SAMPLED, "sampled", "was recorded in windows, so it is a sample of the run"},
+    {PROCESS_CRASHED, "crashed", "ends where the program crashed"},
+    {PROCESS_NO_DATA, "instructions only", "has instructions but no data accesses"},
+};
+
+static void pack_header(const char *path, struct buffer *packed, struct error *error)
+{
+    struct trace_part *part = trace_part_open(path, error);
+    if (!part)
+        return;
+    struct part_header header;
+    if (trace_part_read_header(part, &header, error))
+        part_header_pack(&header, packed);
+    part_header_free(&header);
+    trace_part_close(part);
+}
+
+bool catalog_read(struct run *run, const struct text_list *parts, const struct team *team,
+                  struct error *error)
+{
+    *run = (struct run){0};
+    struct buffer packed = {0};
+    size_t end = parts->count * (team->rank + 1) / team->size;
+    for (size_t i = parts->count * team->rank / team->size; i < end && !error_is_set(error); i++)
+        pack_header(parts->items[i], &packed, error);
+    bool ok = team_agree(team, error);
+    if (ok) {
+        team_gather_all(team, &packed);
+        for (struct unpacker unpacker = {.buffer = &packed}; unpack_has_more(&unpacker);)
+            ARRAY_PUSH(&run->parts, part_header_unpack(&unpacker));
+        ok = part_headers_check_sets(&run->parts, error);
+    }
+    free(packed.items);
+    if (!ok)
+        return false;
+    run_build(run);
+    if (run->threads.count == 0)
+        return FAIL(error, "%s: the store holds no memory reference; record the program again",
+                    parts->items[0]);
+    return true;
+}
+
+void catalog_publish(const struct run *run, struct results *results)
+{
+    struct table modules = table_create("modules", "", "path:text build_id:text");
+    for (size_t i = 0; i < run->modules.count; i++) {
+        uint64_t path = results_text(results, run->modules.items[i].path);
+        table_add(&modules,
+                  (uint64_t[]){path, results_text(results, run->modules.items[i].build_id)});
+    }
+    results_publish_from_root(results, &modules);
+
+    struct table processes = table_create("processes", "Processes",
+                                          "process:id rank:id host:text pid:id input:text threads");
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        uint64_t host = results_text(results, process->host);
+        uint64_t input = results_text(results, process->source);
+        table_add(&processes,
+                  (uint64_t[]){i, process->rank, host, process->pid, input, process->threads});
+    }
+    results_publish_from_root(results, &processes);
+
+    for (size_t i = 0; i < COUNT_OF(limitations); i++) {
+        const struct run_process *process = run_find_flagged(run, limitations[i].flag);
+        if (process)
+            results_note(results, "The trace of process %td %s.", process - run->processes.items,
+                         limitations[i].note);
+    }
+}
+
+struct amounts {
+    uint64_t instructions;
+    uint64_t accesses;
+    uint64_t chunks;
+    uint64_t heap_events;
+};
+
+static void add_segment(struct amounts *amounts, const struct segment_row *row)
+{
+    amounts->instructions += row->instructions;
+    amounts->accesses += row->addresses;
+    amounts->chunks += row->chunks;
+    amounts->heap_events += row->heap_events;
+}
+
+static char *describe_tracer(const struct run_process *process)
+{
+    char *text = text_copy(process->tracer);
+    for (size_t i = 0; i < COUNT_OF(limitations); i++)
+        if (process->flags & limitations[i].flag)
+            text_append(&text, ", %s", limitations[i].word);
+    return text;
+}
+
+static void print_processes(const struct run *run, FILE *stream)
+{
+    static const char *const numbers[] = {"process", "rank",         "pid",     "threads",
+                                          "modules", "instructions", "accesses"};
+    static const char *const names[] = {"host", "tracer", "input"};
+    struct amounts *amounts = allocate(run->processes.count, sizeof *amounts);
+    for (size_t i = 0; i < run->segments.count; i++)
+        add_segment(&amounts[run->segments.items[i].process], run->segments.items[i].row);
+    struct grid grid = {0};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++)
+        grid_add_column(&grid, numbers[i], false);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        grid_add_column(&grid, names[i], true);
+
+    for (size_t i = 0; i < run->processes.count; i++) {
+        const struct run_process *process = &run->processes.items[i];
+        grid_take(&grid, text_format("%zu", i));
+        grid_take(&grid, process->rank == NO_VALUE ? text_copy("")
+                                                   : text_format("%" PRIu64, process->rank));
+        grid_take(&grid, text_format("%" PRIu64, process->pid));
+        grid_add(&grid, format_count(process->threads).text);
+        grid_add(&grid, format_count(process->row->mappings).text);
+        grid_add(&grid, format_count(amounts[i].instructions).text);
+        grid_add(&grid, format_count(amounts[i].accesses).text);
+        grid_add(&grid, process->host);
+        grid_take(&grid, describe_tracer(process));
+        grid_add(&grid, process->source);
+    }
+    putc('\n', stream);
+    grid_print(&grid, stream);
+    free(amounts);
+}
+
+void catalog_print(const struct run *run, const char *name, bool with_processes, FILE *stream)
+{
+    struct amounts all = {0};
+    for (size_t i = 0; i < run->segments.count; i++)
+        add_segment(&all, run->segments.items[i].row);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < run->parts.count; i++)
+        bytes += run->parts.items[i].bytes;
+    const struct {
+        const char *name;
+        uint64_t value;
+    } facts[] = {
+        {"parts", run->parts.count},         {"chunks", all.chunks},
+        {"processes", run->processes.count}, {"threads", run->threads.count},
+        {"instructions", all.instructions},  {"data accesses", all.accesses},
+        {"heap events", all.heap_events},
+    };
+    write_plain_text(stream, name);
+    fprintf(stream, ": trace store, schema version %" PRIu64 ", %s, %.3f bytes per reference\n",
+            run->parts.items[0].version, format_size(bytes).text,
+            (double)bytes / (double)max_u64(all.instructions + all.accesses, 1));
+    for (size_t i = 0; i < COUNT_OF(facts); i++)
+        fprintf(stream, "  %-14s %s\n", facts[i].name, format_count(facts[i].value).text);
+    if (with_processes)
+        print_processes(run, stream);
+}

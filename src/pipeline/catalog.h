@@ -1,0 +1,21 @@
+/* The catalog of a run, from its store parts and into the results. */
+#ifndef HPCMEM_PIPELINE_CATALOG_H
+#define HPCMEM_PIPELINE_CATALOG_H
+
+#include "model/results.h"
+#include "model/run.h"
+
+#include <stdio.h>
+
+/* Collective. Ranks share out the parts' headers, so that none opens them all.
+ * The run needs run_free even after a failure. */
+bool catalog_read(struct run *run, const struct text_list *parts, const struct team *team,
+                  struct error *error);
+
+/* The tables "modules" and "processes", and notes on what the traces lack. */
+void catalog_publish(const struct run *run, struct results *results);
+
+/* A description for people. With `with_processes`, each is listed. */
+void catalog_print(const struct run *run, const char *name, bool with_processes, FILE *stream);
+
+#endif

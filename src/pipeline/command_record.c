@@ -1,0 +1,97 @@
+/* `record`: traces one program into one store part. Under a launcher every rank does that on its
+ * own, and the store is complete when all parts are there. */
+#include "base/launcher.h"
+#include "pipeline/destination.h"
+#include "record/lackey_run.h"
+#include "store/trace_part.h"
+
+#include <unistd.h>
+
+static bool check_store(const struct job *job, const char *part, const struct launch *launch,
+                        struct error *error)
+{
+    if (launch->rank >= launch->size)
+        return FAIL(error,
+                    "the launcher does not tell how many ranks there are; use mpirun or srun");
+    if (path_exists(job->output) && !folder_is_store(job->output))
+        return FAIL(error, "%s: exists and is not an hpcmem store; choose another -o", job->output);
+    if (path_exists(part) && !job->force)
+        return FAIL(error, "%s: exists already; choose another -o, or replace it with --force",
+                    job->output);
+    return true;
+}
+
+/* Parts that an earlier run on more ranks left behind. */
+static void remove_surplus_parts(const char *store, uint64_t parts)
+{
+    for (bool removed = true; removed; parts++) {
+        char *path = trace_part_path(store, parts);
+        removed = unlink(path) == 0;
+        free(path);
+    }
+}
+
+/* Returns the number of references. */
+static uint64_t trace_into(struct trace_part *part, struct job *job, const struct launch *launch,
+                           struct error *outcome, struct error *error)
+{
+    char host[256] = "";
+    gethostname(host, sizeof host - 1);
+    struct progress progress;
+    struct team alone = TEAM_OF_ONE;
+    progress_begin(&progress, &alone, "record", 0,
+                   launch->rank == 0 ? job_progress_display(job) : PROGRESS_NEVER);
+    struct import_task task = {
+        .end_piece = NO_VALUE,
+        .rank = launch->launched ? launch->rank : NO_VALUE,
+        .host = host,
+        .live_command = job->inputs.items[0],
+        .rules = &job->rules,
+        .builder = builder_create(trace_part_sink(part)),
+        .progress = &progress,
+    };
+    lackey_run(&job->inputs, &task, outcome, error);
+    builder_finish(task.builder);
+    progress_end(&progress, error_is_set(error));
+    return progress.all.references;
+}
+
+static void record_part(struct job *job, const struct launch *launch, struct staging *staging,
+                        struct error *outcome, struct error *error)
+{
+    static const char name[] = "part";
+    char *set = launch->size > 1 ? text_format("job %s", launch->job) : trace_set_name();
+    char *path = path_join(staging->path, name);
+    struct trace_part *part = trace_part_create(path, set, launch->rank, launch->size, error);
+    uint64_t references = part ? trace_into(part, job, launch, outcome, error) : 0;
+    trace_part_close(part);
+    free(path);
+    free(set);
+    if (error_is_set(error) || !staging_commit_file(staging, name, error))
+        return;
+    if (launch->rank == 0 && job->force)
+        remove_surplus_parts(job->output, launch->size);
+    if (!job->quiet && !error_is_set(outcome))
+        diagnose("recorded %s references into %s", format_count(references).text, job->output);
+}
+
+bool command_record(struct job *job, const struct team *team, struct error *error)
+{
+    (void)team;
+    struct launch launch = launch_from_environment();
+    char *target = trace_part_path(job->output, launch.rank);
+    struct staging staging = {0};
+    struct error outcome = {0};
+    bool was_there = path_exists(job->output);
+    if (check_store(job, target, &launch, error) && staging_begin(&staging, target, error))
+        record_part(job, &launch, &staging, &outcome, error);
+    staging_end(&staging);
+    free(target);
+    /* Succeeds only if nothing was written. */
+    if (error_is_set(error) && !was_there)
+        rmdir(job->output);
+    if (error_is_set(&outcome))
+        error_set(error, EXIT_FAILED, "%s; its trace up to that point is in %s", outcome.message,
+                  job->output);
+    return !error_is_set(error);
+}

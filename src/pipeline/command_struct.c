@@ -1,0 +1,77 @@
+/* `struct`: program structure from a binary. */
+#include "base/staging.h"
+#include "pipeline/job.h"
+
+static bool check_output(const struct job *job, struct error *error)
+{
+    if (!job->output || !path_exists(job->output))
+        return true;
+    char *input = path_absolute(job->inputs.items[0]);
+    char *output = path_absolute(job->output);
+    if (text_equal(input, output) || !path_is_file(output))
+        error_set(error, EXIT_FAILED,
+                  "%s: is the binary itself or no plain file; choose another -o", job->output);
+    else if (!job->force)
+        error_set(error, EXIT_FAILED,
+                  "%s: exists already; choose another -o, or replace it with --force", job->output);
+    free(output);
+    free(input);
+    return !error_is_set(error);
+}
+
+static void write_file(const struct module_structure *structure, const char *path,
+                       struct error *error)
+{
+    static const char name[] = "structure";
+    struct staging staging = {0};
+    struct output output;
+    if (staging_begin(&staging, path, error) && output_open(&output, staging.path, name, error)) {
+        write_structure_xml(structure, output.stream);
+        if (output_close(&output, error))
+            staging_commit_file(&staging, name, error);
+    }
+    staging_end(&staging);
+}
+
+static void warn_of_gaps(const struct program *program, const struct job *job)
+{
+    const char *path = program->file->path;
+    if (!machine_code_is_supported(program->file))
+        diagnose("warning: %s: loops are left out: only x86-64 and AArch64 are decoded", path);
+    if (!program->debug && !job->quiet)
+        diagnose("warning: %s: no debug information, so no lines or inlined calls; build with -g",
+                 path);
+}
+
+static void describe_binary(struct job *job, struct error *error)
+{
+    struct elf_file *file =
+        check_output(job, error) ? elf_file_open(job->inputs.items[0], error) : NULL;
+    if (!file)
+        return;
+    struct program *program = program_open(file, &job->rules);
+    char *path = path_absolute(file->path);
+    struct module_structure structure = structure_recover(program, path, NULL);
+    if (structure.ranges.count == 0) {
+        error_set(error, EXIT_FAILED,
+                  "%s: holds no code that symbols or unwind tables describe; name the program "
+                  "itself, not its debug file",
+                  file->path);
+    } else {
+        warn_of_gaps(program, job);
+        if (job->output)
+            write_file(&structure, job->output, error);
+        else
+            write_structure_xml(&structure, stdout);
+    }
+    module_structure_free(&structure);
+    free(path);
+    program_close(program);
+}
+
+bool command_struct(struct job *job, const struct team *team, struct error *error)
+{
+    if (team_is_root(team))
+        describe_binary(job, error);
+    return team_agree(team, error);
+}

@@ -1,0 +1,30 @@
+/* The folder that a command writes: a result or a store. */
+#ifndef HPCMEM_PIPELINE_DESTINATION_H
+#define HPCMEM_PIPELINE_DESTINATION_H
+
+#include "base/staging.h"
+#include "pipeline/inputs.h"
+
+enum destination_kind { DESTINATION_RESULT, DESTINATION_STORE };
+
+struct destination {
+    struct staging staging; /* on rank 0 */
+    char *path;             /* where every rank writes, until the commit */
+    bool replaces;
+};
+
+/* Whether a folder holds store parts and nothing else. An empty one does. */
+bool folder_is_store(const char *folder);
+
+/* Collective. Refuses an existing folder unless the job forces it and it is of the same kind.
+ * Needs destination_end even after a failure; a zeroed destination is accepted there too. */
+bool destination_begin(struct destination *destination, const char *target,
+                       enum destination_kind kind, const struct job *job,
+                       const struct inputs *inputs, const struct team *team, struct error *error);
+
+/* Collective. Puts the folder in place unless any rank has an error. */
+bool destination_commit(struct destination *destination, const struct team *team,
+                        struct error *error);
+void destination_end(struct destination *destination);
+
+#endif

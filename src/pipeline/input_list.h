@@ -1,0 +1,20 @@
+/* Expands folders and @FILE lists into the files that might be inputs. */
+#ifndef HPCMEM_PIPELINE_INPUT_LIST_H
+#define HPCMEM_PIPELINE_INPUT_LIST_H
+
+#include "base/buffer.h"
+#include "base/text.h"
+
+struct candidate {
+    const char *path;
+    const char *named; /* what the user wrote: the path itself, or a folder above it */
+    bool is_pipe;
+};
+
+/* Packs the candidates, each file once. */
+bool input_list_expand(const struct text_list *given, struct buffer *packed, struct error *error);
+
+/* Its strings point into the buffer. */
+struct candidate candidate_unpack(struct unpacker *unpacker);
+
+#endif

@@ -1,0 +1,30 @@
+#include "pipeline/job.h"
+
+struct job job_create(void)
+{
+    return (struct job){.analysis = {.line_size = 64, .region_size = 2 << 20, .top = 10}};
+}
+
+void job_free(struct job *job)
+{
+    for (size_t i = 0; i < job->metrics.derivations.count; i++) {
+        free(job->metrics.derivations.items[i].name);
+        free(job->metrics.derivations.items[i].formula);
+    }
+    free(job->metrics.derivations.items);
+    free(job->metrics.sort);
+    free(job->output);
+    free(job->rank_pattern);
+    free(job->title);
+    text_list_free(&job->inputs);
+    text_list_free(&job->structure_files);
+    text_list_free(&job->recorded_options);
+    path_rules_free(&job->rules);
+}
+
+enum progress_display job_progress_display(const struct job *job)
+{
+    if (job->progress)
+        return PROGRESS_ALWAYS;
+    return job->quiet ? PROGRESS_NEVER : PROGRESS_WHEN_LONG;
+}

@@ -1,0 +1,51 @@
+/* What the user asked for, and the commands that carry it out. */
+#ifndef HPCMEM_PIPELINE_JOB_H
+#define HPCMEM_PIPELINE_JOB_H
+
+#include "analysis/analysis.h"
+#include "base/progress.h"
+#include "report/report.h"
+
+struct job {
+    struct text_list inputs; /* for `record`, the program and its arguments */
+    char *output;            /* NULL if not given */
+    bool force;
+
+    char *rank_pattern; /* NULL if not given */
+    struct path_rules rules;
+
+    unsigned named_analyses;   /* a bit for each; 0 asks for the defaults */
+    unsigned implied_analyses; /* by their options */
+    struct analysis_settings analysis;
+    const char *scan_option; /* one that was given and needs a trace, or NULL */
+
+    struct text_list structure_files;
+    bool no_symbols;
+    struct metric_request metrics;
+    char *title;
+    unsigned formats;                  /* a bit for each; 0 asks for the defaults */
+    unsigned sections;                 /* a bit for each; 0 asks for all */
+    struct text_list recorded_options; /* for config.xml: name, value, name, value, ... */
+
+    bool verify;
+    bool quiet;
+    bool verbose;
+    bool progress;
+    bool stats;
+};
+
+struct job job_create(void);
+void job_free(struct job *job);
+
+enum progress_display job_progress_display(const struct job *job);
+
+/* All are collective, and return the same on every rank. */
+bool command_analyze(struct job *job, const struct team *team, struct error *error);
+bool command_import(struct job *job, const struct team *team, struct error *error);
+bool command_info(struct job *job, const struct team *team, struct error *error);
+bool command_struct(struct job *job, const struct team *team, struct error *error);
+
+/* Takes a team of one: starting MPI here would break the traced program's own start-up. */
+bool command_record(struct job *job, const struct team *team, struct error *error);
+
+#endif

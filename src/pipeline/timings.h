@@ -1,0 +1,34 @@
+/* hpcmem's own phase times, for --stats. */
+#ifndef HPCMEM_PIPELINE_TIMINGS_H
+#define HPCMEM_PIPELINE_TIMINGS_H
+
+#include "analysis/analysis.h"
+
+enum phase {
+    PHASE_INPUTS,
+    PHASE_IMPORT,
+    PHASE_PLAN,
+    PHASE_SCAN,
+    PHASE_WAIT,
+    PHASE_REDUCE,
+    PHASE_CORRELATE,
+    PHASE_WRITE,
+    PHASE_COUNT
+};
+
+struct timings {
+    double last;
+    uint64_t microseconds[PHASE_COUNT];
+    uint64_t references;
+    struct lookup_statistics front_cache;
+};
+
+struct timings timings_start(void);
+
+/* Gives the time since the last call to a phase. */
+void timings_charge(struct timings *timings, enum phase phase);
+
+/* Collective. Prints on standard error. */
+void timings_print(const struct timings *timings, const struct team *team);
+
+#endif

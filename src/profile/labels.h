@@ -1,0 +1,18 @@
+/* Scopes in words, and their ranking. */
+#ifndef HPCMEM_PROFILE_LABELS_H
+#define HPCMEM_PROFILE_LABELS_H
+
+#include "profile/profile.h"
+
+/* Such as "stencil.c:9-12 in sweep", with long C++ names shortened. Empty for NO_INDEX.
+ * The caller frees. */
+char *scope_label(const struct scope_tree *tree, uint32_t scope);
+
+/* By scope: an additive metric's value without the loops nested in it. The caller frees. */
+uint64_t *values_outside_inner_loops(const struct profile *profile, const struct metric *metric);
+
+/* The scopes of one kind by falling value, ties in the profile's order. `cells` is by scope. */
+struct u32_array rank_scopes(const struct profile *profile, enum scope_kind kind,
+                             const uint64_t *cells, enum value_type type);
+
+#endif

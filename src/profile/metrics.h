@@ -1,0 +1,87 @@
+/* The columns of the result: measured metrics, and those that are computed from them. */
+#ifndef HPCMEM_PROFILE_METRICS_H
+#define HPCMEM_PROFILE_METRICS_H
+
+#include "model/table.h"
+#include "profile/formula.h"
+
+struct derivation {
+    char *name;
+    char *formula;
+    bool is_shown;
+    bool has_percent;
+};
+
+/* What the user asked for: --derive, -M and --sort. */
+struct metric_request {
+    ARRAY(struct derivation) derivations;
+    bool wants_spread;
+    bool wants_threads;
+    char *sort; /* NULL for the default */
+};
+
+enum metric_kind {
+    METRIC_ADDITIVE, /* measured, or a sum of measured ones */
+    METRIC_DERIVED,
+    METRIC_SPREAD,
+    METRIC_OF_THREAD,
+};
+
+enum population { ACROSS_PROCESSES, ACROSS_THREADS, POPULATION_COUNT };
+
+enum statistic { STAT_MEAN, STAT_SDEV, STAT_CV, STAT_MIN, STAT_MAX, STAT_ARGMAX, STATISTIC_COUNT };
+
+enum value_type { VALUE_COUNT, VALUE_REAL, VALUE_PROCESS, VALUE_THREAD };
+
+struct metric {
+    char *name;
+    char *definition; /* a formula's text; NULL for the others */
+    enum metric_kind kind;
+    enum value_type type;
+    bool is_shown;
+    bool has_percent;
+    struct formula formula;
+    uint64_t *weights;   /* of an additive metric: how often it counts each measured one */
+    size_t first_spread; /* by population and statistic; 0 if it has none */
+    uint64_t *cells;     /* by scope, as in a table */
+};
+
+struct metrics {
+    ARRAY_FIELDS(struct metric);
+    size_t measured; /* these come first */
+    size_t sort;
+};
+
+/* `ready_made` alternates names and formulas. Defines no cells, so it can check a request before
+ * any work is done. Needs metrics_free even after a failure. */
+bool metrics_define(struct metrics *metrics, const struct text_list *measured,
+                    const struct text_list *ready_made, const struct metric_request *request,
+                    struct error *error);
+void metrics_free(struct metrics *metrics);
+
+/* Takes over the name. The result is valid until the next addition. */
+struct metric *metrics_add(struct metrics *metrics, char *name, enum metric_kind kind,
+                           enum value_type type);
+
+/* NULL if absent. */
+const struct metric *metrics_find(const struct metrics *metrics, const char *name);
+
+/* An additive metric's value for a row of measured values. */
+uint64_t metric_weigh(const struct metrics *metrics, const struct metric *metric,
+                      const uint64_t *measured);
+
+/* NaN for an empty cell. */
+double metric_value(const struct metric *metric, uint32_t scope);
+
+static inline const struct metric *metric_spread(const struct metrics *metrics,
+                                                 const struct metric *metric,
+                                                 enum population population,
+                                                 enum statistic statistic)
+{
+    return &metrics->items[metric->first_spread + (size_t)population * STATISTIC_COUNT + statistic];
+}
+
+/* Fills the derived metrics' cells from the others. */
+void metrics_derive(struct metrics *metrics, size_t scopes);
+
+#endif

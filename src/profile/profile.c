@@ -1,0 +1,237 @@
+#include "profile/profile.h"
+
+#include <math.h>
+
+enum { MODULE_PATH, MODULE_BUILD_ID };
+
+static void read_modules(struct profile *profile, const struct path_rules *rules,
+                         struct error *error)
+{
+    struct table table = reduced_load(profile->reduced, "modules", NO_VALUE, error);
+    for (size_t i = 0; i < table.rows; i++) {
+        struct profile_module module = {.scope = NO_INDEX, .unknown_line = NO_INDEX};
+        module.question.path = reduced_text(profile->reduced, table_row(&table, i)[MODULE_PATH]);
+        module.question.build_id =
+            reduced_text(profile->reduced, table_row(&table, i)[MODULE_BUILD_ID]);
+        module.path = path_rules_rewrite(rules, module.question.path);
+        ARRAY_PUSH(&profile->modules, module);
+    }
+    table_free(&table);
+}
+
+static void ask_about_data(struct profile *profile, uint64_t module, uint64_t address,
+                           uint64_t extent)
+{
+    struct address_ranges *data = &profile->modules.items[module].question.data;
+    uint64_t *slot = pair_map_slot(&profile->data_questions, extent << 32 | module, address);
+    if (*slot == 0) {
+        ARRAY_PUSH(data, ((struct address_range){address, saturating_add(address, extent)}));
+        *slot = data->count;
+    }
+}
+
+static bool ask_about_row(struct profile *profile, const struct table *schema, const uint64_t *row)
+{
+    for (size_t i = 1; i < schema->width; i++) {
+        const struct column *column = &schema->columns[i];
+        uint64_t module = row[i - 1];
+        if ((column->type != COLUMN_CODE && column->type != COLUMN_SYMBOL) || module == NO_VALUE)
+            continue;
+        if (module >= profile->modules.count)
+            return false;
+        if (column->type == COLUMN_CODE)
+            ARRAY_PUSH(&profile->modules.items[module].question.code, row[i]);
+        else if (row[i] != NO_VALUE)
+            ask_about_data(profile, module, row[i], column->extent);
+    }
+    return true;
+}
+
+static bool names_addresses(const struct table *schema)
+{
+    for (size_t i = 0; i < schema->width; i++)
+        if (schema->columns[i].type == COLUMN_CODE || schema->columns[i].type == COLUMN_SYMBOL)
+            return true;
+    return false;
+}
+
+static void ask_about_table(struct profile *profile, const struct reduced_table *table,
+                            struct error *error)
+{
+    struct row_cursor cursor = row_cursor_open(profile->reduced, table, error);
+    for (const uint64_t *row; (row = row_cursor_next(&cursor));)
+        if (!ask_about_row(profile, &table->schema, row))
+            row_cursor_reject(&cursor);
+    row_cursor_close(&cursor);
+}
+
+static const char *default_title(const struct profile *profile)
+{
+    const struct table *processes = &profile->processes;
+    size_t input = table_find_column(processes, "input");
+    if (processes->rows == 0 || input == processes->width)
+        return "hpcmem";
+    return path_base_name(reduced_text(profile->reduced, table_row(processes, 0)[input]));
+}
+
+bool profile_open(struct profile *profile, struct reduced_profile *reduced, const char *title,
+                  const struct path_rules *rules, struct error *error)
+{
+    *profile = (struct profile){.reduced = reduced, .tree = scope_tree_create(SCOPE_PROGRAM, "")};
+    profile->processes = reduced_load(reduced, "processes", NO_VALUE, error);
+    profile->threads = reduced_load(reduced, "threads", NO_VALUE, error);
+    profile->title = title ? title : default_title(profile);
+    read_modules(profile, rules, error);
+    for (size_t i = 0; i < reduced->tables.count; i++)
+        if (names_addresses(&reduced->tables.items[i].schema))
+            ask_about_table(profile, &reduced->tables.items[i], error);
+
+    for (size_t i = 0; i < profile->modules.count; i++) {
+        struct profile_module *module = &profile->modules.items[i];
+        u64_array_make_set(&module->question.code);
+        /* The index keeps two builds at one path apart. */
+        struct scope scope = {.kind = SCOPE_MODULE, .name = module->path, .address = i};
+        if (module->question.code.count > 0)
+            module->scope = scope_tree_child(&profile->tree, 0, scope);
+    }
+    return !error_is_set(error);
+}
+
+/* Gives every listed instruction a line, so that nothing is dropped. */
+static void complete_answer(struct profile *profile, struct profile_module *module)
+{
+    struct u32_array *lines = &module->answer.lines;
+    while (lines->count < module->question.code.count)
+        ARRAY_PUSH(lines, NO_INDEX);
+    for (size_t i = 0; i < lines->count; i++) {
+        if (lines->items[i] != NO_INDEX)
+            continue;
+        if (module->unknown_line == NO_INDEX)
+            module->unknown_line = scope_tree_unknown_line(&profile->tree, module->scope);
+        lines->items[i] = module->unknown_line;
+    }
+}
+
+uint32_t profile_line_of(const struct profile *profile, uint64_t module, uint64_t address)
+{
+    if (module >= profile->modules.count)
+        return NO_INDEX;
+    const struct profile_module *holder = &profile->modules.items[module];
+    size_t below = ARRAY_COUNT_AT_OR_BELOW(&holder->question.code, address);
+    return below > 0 ? holder->answer.lines.items[below - 1] : NO_INDEX;
+}
+
+const char *profile_symbols_at(const struct profile *profile, uint64_t module, uint64_t address,
+                               uint64_t extent)
+{
+    uint64_t number = pair_map_get(&profile->data_questions, extent << 32 | module, address);
+    if (number == 0 || number > profile->modules.items[module].answer.names.count)
+        return "";
+    return profile->modules.items[module].answer.names.items[number - 1];
+}
+
+static bool define_metrics(struct profile *profile, const struct metric_request *request,
+                           struct error *error)
+{
+    const struct table *sites = &reduced_find(profile->reduced, "sites")->schema;
+    struct text_list measured = {0};
+    for (size_t i = SITE_KEYS; i < sites->width; i++)
+        text_list_add(&measured, sites->columns[i].name);
+    struct text_list ready_made = reduced_load_texts(profile->reduced, "formulas", error);
+    bool ok = metrics_define(&profile->metrics, &measured, &ready_made, request, error);
+    text_list_free(&ready_made);
+    text_list_free(&measured);
+    for (size_t i = 0; ok && i < profile->metrics.count; i++)
+        profile->metrics.items[i].cells = allocate(profile->tree.scopes.count, sizeof(uint64_t));
+    return ok;
+}
+
+static bool sum_sites(struct profile *profile, struct error *error)
+{
+    const struct metrics *metrics = &profile->metrics;
+    size_t width = metrics->measured;
+    uint64_t *sums = allocate(profile->tree.scopes.count, width * sizeof *sums);
+    struct row_cursor cursor =
+        row_cursor_open(profile->reduced, reduced_find(profile->reduced, "sites"), error);
+    for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
+        uint32_t line = profile_line_of(profile, row[SITE_MODULE], row[SITE_ADDRESS]);
+        if (line == NO_INDEX)
+            row_cursor_reject(&cursor);
+        for (size_t m = 0; line != NO_INDEX && m < width; m++)
+            sums[line * width + m] += row[SITE_KEYS + m];
+    }
+    row_cursor_close(&cursor);
+
+    for (size_t scope = profile->tree.scopes.count; scope-- > 0;) {
+        const uint64_t *own = sums + scope * width;
+        for (size_t m = 0; scope > 0 && m < width; m++)
+            sums[profile->tree.scopes.items[scope].parent * width + m] += own[m];
+        for (size_t m = 0; m < metrics->count; m++)
+            if (metrics->items[m].kind == METRIC_ADDITIVE)
+                metrics->items[m].cells[scope] = metric_weigh(metrics, &metrics->items[m], own);
+    }
+    free(sums);
+    return !error_is_set(error);
+}
+
+/* Scopes stay in source order, which suits comparing runs, unless a sort was asked for. */
+static void order_scopes(struct profile *profile, bool by_metric)
+{
+    double *weights = allocate(profile->tree.scopes.count, sizeof *weights);
+    for (uint32_t scope = 0; by_metric && scope < profile->tree.scopes.count; scope++) {
+        double value = metric_value(&profile->metrics.items[profile->metrics.sort], scope);
+        weights[scope] = isnan(value) ? -INFINITY : value;
+    }
+    profile->order = scope_tree_preorder(&profile->tree, weights);
+    free(weights);
+}
+
+bool profile_finish(struct profile *profile, const struct metric_request *request,
+                    struct path_rules *rules, struct error *error)
+{
+    for (size_t i = 0; i < profile->modules.count; i++)
+        complete_answer(profile, &profile->modules.items[i]);
+    if (!define_metrics(profile, request, error) || !sum_sites(profile, error) ||
+        !profile_spread(profile, request, error))
+        return false;
+    metrics_derive(&profile->metrics, profile->tree.scopes.count);
+    order_scopes(profile, request->sort != NULL);
+    profile->notes = reduced_load_texts(profile->reduced, "notes", error);
+    profile_note_attribution(profile);
+    profile_find_sources(profile, rules);
+    return !error_is_set(error);
+}
+
+const struct metric *profile_cost(const struct profile *profile)
+{
+    const struct metrics *metrics = &profile->metrics;
+    const struct metric *sort = &metrics->items[metrics->sort];
+    if (sort->kind != METRIC_ADDITIVE)
+        sort = metrics_find(metrics, "accesses");
+    return sort && sort->kind == METRIC_ADDITIVE && sort->cells[0] > 0 ? sort : metrics->items;
+}
+
+void profile_free(struct profile *profile)
+{
+    for (size_t i = 0; i < profile->modules.count; i++) {
+        struct profile_module *module = &profile->modules.items[i];
+        free(module->path);
+        free(module->question.code.items);
+        free(module->question.data.items);
+        free(module->answer.lines.items);
+        text_list_free(&module->answer.names);
+    }
+    for (size_t i = 0; i < profile->sources.count; i++) {
+        free(profile->sources.items[i].path);
+        free(profile->sources.items[i].copy);
+    }
+    free(profile->modules.items);
+    free(profile->sources.items);
+    free(profile->order);
+    pair_map_free(&profile->data_questions);
+    table_free(&profile->processes);
+    table_free(&profile->threads);
+    scope_tree_free(&profile->tree);
+    metrics_free(&profile->metrics);
+    text_list_free(&profile->notes);
+}

@@ -1,0 +1,67 @@
+/* The driver: correlates a reduced profile with program structure. Writers render the result.
+ *
+ * profile_open lists what must be asked of each module. The caller fills in the answers, from any
+ * rank, and calls profile_finish. */
+#ifndef HPCMEM_PROFILE_PROFILE_H
+#define HPCMEM_PROFILE_PROFILE_H
+
+#include "model/reduced.h"
+#include "profile/metrics.h"
+#include "structure/lookup.h"
+
+struct profile_module {
+    char *path;     /* after the path rules */
+    uint32_t scope; /* NO_INDEX if no code of it ran */
+    struct module_question question;
+    struct module_answer answer;
+    uint32_t unknown_line; /* NO_INDEX until it is needed */
+};
+
+struct source_file {
+    const char *name; /* as the scopes have it */
+    char *path;       /* where it was found */
+    char *copy;       /* its place in the result folder */
+};
+
+struct profile {
+    const char *title;
+    struct reduced_profile *reduced;
+    ARRAY(struct profile_module) modules;
+    struct pair_map data_questions; /* (extent and module, address) to index + 1 */
+    struct table processes;
+    struct table threads;
+
+    struct scope_tree tree;
+    uint32_t *order; /* the scopes in pre-order */
+    struct metrics metrics;
+    ARRAY(struct source_file) sources; /* those that were found */
+    struct text_list notes;
+};
+
+/* `title` may be NULL. The profile needs profile_free even after a failure. */
+bool profile_open(struct profile *profile, struct reduced_profile *reduced, const char *title,
+                  const struct path_rules *rules, struct error *error);
+bool profile_finish(struct profile *profile, const struct metric_request *request,
+                    struct path_rules *rules, struct error *error);
+void profile_free(struct profile *profile);
+
+/* The line scope of an instruction that profile_open listed. */
+uint32_t profile_line_of(const struct profile *profile, uint64_t module, uint64_t address);
+
+/* The symbols in a range that profile_open listed; empty if none is known. */
+const char *profile_symbols_at(const struct profile *profile, uint64_t module, uint64_t address,
+                               uint64_t extent);
+
+/* The source of a scope's file, or NULL. */
+const struct source_file *profile_source(const struct profile *profile, const char *name);
+
+/* The metric that shares of "the cost" refer to: the sort metric, if that is additive. */
+const struct metric *profile_cost(const struct profile *profile);
+
+/* The steps of profile_finish, each in its own file. */
+bool profile_spread(struct profile *profile, const struct metric_request *request,
+                    struct error *error);
+void profile_note_attribution(struct profile *profile);
+void profile_find_sources(struct profile *profile, struct path_rules *rules);
+
+#endif

@@ -1,0 +1,244 @@
+/* Metrics per thread (-M thread), and their spread across processes and threads (-M stats).
+ *
+ * A scope's spread cannot be had from its sites' spreads, so each thread's sites are summed up the
+ * tree first. Threads stream by one at a time: memory follows the scopes, not the threads. */
+#include "profile/profile.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+enum { MOST_THREAD_CELLS = 1 << 27 };
+
+struct moments {
+    wide_uint squares;
+    uint64_t min;
+    uint64_t max;
+    uint64_t argmax;
+};
+
+/* One population, and the sums of its current member. */
+struct tally {
+    uint64_t *sums; /* by scope and measured metric */
+    bool *is_touched;
+    struct u32_array touched;
+    uint64_t *members;       /* by scope: how many touched it */
+    struct moments *moments; /* by scope and additive metric */
+};
+
+struct spreader {
+    struct profile *profile;
+    struct u32_array additive;
+    bool wants_spread;
+    size_t first_thread_metric; /* 0 unless they are wanted */
+    struct tally tallies[POPULATION_COUNT];
+    uint64_t thread;
+};
+
+static uint64_t *touch(const struct spreader *spreader, struct tally *tally, uint32_t scope)
+{
+    if (!tally->is_touched[scope])
+        ARRAY_PUSH(&tally->touched, scope);
+    tally->is_touched[scope] = true;
+    return tally->sums + scope * spreader->profile->metrics.measured;
+}
+
+static void add_values(const struct spreader *spreader, struct tally *tally, uint32_t scope,
+                       const uint64_t *values)
+{
+    uint64_t *sums = touch(spreader, tally, scope);
+    for (size_t m = 0; m < spreader->profile->metrics.measured; m++)
+        sums[m] += values[m];
+}
+
+static void add_moments(struct moments *moments, bool is_first, uint64_t value, uint64_t member)
+{
+    moments->squares += (wide_uint)value * value;
+    moments->min = is_first ? value : min_u64(moments->min, value);
+    if (value > moments->max) {
+        moments->max = value;
+        moments->argmax = member;
+    }
+}
+
+static void end_member(struct spreader *spreader, enum population population, uint64_t member)
+{
+    struct metrics *metrics = &spreader->profile->metrics;
+    struct tally *tally = &spreader->tallies[population];
+    size_t width = spreader->additive.count;
+    bool keeps_values = population == ACROSS_THREADS && spreader->first_thread_metric;
+    for (size_t i = 0; i < tally->touched.count; i++) {
+        uint32_t scope = tally->touched.items[i];
+        uint64_t *sums = tally->sums + scope * metrics->measured;
+        for (size_t a = 0; a < width; a++) {
+            uint64_t value =
+                metric_weigh(metrics, &metrics->items[spreader->additive.items[a]], sums);
+            add_moments(&tally->moments[scope * width + a], tally->members[scope] == 0, value,
+                        member);
+            if (keeps_values)
+                metrics->items[spreader->first_thread_metric + member * width + a].cells[scope] =
+                    value;
+        }
+        if (population == ACROSS_THREADS)
+            add_values(spreader, &spreader->tallies[ACROSS_PROCESSES], scope, sums);
+        memset(sums, 0, metrics->measured * sizeof *sums);
+        tally->members[scope]++;
+        tally->is_touched[scope] = false;
+    }
+    tally->touched.count = 0;
+}
+
+static uint64_t process_of(const struct profile *profile, uint64_t thread)
+{
+    return thread < profile->threads.rows ? table_row(&profile->threads, thread)[THREAD_PROCESS]
+                                          : NO_VALUE;
+}
+
+static void switch_thread(struct spreader *spreader, uint64_t next)
+{
+    if (next == spreader->thread)
+        return;
+    uint64_t process = process_of(spreader->profile, spreader->thread);
+    end_member(spreader, ACROSS_THREADS, spreader->thread);
+    if (process != process_of(spreader->profile, next))
+        end_member(spreader, ACROSS_PROCESSES, process);
+    spreader->thread = next;
+}
+
+static void read_sites(struct spreader *spreader, const struct reduced_table *table,
+                       struct error *error)
+{
+    const struct profile *profile = spreader->profile;
+    bool has_threads = text_equal(table->schema.name, "thread_sites");
+    struct row_cursor cursor = row_cursor_open(profile->reduced, table, error);
+    for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
+        const uint64_t *site = has_threads ? row + THREAD_SITE_MODULE : row;
+        uint64_t thread = has_threads ? row[THREAD_SITE_THREAD] : 0;
+        if (thread >= profile->threads.rows) {
+            row_cursor_reject(&cursor);
+            break;
+        }
+        switch_thread(spreader, thread);
+        for (uint32_t scope = profile_line_of(profile, site[SITE_MODULE], site[SITE_ADDRESS]);
+             scope != NO_INDEX; scope = profile->tree.scopes.items[scope].parent)
+            add_values(spreader, &spreader->tallies[ACROSS_THREADS], scope, site + SITE_KEYS);
+    }
+    row_cursor_close(&cursor);
+    switch_thread(spreader, NO_VALUE);
+}
+
+/* Subtracting in integers, around the mean's whole part, avoids cancellation. */
+static double deviation(uint64_t sum, wide_uint squares, uint64_t members)
+{
+    wide_uint whole = sum / members;
+    wide_uint around = squares - 2 * whole * sum + whole * whole * members;
+    double fraction = (double)(sum % members) / (double)members;
+    return sqrt(fmax(0, (double)around / (double)members - fraction * fraction));
+}
+
+/* All processes count, but only the threads that ran the scope's function: a helper thread that
+ * never enters a solver does not make it imbalanced. */
+static uint64_t population_size(const struct spreader *spreader, enum population population,
+                                uint32_t scope)
+{
+    const struct profile *profile = spreader->profile;
+    if (population == ACROSS_PROCESSES)
+        return profile->processes.rows;
+    uint32_t function = scope_tree_enclosing(&profile->tree, scope, KIND_BIT(SCOPE_FUNCTION));
+    return spreader->tallies[population].members[function == NO_INDEX ? scope : function];
+}
+
+static void store_statistics(const struct spreader *spreader, enum population population,
+                             uint32_t scope)
+{
+    const struct metrics *metrics = &spreader->profile->metrics;
+    const struct tally *tally = &spreader->tallies[population];
+    uint64_t members = max_u64(population_size(spreader, population, scope), 1);
+    for (size_t a = 0; a < spreader->additive.count; a++) {
+        const struct metric *metric = &metrics->items[spreader->additive.items[a]];
+        const struct moments *moments = &tally->moments[scope * spreader->additive.count + a];
+        uint64_t sum = metric->cells[scope];
+        double mean = (double)sum / (double)members;
+        double sdev = deviation(sum, moments->squares, members);
+        const uint64_t cells[STATISTIC_COUNT] = {
+            [STAT_MEAN] = cell_from_real(mean),
+            [STAT_SDEV] = cell_from_real(sdev),
+            [STAT_CV] = cell_from_real(sum ? sdev / mean : 0),
+            [STAT_MIN] = tally->members[scope] < members ? 0 : moments->min,
+            [STAT_MAX] = moments->max,
+            [STAT_ARGMAX] = sum ? moments->argmax : NO_VALUE,
+        };
+        for (enum statistic statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+            metric_spread(metrics, metric, population, statistic)->cells[scope] = cells[statistic];
+    }
+}
+
+static bool add_thread_metrics(struct spreader *spreader, struct error *error)
+{
+    struct profile *profile = spreader->profile;
+    size_t scopes = profile->tree.scopes.count;
+    size_t columns = profile->threads.rows * spreader->additive.count;
+    if (columns > MOST_THREAD_CELLS / scopes)
+        return FAIL(error,
+                    "-M thread: %zu columns by %zu scopes exceed the limit of 2^27 values; use -M "
+                    "stats, and tables/threads.csv",
+                    columns, scopes);
+    spreader->first_thread_metric = profile->metrics.count;
+    for (size_t column = 0; column < columns; column++) {
+        const uint64_t *thread = table_row(&profile->threads, column / spreader->additive.count);
+        const struct metric *whole =
+            &profile->metrics.items[spreader->additive.items[column % spreader->additive.count]];
+        bool is_shown = whole->is_shown;
+        char *name = text_format("%s:p%" PRIu64 ".t%" PRIu64, whole->name, thread[THREAD_PROCESS],
+                                 thread[THREAD_NUMBER]);
+        struct metric *metric = metrics_add(&profile->metrics, name, METRIC_OF_THREAD, VALUE_COUNT);
+        metric->is_shown = is_shown;
+        metric->cells = allocate(scopes, sizeof(uint64_t));
+    }
+    return true;
+}
+
+static void run_spreader(struct spreader *spreader, const struct reduced_table *table,
+                         struct error *error)
+{
+    size_t scopes = spreader->profile->tree.scopes.count;
+    for (size_t population = 0; population < POPULATION_COUNT; population++)
+        spreader->tallies[population] = (struct tally){
+            .sums = allocate(scopes, spreader->profile->metrics.measured * sizeof(uint64_t)),
+            .is_touched = allocate(scopes, sizeof(bool)),
+            .members = allocate(scopes, sizeof(uint64_t)),
+            .moments = allocate(scopes, spreader->additive.count * sizeof(struct moments)),
+        };
+    read_sites(spreader, table, error);
+    for (enum population population = 0; population < POPULATION_COUNT; population++) {
+        struct tally *tally = &spreader->tallies[population];
+        for (uint32_t scope = 0; spreader->wants_spread && scope < scopes; scope++)
+            store_statistics(spreader, population, scope);
+        free(tally->sums);
+        free(tally->is_touched);
+        free(tally->touched.items);
+        free(tally->members);
+        free(tally->moments);
+    }
+}
+
+bool profile_spread(struct profile *profile, const struct metric_request *request,
+                    struct error *error)
+{
+    if (!request->wants_spread && !request->wants_threads)
+        return true;
+    const struct reduced_table *table =
+        reduced_find(profile->reduced, profile->threads.rows > 1 ? "thread_sites" : "sites");
+    if (!table)
+        return FAIL(error, "%s: holds no values per thread; analyze the trace again with -M stats",
+                    profile->reduced->path);
+
+    struct spreader spreader = {.profile = profile, .wants_spread = request->wants_spread};
+    for (uint32_t i = 0; i < profile->metrics.count; i++)
+        if (profile->metrics.items[i].kind == METRIC_ADDITIVE)
+            ARRAY_PUSH(&spreader.additive, i);
+    if (!request->wants_threads || add_thread_metrics(&spreader, error))
+        run_spreader(&spreader, table, error);
+    free(spreader.additive.items);
+    return !error_is_set(error);
+}

@@ -1,0 +1,94 @@
+#include "report/cells.h"
+
+#include "profile/labels.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+/* Without printf, which would take most of the time to write a large CSV file. */
+static struct short_text format_integer(uint64_t value)
+{
+    struct short_text result = {{0}};
+    size_t length = 1;
+    for (uint64_t rest = value; rest >= 10; rest /= 10)
+        length++;
+    for (; length > 0; value /= 10)
+        result.text[--length] = (char)('0' + value % 10);
+    return result;
+}
+
+static struct short_text format_real(double value, enum audience audience)
+{
+    struct short_text result;
+    if (audience == FOR_PEOPLE && value >= 1000 && value < 1e18)
+        return format_count((uint64_t)llround(value));
+    if (value >= 0 && value < 1e15 && value == floor(value))
+        return format_integer((uint64_t)value);
+    snprintf(result.text, sizeof result.text, "%.*g", audience == FOR_PEOPLE ? 4 : 15, value);
+    return result;
+}
+
+static struct short_text format_amount(uint64_t value, enum audience audience)
+{
+    return audience == FOR_PEOPLE ? format_count(value) : format_integer(value);
+}
+
+bool column_is_text(const struct column *column)
+{
+    return column->type >= COLUMN_LABEL;
+}
+
+static char *module_text(const struct profile *profile, uint64_t module, enum audience audience)
+{
+    const char *path = module < profile->modules.count ? profile->modules.items[module].path : "";
+    return text_copy(audience == FOR_PEOPLE ? path_base_name(path) : path);
+}
+
+char *table_cell_text(const struct profile *profile, const struct table *schema,
+                      const uint64_t *row, size_t column, enum audience audience)
+{
+    const struct column *kind = &schema->columns[column];
+    uint64_t cell = row[column];
+    if (cell == NO_VALUE && kind->type != COLUMN_HEX)
+        return text_copy("");
+    switch (kind->type) {
+    case COLUMN_ID:
+        return text_copy(format_integer(cell).text);
+    case COLUMN_HEX:
+        return text_format("0x%" PRIx64, cell);
+    case COLUMN_BYTES:
+        return text_copy(audience == FOR_PEOPLE ? format_size(cell).text
+                                                : format_integer(cell).text);
+    case COLUMN_REAL:
+        return text_copy(format_real(cell_to_real(cell), audience).text);
+    case COLUMN_LABEL:
+        return text_copy(cell < kind->labels.count ? kind->labels.items[cell] : "");
+    case COLUMN_TEXT:
+        return text_copy(reduced_text(profile->reduced, cell));
+    case COLUMN_MODULE:
+        return module_text(profile, cell, audience);
+    case COLUMN_SYMBOL:
+        return text_copy(profile_symbols_at(profile, row[column - 1], cell, kind->extent));
+    case COLUMN_CODE:
+        return scope_label(&profile->tree, profile_line_of(profile, row[column - 1], cell));
+    default:
+        return text_copy(format_amount(cell, audience).text);
+    }
+}
+
+struct short_text metric_cell_text(const struct profile *profile, const struct metric *metric,
+                                   uint64_t cell, enum audience audience)
+{
+    struct short_text result = {""};
+    if (cell == NO_VALUE)
+        return result;
+    if (metric->type == VALUE_REAL)
+        return format_real(cell_to_real(cell), audience);
+    if (metric->type != VALUE_THREAD)
+        return format_amount(cell, audience);
+    const uint64_t *thread = table_row(&profile->threads, cell);
+    snprintf(result.text, sizeof result.text, "p%" PRIu32 ".t%" PRIu32,
+             (uint32_t)thread[THREAD_PROCESS], (uint32_t)thread[THREAD_NUMBER]);
+    return result;
+}

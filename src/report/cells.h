@@ -1,0 +1,19 @@
+/* Values as text. Every `char *` result is the caller's to free. */
+#ifndef HPCMEM_REPORT_CELLS_H
+#define HPCMEM_REPORT_CELLS_H
+
+#include "profile/profile.h"
+
+enum audience {
+    FOR_PROGRAMS, /* exact */
+    FOR_PEOPLE,   /* grouped digits, units, base names */
+};
+
+bool column_is_text(const struct column *column);
+char *table_cell_text(const struct profile *profile, const struct table *schema,
+                      const uint64_t *row, size_t column, enum audience audience);
+
+struct short_text metric_cell_text(const struct profile *profile, const struct metric *metric,
+                                   uint64_t cell, enum audience audience);
+
+#endif

@@ -1,0 +1,283 @@
+/* experiment.xml for hpcviewer, and the sources that it shows. xml/experiment.xsd describes it.
+ * hpcviewer reads some attributes by position, so their order here matters. */
+#include "report/report.h"
+
+#include <inttypes.h>
+
+struct xml_writer {
+    const struct profile *profile;
+    FILE *stream;
+    struct u32_array stored;   /* the metrics whose values are written, in column order */
+    uint64_t **exclusive;      /* by stored metric and scope */
+    struct pair_map table_ids; /* by table, and scope or string */
+    uint64_t next_id;          /* for table rows and static ids alike */
+    uint64_t next_node;
+};
+
+enum table_kind { OF_MODULES, OF_FILES, OF_PROCEDURES };
+
+static const char FOREIGN_LINES[] = "<inline>";
+
+static uint64_t table_id(const struct xml_writer *writer, enum table_kind table, const void *key)
+{
+    return pair_map_get(&writer->table_ids, table, (uintptr_t)key);
+}
+
+static void write_table_row(struct xml_writer *writer, enum table_kind table, const void *key,
+                            const char *name)
+{
+    static const char *const elements[] = {"LoadModule", "File", "Procedure"};
+    uint64_t *id = pair_map_slot(&writer->table_ids, table, (uintptr_t)key);
+    if (*id)
+        return;
+    *id = writer->next_id++;
+    fprintf(writer->stream, "<%s i=\"%" PRIu64 "\"", elements[table], *id);
+    write_xml_attribute(writer->stream, "n", name);
+    fputs("/>\n", writer->stream);
+}
+
+static void write_file_row(struct xml_writer *writer, const char *file)
+{
+    if (!*file || table_id(writer, OF_FILES, file))
+        return;
+    const struct source_file *source = profile_source(writer->profile, file);
+    char *name = source ? text_format("./%s", source->copy) : text_copy(file);
+    write_table_row(writer, OF_FILES, file, name);
+    free(name);
+}
+
+/* A function is itself; all inlined instances of one name are one procedure. */
+static const void *procedure_key(const struct scope *scope)
+{
+    return scope->kind == SCOPE_FUNCTION ? (const void *)scope : scope->name;
+}
+
+static void write_name_tables(struct xml_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    const struct scope *scopes = profile->tree.scopes.items;
+    size_t count = profile->tree.scopes.count;
+    fputs("<LoadModuleTable>\n", writer->stream);
+    for (size_t place = 0; place < count; place++) {
+        const struct scope *scope = &scopes[profile->order[place]];
+        if (scope->kind == SCOPE_MODULE)
+            write_table_row(writer, OF_MODULES, scope, scope->name);
+    }
+    fputs("</LoadModuleTable>\n<FileTable>\n", writer->stream);
+    for (size_t place = 0; place < count; place++) {
+        write_file_row(writer, scopes[profile->order[place]].file);
+        write_file_row(writer, scopes[profile->order[place]].call_file);
+    }
+    fputs("</FileTable>\n<ProcedureTable>\n", writer->stream);
+    write_table_row(writer, OF_PROCEDURES, NULL, "");
+    write_table_row(writer, OF_PROCEDURES, FOREIGN_LINES, FOREIGN_LINES);
+    for (size_t place = 0; place < count; place++) {
+        const struct scope *scope = &scopes[profile->order[place]];
+        if (KIND_BIT(scope->kind) & FUNCTION_KINDS)
+            write_table_row(writer, OF_PROCEDURES, procedure_key(scope), scope->name);
+    }
+    fputs("</ProcedureTable>\n", writer->stream);
+}
+
+static void begin_metric(FILE *stream, size_t id, const struct metric *metric, bool is_formula)
+{
+    bool inclusive = id % 2 == 0;
+    char *name = text_format("%s (%c)", metric->name, inclusive ? 'I' : 'E');
+    fprintf(stream, "<Metric i=\"%zu\"", id);
+    write_xml_attribute(stream, "n", name);
+    fprintf(stream, " v=\"%s\" t=\"%s\" partner=\"%zu\" show=\"%d\" show-percent=\"%d\"",
+            is_formula ? "formula" : "final", inclusive ? "inclusive" : "exclusive", id ^ 1,
+            metric->is_shown, metric->has_percent);
+    free(name);
+}
+
+/* The viewer adds values up for its other views, so only sums are stored. It evaluates the rest
+ * as formulas; spreads, which it cannot evaluate, are left out. */
+static void write_metric_table(struct xml_writer *writer)
+{
+    const struct metrics *metrics = &writer->profile->metrics;
+    FILE *stream = writer->stream;
+    char **references[2] = {allocate(metrics->count, sizeof(char *)),
+                            allocate(metrics->count, sizeof(char *))};
+    size_t id = 0;
+    fputs("<MetricTable>\n", stream);
+    for (size_t i = 0; i < writer->stored.count * 2; i++, id++) {
+        uint32_t number = writer->stored.items[i / 2];
+        references[id % 2][number] = text_format("$%zu", id);
+        begin_metric(stream, id, &metrics->items[number], false);
+        fputs("/>\n", stream);
+    }
+    for (size_t i = 0; i < metrics->count * 2; i++) {
+        const struct metric *metric = &metrics->items[i / 2];
+        if (metric->kind != METRIC_DERIVED)
+            continue;
+        /* One formula cannot name another, so it takes in the other's text. */
+        char *formula = references[i % 2][i / 2] =
+            formula_for_viewer(&metric->formula, references[i % 2]);
+        if (!formula)
+            continue;
+        begin_metric(stream, id++, metric, true);
+        fputs("><MetricFormula t=\"view\"", stream);
+        write_xml_attribute(stream, "frm", formula);
+        fputs("/></Metric>\n", stream);
+    }
+    fputs("</MetricTable>\n", stream);
+    for (size_t i = 0; i < metrics->count * 2; i++)
+        free(references[i % 2][i / 2]);
+    free(references[0]);
+    free(references[1]);
+}
+
+/* As hpcviewer defines it: a loop has its own lines, and a function those of its loops too. */
+static uint64_t *exclusive_values(const struct scope_tree *tree, const struct metric *metric)
+{
+    uint64_t *values = allocate(tree->scopes.count, sizeof *values);
+    for (uint32_t i = 0; i < tree->scopes.count; i++) {
+        const struct scope *scope = &tree->scopes.items[i];
+        if (scope->kind != SCOPE_LINE)
+            continue;
+        uint32_t function = scope_tree_enclosing(tree, i, FUNCTION_KINDS);
+        values[i] = metric->cells[i];
+        values[function] += values[i];
+        if (scope->parent != function)
+            values[scope->parent] += values[i];
+    }
+    return values;
+}
+
+static void write_values(const struct xml_writer *writer, uint32_t scope, bool with_exclusive)
+{
+    for (size_t i = 0; i < writer->stored.count; i++) {
+        uint64_t values[] = {writer->profile->metrics.items[writer->stored.items[i]].cells[scope],
+                             with_exclusive ? writer->exclusive[i][scope] : 0};
+        for (size_t side = 0; side < COUNT_OF(values); side++)
+            if (values[side])
+                fprintf(writer->stream, "<M n=\"%zu\" v=\"%" PRIu64 "\"/>", 2 * i + side,
+                        values[side]);
+    }
+    putc('\n', writer->stream);
+}
+
+static void begin_node(struct xml_writer *writer, const char *element, uint64_t static_id,
+                       uint32_t line)
+{
+    fprintf(writer->stream, "<%s i=\"%" PRIu64 "\" s=\"%" PRIu64 "\" l=\"%u\"", element,
+            writer->next_node++, static_id ? static_id : writer->next_id++, line);
+}
+
+struct frame {
+    const char *element;
+    const void *procedure;
+    bool is_named; /* as opposed to a call site or a wrapper, which has its own static id */
+    const char *file;
+    uint32_t line;
+};
+
+static void open_frame(struct xml_writer *writer, uint32_t scope, struct frame frame)
+{
+    const struct scope_tree *tree = &writer->profile->tree;
+    const struct scope *module =
+        &tree->scopes.items[scope_tree_enclosing(tree, scope, KIND_BIT(SCOPE_MODULE))];
+    uint64_t procedure = table_id(writer, OF_PROCEDURES, frame.procedure);
+    begin_node(writer, frame.element, frame.is_named ? procedure : 0, frame.line);
+    fprintf(writer->stream, " lm=\"%" PRIu64 "\" f=\"%" PRIu64 "\" n=\"%" PRIu64 "\"%s>",
+            table_id(writer, OF_MODULES, module), table_id(writer, OF_FILES, frame.file), procedure,
+            text_equal(frame.element, "Pr") ? " a=\"1\"" : "");
+    write_values(writer, scope, frame.is_named);
+}
+
+static void open_scope(struct xml_writer *writer, uint32_t number)
+{
+    const struct scope_tree *tree = &writer->profile->tree;
+    const struct scope *scope = &tree->scopes.items[number];
+    if (scope->kind == SCOPE_INLINE)
+        open_frame(writer, number,
+                   (struct frame){"Pr", NULL, false, scope->call_file, scope->call_line});
+    if (scope_is_foreign_line(tree, scope))
+        open_frame(writer, number,
+                   (struct frame){"Pr", FOREIGN_LINES, false, scope->file, scope->line});
+
+    if (KIND_BIT(scope->kind) & FUNCTION_KINDS) {
+        const char *element = scope->kind == SCOPE_FUNCTION ? "PF" : "Pr";
+        open_frame(writer, number,
+                   (struct frame){element, procedure_key(scope), true, scope->file, scope->line});
+    } else if (scope->kind > SCOPE_FUNCTION) {
+        begin_node(writer, scope->kind == SCOPE_LOOP ? "L" : "S", 0, scope->line);
+        if (scope->kind == SCOPE_LOOP)
+            fprintf(writer->stream, " f=\"%" PRIu64 "\"", table_id(writer, OF_FILES, scope->file));
+        putc('>', writer->stream);
+        write_values(writer, number, true);
+    }
+}
+
+static void close_scope(struct xml_writer *writer, const struct scope *scope)
+{
+    static const char *const closings[SCOPE_KIND_COUNT] = {
+        [SCOPE_FUNCTION] = "</PF>\n",
+        [SCOPE_LINE] = "</S>\n",
+        [SCOPE_LOOP] = "</L>\n",
+        [SCOPE_INLINE] = "</Pr></Pr>\n",
+    };
+    if (closings[scope->kind])
+        fputs(closings[scope->kind], writer->stream);
+    if (scope_is_foreign_line(&writer->profile->tree, scope))
+        fputs("</Pr>\n", writer->stream);
+}
+
+static void visit_scope(void *context, uint32_t scope, bool entering)
+{
+    struct xml_writer *writer = context;
+    if (entering)
+        open_scope(writer, scope);
+    else
+        close_scope(writer, &writer->profile->tree.scopes.items[scope]);
+}
+
+static void write_document(struct xml_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    FILE *stream = writer->stream;
+    fputs("<?xml version=\"1.0\"?>\n<HPCToolkitExperiment version=\"2.2\">\n<Header", stream);
+    write_xml_attribute(stream, "n", profile->title);
+    fputs("/>\n<SecCallPathProfile i=\"0\"", stream);
+    write_xml_attribute(stream, "n", profile->title);
+    fputs(">\n<SecHeader>\n", stream);
+    write_metric_table(writer);
+    write_name_tables(writer);
+    fputs("</SecHeader>\n<SecCallPathProfileData>\n", stream);
+    write_values(writer, 0, false);
+    /* Always in source order: Hatchet needs a scope's own lines before its other children. */
+    scope_tree_walk(&profile->tree, visit_scope, writer);
+    fputs("</SecCallPathProfileData>\n</SecCallPathProfile>\n</HPCToolkitExperiment>\n", stream);
+}
+
+bool write_experiment_xml(const struct report *report, struct error *error)
+{
+    const struct profile *profile = report->profile;
+    struct output output;
+    if (!output_open(&output, report->folder, "experiment.xml", error))
+        return false;
+    /* Node 1 is the implicit root. */
+    struct xml_writer writer = {
+        .profile = profile, .stream = output.stream, .next_id = 2, .next_node = 2};
+    writer.exclusive = allocate(profile->metrics.count, sizeof *writer.exclusive);
+    for (uint32_t i = 0; i < profile->metrics.count; i++) {
+        const struct metric *metric = &profile->metrics.items[i];
+        if (metric->kind != METRIC_ADDITIVE && metric->kind != METRIC_OF_THREAD)
+            continue;
+        writer.exclusive[writer.stored.count] = exclusive_values(&profile->tree, metric);
+        ARRAY_PUSH(&writer.stored, i);
+    }
+    write_document(&writer);
+    for (size_t i = 0; i < writer.stored.count; i++)
+        free(writer.exclusive[i]);
+    free(writer.exclusive);
+    free(writer.stored.items);
+    pair_map_free(&writer.table_ids);
+
+    bool ok = output_close(&output, error);
+    for (size_t i = 0; ok && i < profile->sources.count; i++)
+        ok = output_copy_file(profile->sources.items[i].path, report->folder,
+                              profile->sources.items[i].copy, error);
+    return ok;
+}

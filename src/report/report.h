@@ -1,0 +1,63 @@
+/* The writers of a result folder. To add a format, write one and list it in report.c. */
+#ifndef HPCMEM_REPORT_REPORT_H
+#define HPCMEM_REPORT_REPORT_H
+
+#include "base/output.h"
+#include "profile/profile.h"
+
+/* The sections of experiment.txt, in order. */
+enum section {
+    SECTION_PROGRAM,
+    SECTION_MODULE,
+    SECTION_FILE,
+    SECTION_PROCEDURE,
+    SECTION_LOOP,
+    SECTION_STATEMENT,
+    SECTION_TABLES,
+    SECTION_SOURCE,
+    SECTION_COUNT
+};
+
+struct report {
+    const struct profile *profile;
+    const char *folder;
+    unsigned sections; /* a bit for each */
+    uint64_t top;
+};
+
+struct report_format {
+    const char *name;
+    bool is_default;
+    bool (*write)(const struct report *report, struct error *error);
+};
+
+enum { FORMAT_COUNT = 3 };
+
+extern const struct report_format report_formats[FORMAT_COUNT];
+
+bool write_experiment_xml(const struct report *report, struct error *error);
+bool write_experiment_csv(const struct report *report, struct error *error);
+bool write_experiment_text(const struct report *report, struct error *error);
+
+/* tables/NAME.csv for every table that is not per scope. */
+bool write_tables(const struct report *report, struct error *error);
+
+/* The one-screen summary. */
+bool write_summary(const struct profile *profile, FILE *stream, struct error *error);
+
+/* What a run was given, for config.xml. */
+struct run_description {
+    const char *title; /* NULL if none was given */
+    const struct text_list *inputs;
+    const struct path_rules *rules;
+    const struct text_list *structure_files;
+    const struct metric_request *metrics;
+    const struct text_list *options; /* name, value, name, value, ... */
+};
+
+bool write_config(const struct run_description *run, const char *folder, struct error *error);
+
+/* A module's structure in hpcstruct's format. */
+void write_structure_xml(const struct module_structure *structure, FILE *stream);
+
+#endif

@@ -1,0 +1,105 @@
+/* The one-screen summary. */
+#include "profile/labels.h"
+#include "report/report.h"
+#include "report/text_parts.h"
+
+enum { LOOP_ROWS = 5, FUNCTION_ROWS = 3, TABLE_ROWS = 3, MOST_COLUMNS = 3 };
+
+struct columns {
+    const struct metric *metrics[MOST_COLUMNS];
+    size_t count;
+};
+
+static void add_column(struct columns *columns, const struct metric *metric)
+{
+    for (size_t i = 0; i < columns->count; i++)
+        if (columns->metrics[i] == metric)
+            return;
+    if (metric && metric->kind == METRIC_ADDITIVE && columns->count < MOST_COLUMNS)
+        columns->metrics[columns->count++] = metric;
+}
+
+static void print_hottest(const struct profile *profile, enum scope_kind kind, size_t rows,
+                          FILE *stream)
+{
+    struct columns columns = {.metrics = {profile_cost(profile)}, .count = 1};
+    add_column(&columns, metrics_find(&profile->metrics, "d1_misses"));
+    add_column(&columns, metrics_find(&profile->metrics, "ll_misses"));
+
+    /* An outer loop would always outrank the inner one that does the work. */
+    uint64_t *own[MOST_COLUMNS] = {NULL};
+    const uint64_t *cells[MOST_COLUMNS] = {NULL};
+    struct grid grid = {0};
+    for (size_t c = 0; c < columns.count; c++) {
+        own[c] = values_outside_inner_loops(profile, columns.metrics[c]);
+        cells[c] = kind == SCOPE_LOOP ? own[c] : columns.metrics[c]->cells;
+        grid_add_metric_columns(&grid, columns.metrics[c]);
+    }
+    grid_add_column(&grid, scope_kind_names[kind], true);
+    struct u32_array ranked = rank_scopes(profile, kind, cells[0], VALUE_COUNT);
+    for (size_t i = 0; i < ranked.count && i < rows; i++) {
+        for (size_t c = 0; c < columns.count; c++)
+            grid_add_metric_cells(&grid, profile, columns.metrics[c], cells[c][ranked.items[i]]);
+        grid_take(&grid, scope_label(&profile->tree, ranked.items[i]));
+    }
+    grid_print(&grid, stream);
+    free(ranked.items);
+    for (size_t c = 0; c < columns.count; c++)
+        free(own[c]);
+}
+
+static uint64_t find_total(const struct profile *profile, const struct table *totals,
+                           const char *name)
+{
+    for (size_t row = 0; row < totals->rows; row++)
+        if (text_equal(reduced_text(profile->reduced, table_row(totals, row)[0]), name))
+            return table_row(totals, row)[1];
+    return NO_VALUE;
+}
+
+static void print_totals(const struct profile *profile, FILE *stream, struct error *error)
+{
+    struct table totals = reduced_load(profile->reduced, "totals", NO_VALUE, error);
+    fprintf(stream, "  %s instructions, %s loads, %s stores\n",
+            format_count(find_total(profile, &totals, "instructions")).text,
+            format_count(find_total(profile, &totals, "loads")).text,
+            format_count(find_total(profile, &totals, "stores")).text);
+    if (find_total(profile, &totals, "dcache_lines") != NO_VALUE)
+        fprintf(stream, "  %s instruction lines and %s data lines touched\n",
+                format_count(find_total(profile, &totals, "icache_lines")).text,
+                format_count(find_total(profile, &totals, "dcache_lines")).text);
+    if (find_total(profile, &totals, "regions") != NO_VALUE)
+        fprintf(stream, "  %s live in %s regions that span %s\n",
+                format_size(find_total(profile, &totals, "live_bytes")).text,
+                format_count(find_total(profile, &totals, "regions")).text,
+                format_size(find_total(profile, &totals, "spanned_bytes")).text);
+    table_free(&totals);
+}
+
+static bool has_scopes(const struct profile *profile, enum scope_kind kind)
+{
+    for (size_t i = 0; i < profile->tree.scopes.count; i++)
+        if (profile->tree.scopes.items[i].kind == kind)
+            return true;
+    return false;
+}
+
+bool write_summary(const struct profile *profile, FILE *stream, struct error *error)
+{
+    static const char *const tables[] = {"lines", "hot_regions"};
+    print_heading(profile, stream);
+    print_totals(profile, stream, error);
+    if (has_scopes(profile, SCOPE_LOOP)) {
+        fputs("\nHottest loops, each without its inner loops\n", stream);
+        print_hottest(profile, SCOPE_LOOP, LOOP_ROWS, stream);
+    }
+    fputs("\nHottest functions\n", stream);
+    print_hottest(profile, SCOPE_FUNCTION, FUNCTION_ROWS, stream);
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        const struct reduced_table *table = reduced_find(profile->reduced, tables[i]);
+        if (table)
+            print_table(profile, table, TABLE_ROWS, stream, error);
+    }
+    print_paragraphs("Notes", &profile->notes, stream);
+    return !error_is_set(error);
+}

@@ -1,0 +1,190 @@
+#include "store/trace_part.h"
+
+#include "store/h5_table.h"
+
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <sys/random.h>
+#include <sys/stat.h>
+
+static const struct h5_kind trace_kind = {
+    .name = TRACE_PART_KIND,
+    .version = 1,
+    .remedy = "restore the file, or import or record the trace again",
+};
+
+enum { COLUMN_BLOCK_IDS = TRACE_TABLE_COUNT, COLUMN_DELTAS, DATASET_COUNT };
+
+#define ROWS_OF(type) \
+    { \
+        sizeof(type), TABLE_CHUNK_ROWS \
+    }
+
+static const struct h5_layout layouts[DATASET_COUNT] = {
+    [TRACE_TEXT] = {"text", NULL, ROWS_OF(char)},
+    [TRACE_PROCESSES] = {"processes", "source pid rank host tracer flags first_mapping mappings",
+                         ROWS_OF(struct process_row)},
+    [TRACE_MAPPINGS] = {"mappings", "start end bias path build_id flags",
+                        ROWS_OF(struct mapping_row)},
+    [TRACE_SEGMENTS] = {"segments",
+                        "process tid order_time order_file order_piece first_chunk chunks "
+                        "first_mark marks first_heap_event heap_events blocks instructions "
+                        "addresses timestamp stack_low stack_high",
+                        ROWS_OF(struct segment_row)},
+    [TRACE_DICTIONARIES] = {"dictionaries",
+                            "first_block blocks first_instruction instructions first_site sites",
+                            ROWS_OF(struct dictionary_row)},
+    [TRACE_BLOCKS] = {"blocks", "address mapping instructions", ROWS_OF(struct block_row)},
+    [TRACE_INSTRUCTIONS] = {"instructions", "length branch fetch sites",
+                            ROWS_OF(struct instruction_row)},
+    [TRACE_SITES] = {"sites", "kind size base", ROWS_OF(struct site_row)},
+    [TRACE_CHUNKS] = {"chunks",
+                      "segment dictionary position blocks addresses instructions timestamp "
+                      "blocks_crc32 addresses_crc32",
+                      ROWS_OF(struct chunk_row)},
+    [TRACE_MARKS] = {"marks", "position kind value", ROWS_OF(struct mark_row)},
+    [TRACE_HEAP] = {"heap", "position kind function address size caller", ROWS_OF(struct heap_row)},
+    [COLUMN_BLOCK_IDS] = {"block_ids", NULL, {sizeof(uint32_t), CHUNK_BLOCKS}},
+    [COLUMN_DELTAS] = {"address_deltas", NULL, {sizeof(uint64_t), CHUNK_ADDRESSES}},
+};
+
+struct trace_part {
+    struct h5_file file;
+    struct h5_table tables[DATASET_COUNT];
+};
+
+char *trace_part_path(const char *store, uint64_t part)
+{
+    return text_format("%s/part-%06" PRIu64 ".h5", store, part);
+}
+
+char *trace_set_name(void)
+{
+    uint64_t random[2];
+    if (getrandom(random, sizeof random, 0) != sizeof random)
+        fatal("error: the system gives no random numbers to name the store");
+    return text_format("%016" PRIx64 "%016" PRIx64, random[0], random[1]);
+}
+
+static struct trace_part *close_if_failed(struct trace_part *part, const struct error *error)
+{
+    if (!error_is_set(error))
+        return part;
+    trace_part_close(part);
+    return NULL;
+}
+
+struct trace_part *trace_part_create(const char *path, const char *set, uint64_t part,
+                                     uint64_t parts, struct error *error)
+{
+    struct trace_part *created = allocate(1, sizeof *created);
+    struct h5_file *file = &created->file;
+    h5_create(file, path, &trace_kind, error);
+    h5_write_text(file, file->id, "set", set);
+    h5_write_number(file, file->id, "part", part);
+    h5_write_number(file, file->id, "parts", parts);
+    for (size_t i = 0; i < DATASET_COUNT && !error_is_set(error); i++)
+        h5_table_create(&created->tables[i], file, &layouts[i]);
+    return close_if_failed(created, error);
+}
+
+static void append_rows(void *context, enum trace_table table, const void *rows, size_t count)
+{
+    struct trace_part *part = context;
+    h5_table_append(&part->tables[table], rows, count);
+}
+
+static void write_chunk(void *context, struct chunk_row row, const uint32_t *block_ids,
+                        const uint64_t *deltas)
+{
+    struct trace_part *part = context;
+    row.blocks_crc32 = libdeflate_crc32(0, block_ids, row.blocks * sizeof *block_ids);
+    row.addresses_crc32 = libdeflate_crc32(0, deltas, row.addresses * sizeof *deltas);
+    h5_table_append_chunk(&part->tables[COLUMN_BLOCK_IDS], block_ids, row.blocks);
+    h5_table_append_chunk(&part->tables[COLUMN_DELTAS], deltas, row.addresses);
+    h5_table_append(&part->tables[TRACE_CHUNKS], &row, 1);
+}
+
+struct trace_sink trace_part_sink(struct trace_part *part)
+{
+    return (struct trace_sink){.context = part, .append = append_rows, .write_chunk = write_chunk};
+}
+
+struct trace_part *trace_part_open(const char *path, struct error *error)
+{
+    struct trace_part *part = allocate(1, sizeof *part);
+    h5_open(&part->file, path, &trace_kind, error);
+    for (size_t i = 0; i < DATASET_COUNT && !error_is_set(error); i++)
+        h5_table_open(&part->tables[i], &part->file, &layouts[i], error);
+    return close_if_failed(part, error);
+}
+
+void trace_part_close(struct trace_part *part)
+{
+    if (!part)
+        return;
+    for (size_t i = 0; i < DATASET_COUNT; i++)
+        h5_table_close(&part->tables[i]);
+    h5_close(&part->file);
+    free(part);
+}
+
+void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint64_t first,
+                           size_t count, struct error *error)
+{
+    void *rows = allocate(count, layouts[table].shape.row_size);
+    h5_table_read(&part->tables[table], first, count, rows, error);
+    return rows;
+}
+
+static void *read_whole(struct trace_part *part, enum trace_table table, size_t *count,
+                        struct error *error)
+{
+    *count = part->tables[table].rows;
+    return trace_part_read_rows(part, table, 0, *count, error);
+}
+
+bool trace_part_read_header(struct trace_part *part, struct part_header *header,
+                            struct error *error)
+{
+    const struct h5_file *file = &part->file;
+    struct stat status = {0};
+    stat(file->path, &status);
+    *header = (struct part_header){
+        .path = text_copy(file->path),
+        .set = h5_read_text(file->id, "set"),
+        .part = h5_read_number(file->id, "part"),
+        .parts = h5_read_number(file->id, "parts"),
+        .version = file->version,
+        .bytes = (uint64_t)status.st_size,
+    };
+    header->text.items = read_whole(part, TRACE_TEXT, &header->text.count, error);
+    header->processes.items = read_whole(part, TRACE_PROCESSES, &header->processes.count, error);
+    header->mappings.items = read_whole(part, TRACE_MAPPINGS, &header->mappings.count, error);
+    header->segments.items = read_whole(part, TRACE_SEGMENTS, &header->segments.count, error);
+    header->dictionaries.items =
+        read_whole(part, TRACE_DICTIONARIES, &header->dictionaries.count, error);
+
+    uint64_t rows[TRACE_TABLE_COUNT];
+    for (size_t i = 0; i < TRACE_TABLE_COUNT; i++)
+        rows[i] = part->tables[i].rows;
+    if (!part_header_is_consistent(header, rows))
+        h5_damaged(file, error, "its processes, mappings or segments point outside its tables");
+    return !error_is_set(error);
+}
+
+bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct chunk_row *row,
+                           uint32_t *block_ids, uint64_t *deltas, struct error *error)
+{
+    return h5_table_read_chunk(&part->tables[COLUMN_BLOCK_IDS], chunk, row->blocks,
+                               row->blocks_crc32, block_ids, error) &&
+           (!deltas || h5_table_read_chunk(&part->tables[COLUMN_DELTAS], chunk, row->addresses,
+                                           row->addresses_crc32, deltas, error));
+}
+
+void trace_part_inconsistent(const char *path, const char *what, uint64_t index,
+                             struct error *error)
+{
+    error_set(error, EXIT_FAILED, "%s: %s %" PRIu64 " contradicts the part's other tables; %s",
+              path, what, index, trace_kind.remedy);
+}

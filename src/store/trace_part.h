@@ -1,0 +1,44 @@
+/* One HDF5 file of a trace store. hdf5-schemas/trace-store.md specifies it. */
+#ifndef HPCMEM_STORE_TRACE_PART_H
+#define HPCMEM_STORE_TRACE_PART_H
+
+#include "model/code.h"
+#include "model/part_header.h"
+
+#define TRACE_PART_KIND "hpcmem trace"
+
+struct trace_part;
+
+/* The caller frees the result. */
+char *trace_part_path(const char *store, uint64_t part);
+
+/* A random name for a new set. The caller frees it. */
+char *trace_set_name(void);
+
+/* Failures while writing, those of closing included, go to `error`. */
+struct trace_part *trace_part_create(const char *path, const char *set, uint64_t part,
+                                     uint64_t parts, struct error *error);
+struct trace_sink trace_part_sink(struct trace_part *part);
+
+struct trace_part *trace_part_open(const char *path, struct error *error);
+
+/* Marks a written part complete unless its error is set. Accepts NULL. */
+void trace_part_close(struct trace_part *part);
+
+/* The header needs part_header_free even after a failure. */
+bool trace_part_read_header(struct trace_part *part, struct part_header *header,
+                            struct error *error);
+
+/* Returns an array that the caller frees. After a failure it holds zeros. */
+void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint64_t first,
+                           size_t count, struct error *error);
+
+/* Reads a chunk's two columns and checks their checksums. Without `deltas`, only the first. */
+bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct chunk_row *row,
+                           uint32_t *block_ids, uint64_t *deltas, struct error *error);
+
+/* Reports rows that passed their checksums but contradict each other. */
+void trace_part_inconsistent(const char *path, const char *what, uint64_t index,
+                             struct error *error);
+
+#endif

@@ -1,0 +1,191 @@
+#include "structure/scope_tree.h"
+
+#include <string.h>
+
+const char *const scope_kind_names[SCOPE_KIND_COUNT] = {
+    [SCOPE_PROGRAM] = "program",   [SCOPE_MODULE] = "module", [SCOPE_FILE] = "file",
+    [SCOPE_FUNCTION] = "function", [SCOPE_LINE] = "line",     [SCOPE_LOOP] = "loop",
+    [SCOPE_INLINE] = "inline",
+};
+
+static const char *pooled(struct scope_tree *tree, const char *text)
+{
+    static const char empty[] = "";
+    return text && *text ? string_pool_add(&tree->texts, text) : empty;
+}
+
+static void pool_strings(struct scope_tree *tree, struct scope *scope)
+{
+    scope->name = pooled(tree, scope->name);
+    scope->linkage_name = pooled(tree, scope->linkage_name);
+    scope->file = pooled(tree, scope->file);
+    scope->call_file = pooled(tree, scope->call_file);
+}
+
+struct scope_tree scope_tree_create(enum scope_kind root_kind, const char *root_name)
+{
+    struct scope_tree tree = {0};
+    struct scope root = {.kind = root_kind, .parent = NO_INDEX, .name = root_name};
+    pool_strings(&tree, &root);
+    ARRAY_PUSH(&tree.scopes, root);
+    return tree;
+}
+
+void scope_tree_free(struct scope_tree *tree)
+{
+    free(tree->scopes.items);
+    string_pool_free(&tree->texts);
+    pair_map_free(&tree->numbers);
+}
+
+static int compare_pooled(const char *a, const char *b)
+{
+    return a == b ? 0 : strcmp(a, b);
+}
+
+int compare_sibling_scopes(const struct scope *a, const struct scope *b)
+{
+    int order = compare_u64(a->kind, b->kind);
+    order = order ? order : compare_pooled(a->call_file, b->call_file);
+    order = order ? order : compare_u64(a->call_line, b->call_line);
+    order = order ? order : compare_pooled(a->file, b->file);
+    order = order ? order : compare_u64(a->line, b->line);
+    order = order ? order : compare_pooled(a->name, b->name);
+    return order ? order : compare_u64(a->address, b->address);
+}
+
+uint32_t scope_tree_child(struct scope_tree *tree, uint32_t parent, struct scope child)
+{
+    pool_strings(tree, &child);
+    child.parent = parent;
+    uint64_t hash = hash_pair((uintptr_t)child.name, (uintptr_t)child.file);
+    hash = hash_pair(hash + child.address, (uint64_t)child.call_line << 32 | child.line);
+    /* On a collision, the next hash value takes the scope. */
+    for (;; hash++) {
+        uint32_t number = pair_map_number(&tree->numbers, parent, hash) + 1;
+        if (number == tree->scopes.count)
+            ARRAY_PUSH(&tree->scopes, child);
+        struct scope *found = &tree->scopes.items[number];
+        if (compare_sibling_scopes(found, &child) == 0) {
+            found->end_line =
+                (uint32_t)max_u64(found->end_line, max_u64(child.end_line, child.line));
+            return number;
+        }
+    }
+}
+
+uint32_t scope_tree_unknown_line(struct scope_tree *tree, uint32_t module)
+{
+    uint32_t file =
+        scope_tree_child(tree, module, (struct scope){.kind = SCOPE_FILE, .file = UNKNOWN_FILE});
+    uint32_t function = scope_tree_child(
+        tree, file,
+        (struct scope){.kind = SCOPE_FUNCTION, .name = UNKNOWN_FUNCTION, .file = UNKNOWN_FILE});
+    return scope_tree_child(tree, function,
+                            (struct scope){.kind = SCOPE_LINE, .file = UNKNOWN_FILE});
+}
+
+void scope_tree_close_lines(struct scope_tree *tree)
+{
+    struct scope *scopes = tree->scopes.items;
+    for (size_t i = 0; i < tree->scopes.count; i++) {
+        if (scopes[i].kind != SCOPE_LINE && scopes[i].kind != SCOPE_INLINE)
+            continue;
+        bool is_call = scopes[i].kind == SCOPE_INLINE;
+        const char *file = is_call ? scopes[i].call_file : scopes[i].file;
+        uint32_t line = is_call ? scopes[i].call_line : scopes[i].line;
+        for (struct scope *holder = &scopes[scopes[i].parent];; holder = &scopes[holder->parent]) {
+            if (holder->file == file && line > holder->end_line)
+                holder->end_line = line;
+            if (holder->kind != SCOPE_LOOP)
+                break;
+        }
+    }
+}
+
+uint32_t scope_tree_enclosing(const struct scope_tree *tree, uint32_t scope, unsigned kinds)
+{
+    while (scope != NO_INDEX && !(KIND_BIT(tree->scopes.items[scope].kind) & kinds))
+        scope = tree->scopes.items[scope].parent;
+    return scope;
+}
+
+struct sibling {
+    const struct scope *scope;
+    double weight;
+};
+
+static int compare_siblings(const void *left, const void *right)
+{
+    const struct sibling *a = left;
+    const struct sibling *b = right;
+    int order = compare_u64(a->scope->parent, b->scope->parent);
+    order = order ? order : (a->weight < b->weight) - (a->weight > b->weight);
+    return order ? order : compare_sibling_scopes(a->scope, b->scope);
+}
+
+uint32_t *scope_tree_preorder(const struct scope_tree *tree, const double *weights)
+{
+    const struct scope *scopes = tree->scopes.items;
+    size_t count = tree->scopes.count;
+    struct sibling *siblings = allocate(count, sizeof *siblings);
+    uint32_t *sizes = allocate(count, sizeof *sizes);
+    for (size_t i = count; i-- > 1;) {
+        siblings[i] = (struct sibling){&scopes[i], weights ? weights[i] : 0};
+        sizes[scopes[i].parent] += ++sizes[i];
+    }
+    array_sort(siblings + 1, count - 1, sizeof *siblings, compare_siblings);
+
+    /* Siblings come by parent, and parents precede children, so each parent is placed in time. */
+    uint32_t *next_place = allocate(count, sizeof *next_place);
+    uint32_t *order = allocate(count, sizeof *order);
+    next_place[0] = 1;
+    for (size_t i = 1; i < count; i++) {
+        uint32_t number = (uint32_t)(siblings[i].scope - scopes);
+        uint32_t place = next_place[scopes[number].parent];
+        order[place] = number;
+        next_place[number] = place + 1;
+        next_place[scopes[number].parent] += sizes[number];
+    }
+    free(next_place);
+    free(sizes);
+    free(siblings);
+    return order;
+}
+
+void scope_tree_walk(const struct scope_tree *tree, scope_visitor *visit, void *context)
+{
+    uint32_t *order = scope_tree_preorder(tree, NULL);
+    uint32_t open = NO_INDEX;
+    for (size_t place = 0; place <= tree->scopes.count; place++) {
+        bool is_end = place == tree->scopes.count;
+        uint32_t parent = is_end ? NO_INDEX : tree->scopes.items[order[place]].parent;
+        for (; open != parent; open = tree->scopes.items[open].parent)
+            visit(context, open, false);
+        if (!is_end) {
+            open = order[place];
+            visit(context, open, true);
+        }
+    }
+    free(order);
+}
+
+void scope_pack(const struct scope *scope, struct buffer *buffer)
+{
+    pack_bytes(buffer, scope, sizeof *scope);
+    pack_text(buffer, scope->name);
+    pack_text(buffer, scope->linkage_name);
+    pack_text(buffer, scope->file);
+    pack_text(buffer, scope->call_file);
+}
+
+struct scope scope_unpack(struct unpacker *unpacker)
+{
+    size_t size;
+    struct scope scope = *(const struct scope *)unpack_bytes(unpacker, &size);
+    scope.name = unpack_text(unpacker);
+    scope.linkage_name = unpack_text(unpacker);
+    scope.file = unpack_text(unpacker);
+    scope.call_file = unpack_text(unpacker);
+    return scope;
+}
