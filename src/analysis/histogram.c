@@ -48,8 +48,8 @@ static void begin_process(void *state)
         reallocate(histogram->offset_limits, code->sites.count, sizeof(uint32_t));
     for (size_t i = 0; i < code->sites.count; i++) {
         const struct site *site = &code->sites.items[i];
-        bool is_plain =
-            site->weight == 1 && site->kind != ACCESS_CODE_PREFETCH && site->size <= line_size;
+        bool is_plain = site->weight == 1 && site->kind != ACCESS_CODE_PREFETCH && site->size > 0 &&
+                        site->size <= line_size;
         histogram->offset_limits[i] = is_plain ? (uint32_t)(line_size - site->size + 1) : 0;
     }
     page_table_select(histogram->counters[STREAM_DATA].dense, address_space(histogram->context));
@@ -59,6 +59,9 @@ __attribute__((noinline)) static uint64_t *
 count_unusual_access(struct histogram *histogram, uint32_t site_number, uint64_t address)
 {
     const struct site *site = &histogram->context->code->sites.items[site_number];
+    /* drmemtrace gives xsave the size 0, and counts such an access only inside a line. */
+    if (site->size == 0 && address % histogram->context->settings->line_size == 0)
+        return &histogram->discarded;
     uint64_t last = last_byte(address, site->size) >> histogram->line_bits;
     for (uint64_t line = address >> histogram->line_bits;; line++) {
         if (site->kind == ACCESS_CODE_PREFETCH)

@@ -7,12 +7,13 @@
 #include "base/number.h"
 
 #include <capstone/capstone.h>
+#include <string.h>
 
 enum { INSTRUCTION_SIZE = 4, IDIOM_LENGTH = 12 };
 
 struct arm_decoder {
     struct machine_code *code;
-    /* The address that each register was last loaded with; see decode_x86_64.c. */
+    /* The address that each register was last loaded with, or NO_VALUE; see decode_x86_64.c. */
     uint64_t constants[ARM64_REG_ENDING];
     uint64_t slot;           /* the address of the latest load of a pointer */
     struct jump_table table; /* the latest candidate; `dispatch` is where it was seen */
@@ -33,7 +34,7 @@ static void track_load(struct arm_decoder *decoder, unsigned id, const cs_arm64 
         return;
     uint64_t base = decoder->constants[source->mem.base];
     if (source->mem.index == ARM64_REG_INVALID) {
-        decoder->slot = base ? base + (uint64_t)(int64_t)source->mem.disp : 0;
+        decoder->slot = base != NO_VALUE ? base + (uint64_t)(int64_t)source->mem.disp : 0;
         return;
     }
     decoder->table = (struct jump_table){.address = base, .entry_size = sizeof(int32_t)};
@@ -51,7 +52,7 @@ static void track_addition(struct arm_decoder *decoder, const cs_arm64 *details)
         return;
     uint64_t base = decoder->constants[details->operands[1].reg];
     if (addend->type == ARM64_OP_IMM) {
-        if (base)
+        if (base != NO_VALUE)
             decoder->constants[details->operands[0].reg] = base + (uint64_t)addend->imm;
         return;
     }
@@ -66,7 +67,8 @@ static enum flow classify_indirect_jump(struct arm_decoder *decoder, arm64_reg t
 {
     struct jump_table table = decoder->table;
     decoder->table = (struct jump_table){0};
-    if (table.address && table.base && position(decoder) - table.dispatch <= IDIOM_LENGTH) {
+    if (table.entry_size && table.address != NO_VALUE && table.base != NO_VALUE &&
+        position(decoder) - table.dispatch <= IDIOM_LENGTH) {
         table.dispatch = (uint32_t)position(decoder);
         if (position(decoder) - decoder->bound_position <= IDIOM_LENGTH)
             table.entries = decoder->bound;
@@ -153,6 +155,7 @@ void decode_aarch64(struct machine_code *code, const uint8_t *bytes, struct addr
     cs_option(capstone, CS_OPT_DETAIL, CS_OPT_ON);
     cs_insn *instruction = require_memory(cs_malloc(capstone));
     struct arm_decoder decoder = {.code = code};
+    memset(decoder.constants, 0xff, sizeof decoder.constants);
     for (uint64_t address = range.start; address < range.end; address += INSTRUCTION_SIZE) {
         const uint8_t *at = bytes + (address - range.start);
         size_t size = min_u64(INSTRUCTION_SIZE, range.end - address);

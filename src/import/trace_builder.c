@@ -139,8 +139,9 @@ void builder_begin_segment(struct trace_builder *builder, struct segment_start s
     builder_end_segment(builder);
     builder->in_segment = true;
     builder->start = start;
-    builder->timestamp = NO_VALUE;
-    builder->chunk.timestamp = NO_VALUE;
+    if (!start.ordered_by_time)
+        builder->timestamp = NO_VALUE;
+    builder->chunk.timestamp = builder->timestamp;
     builder->last_address = 0;
     builder->segment = (struct segment_row){
         .tid = start.tid,
@@ -168,7 +169,8 @@ void builder_end_segment(struct trace_builder *builder)
     if (process == builder->processes.count)
         ARRAY_PUSH(&builder->processes, (struct process_row){.pid = builder->start.pid});
     segment->process = builder->rows[TRACE_PROCESSES] + process;
-    segment->order_time = builder->start.ordered_by_time ? segment->timestamp : 0;
+    if (builder->start.ordered_by_time)
+        segment->order_time = min_u64(segment->timestamp, builder->timestamp);
     segment->marks = builder->rows[TRACE_MARKS] - segment->first_mark;
     segment->heap_events = builder->rows[TRACE_HEAP] - segment->first_heap_event;
     append(builder, TRACE_SEGMENTS, segment, 1);

@@ -30,7 +30,7 @@ struct segment_start {
     uint64_t tid;
     uint64_t order_file;
     uint64_t order_piece;
-    bool ordered_by_time; /* by the segment's first timestamp */
+    bool ordered_by_time; /* by its first timestamp, or else by the one before it */
 };
 
 /* Chooses among overlapping modules for the code from `address` to `end`. Returns an index into
