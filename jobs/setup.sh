@@ -1,0 +1,60 @@
+#!/usr/bin/env bash
+# Installs what hpcmem needs and is missing, then builds it into build/.
+# Usage: jobs/setup.sh [--tests] [CMAKE OPTIONS]
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+packages=(gcc libc6-dev make cmake openmpi-bin libopenmpi-dev libhdf5-dev libxml2-dev libdw-dev
+    libelf-dev libiberty-dev libzydis-dev libcapstone-dev libdeflate-dev libisal-dev liblz4-dev
+    libzstd-dev libzip-dev valgrind)
+programs=(cc make cmake mpirun valgrind)
+tests=OFF
+if [[ ${1-} == --tests ]]; then
+    shift
+    tests=ON
+    packages+=(libcunit1-dev libhdf5-openmpi-dev g++ gfortran clang lld binutils libxml2-utils lz4
+        zstd python3 python3-h5py clang-format clang-tidy shellcheck flake8 mypy)
+    programs+=(g++ gfortran clang ld.lld objcopy xmllint lz4 zstd python3 clang-format clang-tidy
+        shellcheck)
+fi
+
+fail() {
+    echo "setup: $*" >&2
+    exit 1
+}
+
+install_debian_packages() {
+    local missing=() package as_root=()
+    for package in "${packages[@]}"; do
+        dpkg-query -W -f '${Status}\n' "$package" 2>/dev/null | grep -q 'ok installed' ||
+            missing+=("$package")
+    done
+    ((${#missing[@]} > 0)) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null ||
+            fail "packages are missing and there is no sudo; as root: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    echo "setup: installing ${missing[*]}" >&2
+    "${as_root[@]}" apt-get update -qq
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -qq -y --no-install-recommends "${missing[@]}" >/dev/null ||
+        fail "cannot install the packages; hpcmem needs Debian 12 or Ubuntu 24.04, or later"
+}
+
+# CMake names any library that is missing.
+check_programs() {
+    local missing=() program
+    for program in "${programs[@]}"; do
+        command -v "$program" >/dev/null || missing+=("$program")
+    done
+    ((${#missing[@]} == 0)) || fail "missing: ${missing[*]}; doc/install.md lists what to install"
+}
+
+if command -v apt-get >/dev/null && command -v dpkg-query >/dev/null; then
+    install_debian_packages
+fi
+check_programs
+echo "setup: building into build/" >&2
+cmake -S . -B build -DHPCMEM_TESTS=$tests "$@" >/dev/null
+cmake --build build --parallel "$(nproc)" >/dev/null

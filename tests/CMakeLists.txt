@@ -1,0 +1,35 @@
+find_path(CUNIT_INCLUDE_DIR CUnit/Basic.h REQUIRED)
+find_library(CUNIT_LIBRARY cunit REQUIRED)
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.c)
+add_executable(unit_tests ${unit_sources})
+target_include_directories(unit_tests SYSTEM PRIVATE ${CUNIT_INCLUDE_DIR})
+target_link_libraries(unit_tests PRIVATE hpcmem_core ${CUNIT_LIBRARY})
+add_test(NAME unit COMMAND unit_tests)
+
+# The tests and the benchmark compile these themselves. This target has them checked and linted.
+file(GLOB traced_sources CONFIGURE_DEPENDS
+  programs/*.c benchmark/*.c benchmark/workloads/*.c ../jobs/examples/*.c)
+add_library(traced_programs OBJECT ${traced_sources})
+
+foreach(candidate python3 /usr/bin/python3)
+  execute_process(COMMAND ${candidate} -c "import h5py" RESULT_VARIABLE status ERROR_QUIET)
+  if(status EQUAL 0 AND NOT python)
+    set(python ${candidate})
+  endif()
+endforeach()
+if(NOT python)
+  message(FATAL_ERROR "The tests need Python 3 with h5py; install it, or set -DHPCMEM_TESTS=OFF")
+endif()
+
+file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+foreach(script ${system_tests})
+  get_filename_component(module ${script} NAME_WE)
+  string(REPLACE "test_" "" name ${module})
+  add_test(NAME ${name}
+    COMMAND ${PROJECT_SOURCE_DIR}/jobs/one-machine.sh ${python} -B -m unittest -v ${module}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
+  set_tests_properties(${name} PROPERTIES
+    ENVIRONMENT HPCMEM=$<TARGET_FILE:hpcmem>
+    SKIP_REGULAR_EXPRESSION "Ran 0 tests"
+    TIMEOUT 600)
+endforeach()

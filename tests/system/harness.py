@@ -1,0 +1,148 @@
+"""Runs hpcmem and reads its results."""
+import csv
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import h5py
+
+HPCMEM = os.environ["HPCMEM"]
+ROOT = Path(__file__).resolve().parents[2]
+TRACES = ROOT / "tests/data/drmemtrace"
+PROGRAMS = ROOT / "tests/programs"
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file, strict=True))
+
+
+def reference_data():
+    """The folder of other people's data, which is not part of the project."""
+    if "HPCMEM_REFERENCE_DATA" not in os.environ:
+        raise unittest.SkipTest("HPCMEM_REFERENCE_DATA is not set")
+    return Path(os.environ["HPCMEM_REFERENCE_DATA"])
+
+
+def line_of(source, tag):
+    """The number of the line whose comment has "@tag"."""
+    lines = Path(source).read_text().splitlines()
+    [number] = [n for n, line in enumerate(lines, 1) if f"@{tag}" in line.split()]
+    return number
+
+
+class Result:
+    def __init__(self, folder, process):
+        self.folder = folder
+        self.stdout = process.stdout
+        self.stderr = process.stderr
+
+    def table(self, name):
+        return read_csv(self.folder / "tables" / f"{name}.csv")
+
+    def totals(self):
+        return {row["metric"]: int(row["value"]) for row in self.table("totals")}
+
+    def scopes(self):
+        """The rows of experiment.csv, each with its ancestors, outermost first."""
+        rows = read_csv(self.folder / "experiment.csv")
+        for row in rows:
+            parent = rows[int(row["parent"])] if row["parent"] else None
+            row["ancestors"] = parent["ancestors"] + [parent] if parent else []
+        return rows
+
+    def text(self, name):
+        return (self.folder / name).read_text()
+
+    def summary(self):
+        """Standard output with its line wrapping undone."""
+        return " ".join(self.stdout.split())
+
+    def contents(self):
+        """Every file's bytes; for profile.h5, every dataset's."""
+        files = {str(path.relative_to(self.folder)): path.read_bytes()
+                 for path in self.folder.rglob("*") if path.is_file() and path.suffix != ".h5"}
+        with h5py.File(self.folder / "profile.h5", "r") as profile:
+            files.update({f"profile.h5/{name}": profile[name][:].tobytes() for name in profile})
+        return files
+
+
+class Case(unittest.TestCase):
+    """Each test runs in a scratch folder of its own."""
+
+    def setUp(self):
+        scratch = tempfile.TemporaryDirectory(prefix="hpcmem-test-")
+        self.addCleanup(scratch.cleanup)
+        self.dir = Path(scratch.name).resolve()
+
+    def launch(self, command, **options):
+        return subprocess.run([str(word) for word in command], cwd=self.dir, capture_output=True,
+                              encoding="utf-8", errors="replace", timeout=300, **options)
+
+    def run_tool(self, *command, **options):
+        process = self.launch(command, **options)
+        self.assertEqual(process.returncode, 0, process.stderr)
+        return process
+
+    def hpcmem(self, *arguments, ranks=1, **options):
+        return self.run_tool(*self.command(ranks), *arguments, **options)
+
+    @staticmethod
+    def command(ranks):
+        return ["mpirun", "-n", ranks, HPCMEM] if ranks > 1 else [HPCMEM]
+
+    def fresh_path(self):
+        return Path(tempfile.mkdtemp(dir=self.dir)) / "out"
+
+    def analyze(self, *arguments, **options):
+        folder = self.fresh_path()
+        return Result(folder, self.hpcmem("-o", folder, *arguments, **options))
+
+    def import_store(self, *arguments, **options):
+        store = self.fresh_path()
+        self.hpcmem("import", "-o", store, *arguments, **options)
+        return store
+
+    def record(self, *program, **options):
+        store = self.fresh_path()
+        self.hpcmem("record", "-o", store, "--", *program, **options)
+        return store
+
+    def assert_one_error(self, process, *phrases, status=1):
+        errors = [line for line in process.stderr.splitlines() if line.startswith("hpcmem:")]
+        self.assertEqual(len(errors), 1, process.stderr)
+        for phrase in phrases:
+            self.assertIn(str(phrase), errors[0])
+        self.assertEqual(process.returncode, status, process.stderr)
+
+    def assert_refused(self, arguments, *phrases, ranks=1, status=1, **options):
+        """One error with the phrases, and nothing left behind."""
+        folder = self.fresh_path()
+        process = self.launch([*self.command(ranks), *arguments, "-o", folder], **options)
+        self.assert_one_error(process, *phrases, status=status)
+        self.assertEqual(list(folder.parent.iterdir()), [])
+
+    def assert_same(self, first, second, ignoring=()):
+        left, right = first.contents(), second.contents()
+        self.assertEqual(sorted(left), sorted(right))
+        self.assertEqual([name for name in left
+                          if left[name] != right[name] and name not in ignoring], [])
+        self.assertEqual(first.stdout, second.stdout)
+
+    def assert_valid_xml(self, path, schema):
+        self.run_tool("xmllint", "--noout", "--nonet", "--schema", ROOT / "xml" / schema, path)
+
+    def assert_additive(self, result):
+        """Children add up to their parent, and the program row is the trace's total."""
+        scopes, totals = result.scopes(), result.totals()
+        metrics = [name for name in scopes[0] if name in totals]
+        self.assertIn("loads", metrics)
+        for metric in metrics:
+            sums = [0] * len(scopes)
+            for row in scopes[1:]:
+                sums[int(row["parent"])] += int(row[metric])
+            self.assertEqual(int(scopes[0][metric]), totals[metric])
+            self.assertEqual([row["id"] for row, total in zip(scopes, sums)
+                              if row["kind"] != "line" and int(row[metric]) != total], [])

@@ -1,0 +1,39 @@
+#include "suites.h"
+
+#include "base/number.h"
+#include "base/text.h"
+
+#include <CUnit/Basic.h>
+
+uint64_t test_random(uint64_t *state)
+{
+    return hash_pair(++*state, 0x5eed);
+}
+
+void assert_text(char *allocated, const char *expected, const char *file, unsigned line)
+{
+    char *description = text_format("\"%s\" is \"%s\"", allocated, expected);
+    CU_assertImplementation(text_equal(allocated, expected), line, description, file, "", CU_FALSE);
+    free(description);
+    free(allocated);
+}
+
+int main(void)
+{
+    CU_SuiteInfo suites[] = {
+        {.pName = "base", .pTests = base_tests},
+        {.pName = "codec", .pTests = codec_tests},
+        {.pName = "formula", .pTests = formula_tests},
+        {.pName = "line counter", .pTests = line_counter_tests},
+        {.pName = "structure", .pTests = structure_tests},
+        {.pName = "table", .pTests = table_tests},
+        CU_SUITE_INFO_NULL,
+    };
+    if (CU_initialize_registry() != CUE_SUCCESS || CU_register_suites(suites) != CUE_SUCCESS)
+        return EXIT_FAILURE;
+    CU_basic_set_mode(CU_BRM_VERBOSE);
+    CU_basic_run_tests();
+    unsigned failures = CU_get_number_of_failures();
+    CU_cleanup_registry();
+    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+}

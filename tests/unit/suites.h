@@ -1,0 +1,27 @@
+/* Each file lists its tests in an array that ends with CU_TEST_INFO_NULL. */
+#ifndef HPCMEM_TESTS_SUITES_H
+#define HPCMEM_TESTS_SUITES_H
+
+#include <CUnit/CUnit.h>
+#include <stdint.h>
+
+#define TEST(function) \
+    { \
+#function, function \
+    }
+
+extern CU_TestInfo base_tests[];
+extern CU_TestInfo codec_tests[];
+extern CU_TestInfo formula_tests[];
+extern CU_TestInfo line_counter_tests[];
+extern CU_TestInfo structure_tests[];
+extern CU_TestInfo table_tests[];
+
+/* A seeded generator: the same sequence in every run. */
+uint64_t test_random(uint64_t *state);
+
+/* Checks an allocated string, and frees it. */
+#define ASSERT_TEXT(allocated, expected) assert_text(allocated, expected, __FILE__, __LINE__)
+void assert_text(char *allocated, const char *expected, const char *file, unsigned line);
+
+#endif

@@ -1,0 +1,105 @@
+#include "suites.h"
+
+#include "base/number.h"
+#include "base/output.h"
+#include "base/pair_map.h"
+#include "base/path_rules.h"
+#include "base/share.h"
+
+static void sizes_take_binary_suffixes(void)
+{
+    uint64_t size;
+    CU_ASSERT(text_to_size("64", &size) && size == 64);
+    CU_ASSERT(text_to_size("32k", &size) && size == 32768);
+    CU_ASSERT(text_to_size("2MiB", &size) && size == 2097152);
+    CU_ASSERT(!text_to_size("-1", &size));
+    CU_ASSERT(!text_to_size("1.5M", &size));
+    CU_ASSERT(!text_to_size("99999999999T", &size));
+}
+
+static void numbers_read_well(void)
+{
+    CU_ASSERT_STRING_EQUAL(format_count(999).text, "999");
+    CU_ASSERT_STRING_EQUAL(format_count(UINT64_MAX).text, "18,446,744,073,709,551,615");
+    CU_ASSERT_STRING_EQUAL(format_size(1536).text, "1.5 KiB");
+    CU_ASSERT(text_compare_natural("rank2", "rank10") < 0);
+}
+
+static void paths_normalize(void)
+{
+    ASSERT_TEXT(path_normalize("/a/./b//../c"), "/a/c");
+    ASSERT_TEXT(path_normalize("/../a"), "/a");
+    ASSERT_TEXT(path_normalize("../../a/.."), "../..");
+    ASSERT_TEXT(path_normalize("a/.."), ".");
+}
+
+static void replacements_match_whole_components(void)
+{
+    struct path_rules rules = {0};
+    path_rules_replace(&rules, "/a", "/x");
+    path_rules_replace(&rules, "/a/b/", "/y/");
+    path_rules_replace(&rules, "/x", "/never");
+    ASSERT_TEXT(path_rules_rewrite(&rules, "/a/f.c"), "/x/f.c");
+    ASSERT_TEXT(path_rules_rewrite(&rules, "/a/b/f.c"), "/y/f.c");
+    ASSERT_TEXT(path_rules_rewrite(&rules, "/abc/f.c"), "/abc/f.c");
+    ASSERT_TEXT(path_rules_rewrite(&rules, "/a"), "/x");
+    path_rules_free(&rules);
+}
+
+static void write_attribute(FILE *stream, const char *text)
+{
+    write_xml_attribute(stream, "n", text);
+}
+
+static char *written(void (*write)(FILE *, const char *), const char *text)
+{
+    char *result;
+    size_t size;
+    FILE *stream = require_memory(open_memstream(&result, &size));
+    write(stream, text);
+    fclose(stream);
+    return result;
+}
+
+static void text_stays_text(void)
+{
+    ASSERT_TEXT(written(write_csv_text, "f<a, \"b\">"), "\"f<a, \"\"b\"\">\"");
+    ASSERT_TEXT(written(write_csv_text, "=1+1"), "'=1+1");
+    ASSERT_TEXT(written(write_attribute, "<&\"\xc3\xa9\n"), " n=\"&lt;&amp;&quot;&#233;&#10;\"");
+    ASSERT_TEXT(written(write_attribute, "\x01\xff\xed\xa0\x80"),
+                " n=\"&#65533;&#65533;&#65533;&#65533;&#65533;\"");
+    ASSERT_TEXT(written(write_plain_text, "\x1b[0m"), "\xef\xbf\xbd[0m");
+}
+
+static void map_keeps_every_key(void)
+{
+    enum { KEYS = 200000 };
+    struct pair_map map = {0};
+    size_t wrong = 0;
+    for (uint64_t round = 0; round < 2; round++)
+        for (uint64_t key = 0; key < KEYS; key++)
+            wrong += pair_map_number(&map, key % 3, key << 40) != key;
+    CU_ASSERT_EQUAL(wrong, 0);
+    CU_ASSERT_EQUAL(map.count, KEYS);
+    CU_ASSERT_EQUAL(pair_map_get(&map, 3, 0), 0);
+    pair_map_free(&map);
+}
+
+static void shares_are_even_and_complete(void)
+{
+    for (uint32_t ranks = 1; ranks < 200; ranks += 7) {
+        struct share share = {
+            .work = 1 << 30, .pieces = 100, .total_work = 1 << 30, .ranks = ranks};
+        CU_ASSERT_EQUAL(share_first_piece(&share, 0), 0);
+        CU_ASSERT_EQUAL(share_first_piece(&share, ranks), 100);
+        for (uint32_t rank = 0; rank < ranks; rank++)
+            CU_ASSERT(share_first_piece(&share, rank + 1) - share_first_piece(&share, rank) <=
+                      100 / ranks + 1);
+    }
+}
+
+CU_TestInfo base_tests[] = {
+    TEST(sizes_take_binary_suffixes),          TEST(numbers_read_well), TEST(paths_normalize),
+    TEST(replacements_match_whole_components), TEST(text_stays_text),   TEST(map_keeps_every_key),
+    TEST(shares_are_even_and_complete),        CU_TEST_INFO_NULL,
+};

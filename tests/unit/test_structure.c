@@ -1,0 +1,82 @@
+#include "suites.h"
+
+#include "binary/loops.h"
+#include "structure/module_structure.h"
+
+/* Each character is an instruction: a digit branches to that one, "." runs on, "r" returns.
+ * Returns each instruction's loop depth. */
+static char *loop_depths(const char *program)
+{
+    struct machine_code code = {0};
+    for (uint64_t at = 0; program[at]; at++) {
+        struct machine_instruction instruction = {.address = at, .length = 1};
+        if (program[at] != '.')
+            instruction.flow = program[at] == 'r' ? FLOW_RETURN : FLOW_BRANCH;
+        instruction.target = (uint64_t)(program[at] - '0');
+        ARRAY_PUSH(&code.instructions, instruction);
+    }
+    struct flow_graph graph = flow_graph_build(&code, NULL, 0);
+    struct loop_nest nest = loop_nest_find(&graph);
+    char *depths = text_copy(program);
+    for (uint32_t node = 0; node < graph.nodes; node++)
+        for (uint32_t i = graph.first_instruction[node]; i < graph.first_instruction[node + 1]; i++)
+            depths[i] = (char)('0' + nest.loops.items[nest.loop_of[node]].depth);
+    loop_nest_free(&nest);
+    flow_graph_free(&graph);
+    machine_code_free(&code);
+    return depths;
+}
+
+static void loops_nest(void)
+{
+    ASSERT_TEXT(loop_depths("2..r"), "0000");
+    ASSERT_TEXT(loop_depths("0r"), "10");
+    ASSERT_TEXT(loop_depths("....321r"), "01233210");
+    ASSERT_TEXT(loop_depths("..1..4r"), "0110110");
+}
+
+static void irreducible_and_unreachable_loops_are_found(void)
+{
+    ASSERT_TEXT(loop_depths("2..1r"), "01110");
+    ASSERT_TEXT(loop_depths("3.....41r"), "011122210");
+    ASSERT_TEXT(loop_depths("r.1r"), "0110");
+}
+
+static void deepest_then_first_range_wins(void)
+{
+    struct module_structure structure = module_structure_create("m", "");
+    struct scope_tree *tree = &structure.tree;
+    uint32_t function = scope_tree_child(tree, 0, (struct scope){.kind = SCOPE_FUNCTION});
+    uint32_t loop = scope_tree_child(tree, function, (struct scope){.kind = SCOPE_LOOP});
+    uint32_t first =
+        scope_tree_child(tree, function, (struct scope){.kind = SCOPE_LINE, .line = 1});
+    uint32_t second =
+        scope_tree_child(tree, function, (struct scope){.kind = SCOPE_LINE, .line = 2});
+    uint32_t deep = scope_tree_child(tree, loop, (struct scope){.kind = SCOPE_LINE, .line = 3});
+    module_structure_cover(&structure, (struct address_range){10, 30}, first);
+    module_structure_cover(&structure, (struct address_range){5, 40}, second);
+    module_structure_cover(&structure, (struct address_range){15, 20}, deep);
+    module_structure_finish(&structure);
+
+    const uint32_t expected[] = {NO_INDEX, second, first,  deep,    first,
+                                 first,    second, second, NO_INDEX};
+    for (uint64_t i = 0; i < COUNT_OF(expected); i++)
+        CU_ASSERT_EQUAL(module_structure_find(&structure, 5 * i), expected[i]);
+    CU_ASSERT_EQUAL(tree->scopes.items[function].end_line, 3);
+    module_structure_free(&structure);
+}
+
+static void names_are_demangled(void)
+{
+    ASSERT_TEXT(symbol_display_name("_ZN4grid5sweepEi"), "grid::sweep(int)");
+    ASSERT_TEXT(symbol_display_name("__solver_MOD_step"), "solver::step");
+    ASSERT_TEXT(symbol_display_name("memcpy@@GLIBC_2.14"), "memcpy");
+}
+
+CU_TestInfo structure_tests[] = {
+    TEST(loops_nest),
+    TEST(irreducible_and_unreachable_loops_are_found),
+    TEST(deepest_then_first_range_wins),
+    TEST(names_are_demangled),
+    CU_TEST_INFO_NULL,
+};
