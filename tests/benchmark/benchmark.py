@@ -47,7 +47,9 @@ def measure(command: Command, repeats: int = 1) -> Cost:
     costs = []
     for _ in range(repeats):
         before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-        process = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+        process = subprocess.run(
+            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        )
         after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic() - start
         if process.returncode != 0:
             sys.exit(f"failed: {shlex.join(map(str, command))}\n{process.stdout}")
@@ -71,9 +73,9 @@ def record_with_lackey(program: Command, trace: Path) -> None:
     types = {b"I ": [10], b" L": [0], b" S": [1], b" M": [0, 1]}
     record = struct.Struct("<HHQ").pack
     lackey: Command = ["valgrind", "-q", "--tool=lackey", "--trace-mem=yes", *program]
-    with open(trace / "lackey.trace.gz", "wb") as file, \
-            subprocess.Popen(["gzip", "-1"], stdin=subprocess.PIPE, stdout=file) as gzip, \
-            subprocess.Popen(lackey, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as log:
+    with open(trace / "lackey.trace.gz", "wb") as file, subprocess.Popen(
+        ["gzip", "-1"], stdin=subprocess.PIPE, stdout=file
+    ) as gzip, subprocess.Popen(lackey, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as log:
         assert gzip.stdin and log.stderr
         gzip.stdin.write(record(25, 0, 1) + record(22, 4, 1) + record(24, 4, 1))
         for line in log.stderr:
@@ -118,8 +120,9 @@ def benchmark(name: str, hpcmem: Path, folder: Path, repeats: int) -> dict[str, 
     trace = obtain_trace(name, folder)
     store, result = folder / "store", folder / "result"
     analyze: Command = [hpcmem, "-q", "--force", "--no-symbols", "-o", result, store]
-    peer = measure(peer_command(trace, ["-tool", "histogram"]) if DRRUN
-                   else baseline_command(trace, folder))
+    peer = measure(
+        peer_command(trace, ["-tool", "histogram"]) if DRRUN else baseline_command(trace, folder)
+    )
     imported = measure([hpcmem, "import", "--force", "-o", store, trace], repeats)
     histogram = measure([*analyze, "-a", "histogram"], repeats)
 
@@ -142,8 +145,10 @@ def print_table(columns: dict[str, dict[str, float]]) -> None:
     print(f"| | {' | '.join(columns)} | geometric mean |\n|---|{'--:|' * (len(columns) + 1)}")
     for row in next(iter(columns.values())):
         values = [column[row] for column in columns.values()]
-        cells = [f"{value:.{2 if value < 10 else 1}f}"
-                 for value in values + [statistics.geometric_mean(values)]]
+        cells = [
+            f"{value:.{2 if value < 10 else 1}f}"
+            for value in values + [statistics.geometric_mean(values)]
+        ]
         print(f"| {row} | {' | '.join(cells)} |")
 
 
@@ -156,8 +161,12 @@ def main() -> None:
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     print(f"Peer: {'drmemtrace' if DRRUN else 'a plain hash map, not drmemtrace'}\n")
-    print_table({name: benchmark(name, options.hpcmem, options.folder.resolve(), options.repeats)
-                 for name in options.only})
+    print_table(
+        {
+            name: benchmark(name, options.hpcmem, options.folder.resolve(), options.repeats)
+            for name in options.only
+        }
+    )
 
 
 if __name__ == "__main__":

@@ -15,8 +15,10 @@ Place = tuple[int, int]
 
 
 def ranges_of(element: ElementTree.Element) -> list[range]:
-    return [range(int(start, 16), int(end, 16))
-            for start, end in re.findall(r"\[(\w+)-(\w+)\)", element.get("v", ""))]
+    return [
+        range(int(start, 16), int(end, 16))
+        for start, end in re.findall(r"\[(\w+)-(\w+)\)", element.get("v", ""))
+    ]
 
 
 def collect(element: ElementTree.Element, place: Place, places: dict[int, Place]) -> None:
@@ -43,7 +45,9 @@ def main() -> None:
     scores = []
     for path in sorted(data.glob("struct/*-x86_64-*.hpcstruct")):
         theirs = places_in(path.read_bytes())
-        ours = places_in(subprocess.check_output([hpcmem, "struct", "-q", data / "bin" / path.stem]))
+        ours = places_in(
+            subprocess.check_output([hpcmem, "struct", "-q", data / "bin" / path.stem])
+        )
         scores.append((sum(ours.get(byte) == place for byte, place in theirs.items()), len(theirs)))
         print(f"{scores[-1][0] / scores[-1][1]:7.2%}  {path.stem}")
     if not scores:

@@ -62,8 +62,11 @@ class Result:
 
     def contents(self):
         """Every file's bytes; for profile.h5, every dataset's."""
-        files = {str(path.relative_to(self.folder)): path.read_bytes()
-                 for path in self.folder.rglob("*") if path.is_file() and path.suffix != ".h5"}
+        files = {
+            str(path.relative_to(self.folder)): path.read_bytes()
+            for path in self.folder.rglob("*")
+            if path.is_file() and path.suffix != ".h5"
+        }
         with h5py.File(self.folder / "profile.h5", "r") as profile:
             files.update({f"profile.h5/{name}": profile[name][:].tobytes() for name in profile})
         return files
@@ -78,8 +81,15 @@ class Case(unittest.TestCase):
         self.dir = Path(scratch.name).resolve()
 
     def launch(self, command, **options):
-        return subprocess.run([str(word) for word in command], cwd=self.dir, capture_output=True,
-                              encoding="utf-8", errors="replace", timeout=300, **options)
+        return subprocess.run(
+            [str(word) for word in command],
+            cwd=self.dir,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            timeout=300,
+            **options,
+        )
 
     def run_tool(self, *command, **options):
         process = self.launch(command, **options)
@@ -127,8 +137,9 @@ class Case(unittest.TestCase):
     def assert_same(self, first, second, ignoring=()):
         left, right = first.contents(), second.contents()
         self.assertEqual(sorted(left), sorted(right))
-        self.assertEqual([name for name in left
-                          if left[name] != right[name] and name not in ignoring], [])
+        self.assertEqual(
+            [name for name in left if left[name] != right[name] and name not in ignoring], []
+        )
         self.assertEqual(first.stdout, second.stdout)
 
     def assert_valid_xml(self, path, schema):
@@ -144,5 +155,11 @@ class Case(unittest.TestCase):
             for row in scopes[1:]:
                 sums[int(row["parent"])] += int(row[metric])
             self.assertEqual(int(scopes[0][metric]), totals[metric])
-            self.assertEqual([row["id"] for row, total in zip(scopes, sums)
-                              if row["kind"] != "line" and int(row[metric]) != total], [])
+            self.assertEqual(
+                [
+                    row["id"]
+                    for row, total in zip(scopes, sums)
+                    if row["kind"] != "line" and int(row[metric]) != total
+                ],
+                [],
+            )

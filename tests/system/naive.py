@@ -13,9 +13,16 @@ def touched(address, size, unit):
 def totals(threads):
     sums = Counter()
     for kind, _, size in (reference for thread in threads for reference in thread):
-        sums.update({"instructions": kind == "I", "prefetches": kind in "PC",
-                     "loads": kind in "LM", "bytes_read": size * (kind in "LM"),
-                     "stores": kind in "SM", "bytes_written": size * (kind in "SM")})
+        sums.update(
+            {
+                "instructions": kind == "I",
+                "prefetches": kind in "PC",
+                "loads": kind in "LM",
+                "bytes_read": size * (kind in "LM"),
+                "stores": kind in "SM",
+                "bytes_written": size * (kind in "SM"),
+            }
+        )
     return dict(sums)
 
 
@@ -38,9 +45,13 @@ def regions(processes, region_size):
         for kind, address, size in references:
             for region in touched(address, size, region_size) if kind not in "IC" else []:
                 inside = min(address + size, region + region_size) - max(address, region)
-                sums[process, region].update(accesses=2 if kind == "M" else 1,
-                                             read=inside * (kind in "LM"),
-                                             written=inside * (kind in "SM"))
+                sums[process, region].update(
+                    accesses=2 if kind == "M" else 1,
+                    read=inside * (kind in "LM"),
+                    written=inside * (kind in "SM"),
+                )
                 words[process, region].update(touched(max(address, region), inside, 8))
-    return [(*key, sums[key]["accesses"], 8 * len(words[key]), sums[key]["read"],
-             sums[key]["written"]) for key in sorted(sums)]
+    return [
+        (*key, sums[key]["accesses"], 8 * len(words[key]), sums[key]["read"], sums[key]["written"])
+        for key in sorted(sums)
+    ]

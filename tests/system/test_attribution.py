@@ -23,15 +23,24 @@ class Attribution(Case):
     def assert_stores(self, scopes, source, tag, count, function, path):
         """`path` has the tag of each enclosing loop and the name of each inlined function."""
         line = str(line_of(source, tag))
-        rows = [row for row in scopes if (row["kind"], Path(row["file"]), row["line"]) ==
-                ("line", source, line) and row["stores"] != "0"]
+        rows = [
+            row
+            for row in scopes
+            if (row["kind"], Path(row["file"]), row["line"]) == ("line", source, line)
+            and row["stores"] != "0"
+        ]
         self.assertEqual(sum(int(row["stores"]) for row in rows), count, tag)
         # A compiler may peel an iteration off a loop; the bulk must be inside.
         row = max(rows, key=lambda row: int(row["stores"]))
-        found = [scope["function"] if scope["kind"] != "loop" else int(scope["line"])
-                 for scope in row["ancestors"][3:]]
-        self.assertEqual(found, [function] + [line_of(source, step[1:]) if step[0] == "@" else step
-                                              for step in path], tag)
+        found = [
+            scope["function"] if scope["kind"] != "loop" else int(scope["line"])
+            for scope in row["ancestors"][3:]
+        ]
+        self.assertEqual(
+            found,
+            [function] + [line_of(source, step[1:]) if step[0] == "@" else step for step in path],
+            tag,
+        )
 
     def test_c_with_a_shared_library(self):
         source, library = PROGRAMS / "loops.c", PROGRAMS / "library.c"
@@ -43,10 +52,17 @@ class Attribution(Case):
             loops = ["@outer_loop", "@inner_loop"]
             self.assert_stores(scopes, source, "outer_store", 10, "nest", loops[:1])
             self.assert_stores(scopes, source, "inner_store", 100, "nest", loops)
-            self.assert_stores(scopes, source, "helper_store", 1000, "nest",
-                               loops + ["outer_helper", "inner_helper", "@helper_loop"])
-            self.assert_stores(scopes, library, "library_store", 10, "library_loop",
-                               ["@library_loop"])
+            self.assert_stores(
+                scopes,
+                source,
+                "helper_store",
+                1000,
+                "nest",
+                loops + ["outer_helper", "inner_helper", "@helper_loop"],
+            )
+            self.assert_stores(
+                scopes, library, "library_store", 10, "library_loop", ["@library_loop"]
+            )
 
         self.for_each_build(["gcc", "clang"], check)
 
@@ -56,8 +72,14 @@ class Attribution(Case):
         def check(build):
             self.run_tool(*build, "-static-libstdc++", "-static-libgcc", source, "-o", "app")
             scopes = self.trace()
-            self.assert_stores(scopes, source, "put_store", 10, "grid::Filler<int, 2>::fill()",
-                               ["@fill_loop", "grid::Filler<int, 2>::put(int)"])
+            self.assert_stores(
+                scopes,
+                source,
+                "put_store",
+                10,
+                "grid::Filler<int, 2>::fill()",
+                ["@fill_loop", "grid::Filler<int, 2>::put(int)"],
+            )
             self.assert_stores(scopes, source, "guarded_store", 10, "guarded()", ["@guarded_loop"])
             self.assert_stores(scopes, source, "catch_store", 1, "guarded()", [])
 
@@ -70,7 +92,8 @@ class Attribution(Case):
             self.run_tool(*build, "-fno-inline", source, "-o", "app")
             scopes = self.trace()
             self.assert_stores(scopes, source, "outer_store", 10, "sweep", ["@outer_loop"])
-            self.assert_stores(scopes, source, "inner_store", 100, "sweep",
-                               ["@outer_loop", "@inner_loop"])
+            self.assert_stores(
+                scopes, source, "inner_store", 100, "sweep", ["@outer_loop", "@inner_loop"]
+            )
 
         self.for_each_build(["gfortran"], check)

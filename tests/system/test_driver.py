@@ -30,8 +30,15 @@ CONFIG = """<HPCPROF>
 
 class Metrics(Case):
     def test_formulas_use_each_scopes_sums(self):
-        result = self.analyze(*FALSESHARE, "--derive", "ratio=stores/loads", "--sort", "ratio",
-                              "--derive", "spread = sdev(loads, stores) + min(ratio, 1)^2")
+        result = self.analyze(
+            *FALSESHARE,
+            "--derive",
+            "ratio=stores/loads",
+            "--sort",
+            "ratio",
+            "--derive",
+            "spread = sdev(loads, stores) + min(ratio, 1)^2",
+        )
         self.assert_additive(result)
         for row in result.scopes():
             loads, stores = int(row["loads"]), int(row["stores"])
@@ -40,23 +47,31 @@ class Metrics(Case):
                 self.assertEqual((row["ratio"], row["spread"]), ("", ""))
             else:
                 self.assertAlmostEqual(float(row["ratio"]), stores / loads)
-                self.assertAlmostEqual(float(row["spread"]),
-                                       abs(loads - stores) / 2 + min(stores / loads, 1)**2)
+                self.assertAlmostEqual(
+                    float(row["spread"]), abs(loads - stores) / 2 + min(stores / loads, 1) ** 2
+                )
         ratios = [float(row["ratio"]) for row in result.scopes() if row["kind"] == "module"]
         self.assertEqual(ratios, sorted(ratios, reverse=True))
 
     def test_bad_formulas(self):
-        for arguments, phrase in ((["--derive", "x=loads+*2"], "column 7"),
-                                  (["--derive", "x=1+lods"], "column 3: there is no metric"),
-                                  (["--derive", "loads=1"], "exists"),
-                                  (["--derive", "x=" + "(" * 5000], "nesting"),
-                                  (["--sort", "speed"], "choose from instructions")):
+        for arguments, phrase in (
+            (["--derive", "x=loads+*2"], "column 7"),
+            (["--derive", "x=1+lods"], "column 3: there is no metric"),
+            (["--derive", "loads=1"], "exists"),
+            (["--derive", "x=" + "(" * 5000], "nesting"),
+            (["--sort", "speed"], "choose from instructions"),
+        ):
             self.assert_refused(FALSESHARE + arguments, phrase, status=2)
 
     def test_spread(self):
         """Each thread's runs of the four lines. The helper thread never enters `solve`."""
-        runs = {(1, 1): [1, 10, 0, 0], (1, 2): [1, 0, 0, 0], (1, 3): [0, 0, 0, 50],
-                (4, 4): [1, 5, 25, 0], (5, 5): [0, 0, 0, 1]}
+        runs = {
+            (1, 1): [1, 10, 0, 0],
+            (1, 2): [1, 0, 0, 0],
+            (1, 3): [0, 0, 0, 50],
+            (4, 4): [1, 5, 25, 0],
+            (5, 5): [0, 0, 0, 1],
+        }
         traces.write_modules(self.dir / "run", [(0, 0x1000, 0, "/app")])
         for (pid, tid), counts in runs.items():
             thread = [("I", 0x10 * n, 1) for n, count in enumerate(counts, 1) for _ in range(count)]
@@ -64,14 +79,21 @@ class Metrics(Case):
         (self.dir / "s.xml").write_text(STRUCTURE)
         result = self.analyze("run", "-S", "s.xml", "-M", "stats", "-M", "thread", ranks=2)
         [loop] = [row for row in result.scopes() if row["kind"] == "loop"]
-        for population, values, largest in (("process", [10, 30, 0], "1"),
-                                            ("thread", [10, 0, 30], "p1.t0")):
+        for population, values, largest in (
+            ("process", [10, 30, 0], "1"),
+            ("thread", [10, 0, 30], "p1.t0"),
+        ):
             mean, sdev = statistics.mean(values), statistics.pstdev(values)
             for name, value in dict(mean=mean, sdev=sdev, cv=sdev / mean, min=0, max=30).items():
                 self.assertAlmostEqual(float(loop[f"instructions:{population}_{name}"]), value)
             self.assertEqual(loop[f"instructions:{population}_argmax"], largest)
-        self.assertEqual([loop[f"instructions:{thread}"] for thread in
-                          ("p0.t0", "p0.t1", "p0.t2", "p1.t0", "p2.t0")], ["10", "0", "0", "30", "0"])
+        self.assertEqual(
+            [
+                loop[f"instructions:{thread}"]
+                for thread in ("p0.t0", "p0.t1", "p0.t2", "p1.t0", "p2.t0")
+            ],
+            ["10", "0", "0", "30", "0"],
+        )
         self.assertEqual(result.scopes()[0]["instructions:thread_min"], "1")
 
 
@@ -83,15 +105,21 @@ class Repeats(Case):
         direct = self.analyze(store, "--line-size", 32, *options)
         self.assert_valid_xml(direct.folder / "config.xml", "config.xsd")
         self.assert_same(direct, self.analyze("--config", direct.folder / "config.xml", ranks=2))
-        self.assert_same(direct, self.analyze(direct.folder / "profile.h5", *options, ranks=2),
-                         ignoring=["config.xml"])
-        self.assert_refused([direct.folder / "profile.h5", "--line-size", 32], "already reduced",
-                            status=2)
+        self.assert_same(
+            direct,
+            self.analyze(direct.folder / "profile.h5", *options, ranks=2),
+            ignoring=["config.xml"],
+        )
+        self.assert_refused(
+            [direct.folder / "profile.h5", "--line-size", 32], "already reduced", status=2
+        )
 
         self.hpcmem("struct", "-o", "app.xml", "app")
         (self.dir / "app").unlink()
-        self.assertTrue(self.analyze(store, "-S", "app.xml", *options).text("experiment.csv") ==
-                        direct.text("experiment.csv"))
+        self.assertTrue(
+            self.analyze(store, "-S", "app.xml", *options).text("experiment.csv")
+            == direct.text("experiment.csv")
+        )
 
     def write_config(self, text):
         (self.dir / "c.xml").write_text(text.format(bin=TRACES, trace=FALSESHARE[0]))
@@ -108,12 +136,14 @@ class Repeats(Case):
         self.assert_same(result, self.analyze("--config", result.folder / "config.xml"))
 
     def test_bad_config(self):
-        for old, new, phrase in (("<divide/>", "<sin/>", "line 8: <sin>"),
-                                 ("<cn> 4 </cn>", "", "line 8: <apply> of divide has 1"),
-                                 ("<cn> 4 ", "<cn>4,5", "line 8: <cn>"),
-                                 ("<TITLE", "<GROUP", "line 2: <GROUP>"),
-                                 ('"false"', '"no"', "line 4"),
-                                 ("</HPCPROF>", "", "line 13")):
+        for old, new, phrase in (
+            ("<divide/>", "<sin/>", "line 8: <sin>"),
+            ("<cn> 4 </cn>", "", "line 8: <apply> of divide has 1"),
+            ("<cn> 4 ", "<cn>4,5", "line 8: <cn>"),
+            ("<TITLE", "<GROUP", "line 2: <GROUP>"),
+            ('"false"', '"no"', "line 4"),
+            ("</HPCPROF>", "", "line 13"),
+        ):
             with self.subTest(phrase):
                 self.write_config(CONFIG.replace(old, new))
                 self.assert_refused(["--config", "c.xml"], f"c.xml: {phrase}")
@@ -125,7 +155,9 @@ class Formats(Case):
         source = self.dir / "old" / 'a <&> "b".c'
         source.parent.mkdir()
         source.write_text((PROGRAMS / "loops.c").read_text())
-        self.run_tool("gcc", "-O2", "-g", "-I", PROGRAMS, source, PROGRAMS / "library.c", "-o", "app")
+        self.run_tool(
+            "gcc", "-O2", "-g", "-I", PROGRAMS, source, PROGRAMS / "library.c", "-o", "app"
+        )
         self.store = self.record("./app")
         (self.dir / "new/deep").mkdir(parents=True)
         self.source = source.rename(self.dir / "new/deep" / source.name)
@@ -135,15 +167,25 @@ class Formats(Case):
         self.assert_valid_xml(result.folder / "experiment.xml", "experiment.xsd")
         root = ElementTree.parse(result.folder / "experiment.xml").getroot()
         ids = {metric.get("n"): metric.get("i") for metric in root.iter("Metric")}
-        self.assertEqual(root.find(".//Metric[@n='r (E)']/MetricFormula").get("frm"),
-                         f"(${ids['stores (E)']}/${ids['loads (E)']})")
+        self.assertEqual(
+            root.find(".//Metric[@n='r (E)']/MetricFormula").get("frm"),
+            f"(${ids['stores (E)']}/${ids['loads (E)']})",
+        )
 
         def total(tags, name):
-            return sum(int(value.get("v")) for tag in tags for element in root.iter(tag)
-                       for value in element.findall(f"M[@n='{ids[name]}']"))
+            return sum(
+                int(value.get("v"))
+                for tag in tags
+                for element in root.iter(tag)
+                for value in element.findall(f"M[@n='{ids[name]}']")
+            )
 
-        for tags, name in ((["SecCallPathProfileData"], "stores (I)"), (["PF"], "stores (I)"),
-                           (["S"], "stores (E)"), (["PF", "Pr"], "stores (E)")):
+        for tags, name in (
+            (["SecCallPathProfileData"], "stores (I)"),
+            (["PF"], "stores (I)"),
+            (["S"], "stores (E)"),
+            (["PF", "Pr"], "stores (E)"),
+        ):
             self.assertEqual(total(tags, name), result.totals()["stores"])
         nodes = [int(node.get("i")) for node in root.iter() if node.tag in ("PF", "Pr", "L", "S")]
         self.assertEqual(nodes, list(range(2, len(nodes) + 2)))
@@ -151,8 +193,9 @@ class Formats(Case):
         self.assertEqual(result.text(f"src{self.source}"), self.source.read_text())
 
     def test_text_sections(self):
-        text = self.analyze(self.store, "-R", f"{self.dir}/old={self.dir}/new/deep",
-                            "--sections", "loop,source").text("experiment.txt")
+        text = self.analyze(
+            self.store, "-R", f"{self.dir}/old={self.dir}/new/deep", "--sections", "loop,source"
+        ).text("experiment.txt")
         self.assertNotIn("Procedure summary", text)
         self.assertRegex(text, r'Loop summary(.|\n)* a <&> "b".c:\d+-\d+ in inner_helper, inlined')
         self.assertRegex(text, r"\n +1,000 .* sink = k;")

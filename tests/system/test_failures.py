@@ -86,8 +86,22 @@ class Traces(Case):
         (self.dir / "there").mkdir()
         output = self.fresh_path()
         job = [HPCMEM, "-o", output, "run"]
-        process = self.launch(["mpirun", "-n", 1, "--wdir", self.dir / "here", *job, ":",
-                               "-n", 1, "--wdir", self.dir / "there", *job])
+        process = self.launch(
+            [
+                "mpirun",
+                "-n",
+                1,
+                "--wdir",
+                self.dir / "here",
+                *job,
+                ":",
+                "-n",
+                1,
+                "--wdir",
+                self.dir / "there",
+                *job,
+            ]
+        )
         self.assert_one_error(process, "app.2.0001.trace: cannot open", "every rank")
         self.assertEqual(list(output.parent.iterdir()), [])
 
@@ -146,8 +160,12 @@ class Stores(Case):
         for size in (0, 3000, 20000):
             for arguments in ([self.store], ["import", TRACES / "stencil_zip"]):
                 with self.subTest(size=size, command=arguments[0]):
-                    self.assert_refused(arguments, "cannot write", "free some space",
-                                        preexec_fn=limit_files_to(size))
+                    self.assert_refused(
+                        arguments,
+                        "cannot write",
+                        "free some space",
+                        preexec_fn=limit_files_to(size),
+                    )
 
 
 class Outputs(Case):

@@ -32,11 +32,13 @@ class Logs(Case):
 
     def test_damage_is_named(self):
         lines = LOG.splitlines(keepends=True)
-        cases = [("".join(lines[:50]), "cut short at line 50"),
-                 ("".join(lines[:5] + [" L 12zz,8\n"] + lines[5:]), "line 6"),
-                 ("".join(lines[:5] + ["I  1000,1\n"] + lines[5:]), "the summary at its end counts"),
-                 ("".join(lines[:5] + ["==78== child\n"] + lines[5:]), "77 and 78 share this log"),
-                 (traces.lackey_log(""), "--trace-mem=yes")]
+        cases = [
+            ("".join(lines[:50]), "cut short at line 50"),
+            ("".join(lines[:5] + [" L 12zz,8\n"] + lines[5:]), "line 6"),
+            ("".join(lines[:5] + ["I  1000,1\n"] + lines[5:]), "the summary at its end counts"),
+            ("".join(lines[:5] + ["==78== child\n"] + lines[5:]), "77 and 78 share this log"),
+            (traces.lackey_log(""), "--trace-mem=yes"),
+        ]
         for content, phrase in cases:
             (self.dir / "log").write_text(content)
             self.assert_refused(["log"], "log: ", phrase)
@@ -45,13 +47,18 @@ class Logs(Case):
 
     def test_a_reused_slot_is_a_new_thread(self):
         def turn(slot, reason, instructions):
-            return f"--77--   SCHED[{slot}]:  acquired lock ({reason})\n" + "I  10,1\n" * instructions
+            return (
+                f"--77--   SCHED[{slot}]:  acquired lock ({reason})\n" + "I  10,1\n" * instructions
+            )
 
         new = "thread_wrapper(starting new thread)"
-        body = turn(1, new, 1) + turn(2, new, 2) + turn(1, "x", 4) + turn(2, new, 8) + turn(2, "x", 8)
+        body = (
+            turn(1, new, 1) + turn(2, new, 2) + turn(1, "x", 4) + turn(2, new, 8) + turn(2, "x", 8)
+        )
         (self.dir / "log").write_text(traces.lackey_log(body))
-        self.assertEqual([row["instructions"] for row in self.analyze("log").table("threads")],
-                         ["5", "2", "16"])
+        self.assertEqual(
+            [row["instructions"] for row in self.analyze("log").table("threads")], ["5", "2", "16"]
+        )
 
 
 class Recording(Case):
@@ -60,16 +67,25 @@ class Recording(Case):
         self.run_tool("cc", "-O1", "-g", "-pthread", PROGRAMS / "behaviours.c", "-o", "app")
 
     def stores_in(self, result, function):
-        return sum(int(row["stores"]) for row in result.scopes()
-                   if row["kind"] == "loop" and row["function"] == function)
+        return sum(
+            int(row["stores"])
+            for row in result.scopes()
+            if row["kind"] == "loop" and row["function"] == function
+        )
 
     def test_threads(self):
         result = self.analyze(self.record("./app", "threads"), "-M", "stats")
         self.assertEqual(len(result.table("threads")), 3)
-        [loop] = [row for row in result.scopes() if (row["kind"], row["function"]) == ("loop", "work")]
-        self.assertEqual([loop[f"stores{suffix}"] for suffix in
-                          ("", ":thread_min", ":thread_max", ":thread_mean", ":thread_argmax")],
-                         ["3000", "1000", "2000", "1500", "p0.t2"])
+        [loop] = [
+            row for row in result.scopes() if (row["kind"], row["function"]) == ("loop", "work")
+        ]
+        self.assertEqual(
+            [
+                loop[f"stores{suffix}"]
+                for suffix in ("", ":thread_min", ":thread_max", ":thread_mean", ":thread_argmax")
+            ],
+            ["3000", "1000", "2000", "1500", "p0.t2"],
+        )
 
     def test_one_part_per_rank(self):
         store = self.record("./app", "plain", ranks=2)
@@ -94,8 +110,16 @@ class Recording(Case):
 
     def test_forked_child_has_its_parents_load_map(self):
         (self.dir / "logs").mkdir()
-        self.run_tool("valgrind", "-v", "-v", "--tool=lackey", "--trace-mem=yes",
-                      "--log-file=logs/trace.%p.log", "./app", "fork")
+        self.run_tool(
+            "valgrind",
+            "-v",
+            "-v",
+            "--tool=lackey",
+            "--trace-mem=yes",
+            "--log-file=logs/trace.%p.log",
+            "./app",
+            "fork",
+        )
         result = self.analyze("logs", ranks=2)
         self.assertEqual(len(result.table("processes")), 2)
         self.assertEqual(self.stores_in(result, "work"), 2000)

@@ -9,11 +9,14 @@ CONFINED = {"mpi.h": "parallel", "hdf5.h": "store"}
 
 class Layers(unittest.TestCase):
     def test_includes(self):
-        rows = re.findall(r"^\| `(\w+)` \|.*\| (.*) \|$", (ROOT / "doc/architecture.md").read_text(),
-                          re.MULTILINE)
+        rows = re.findall(
+            r"^\| `(\w+)` \|.*\| (.*) \|$", (ROOT / "doc/architecture.md").read_text(), re.MULTILINE
+        )
         names = [name for name, _ in rows]
-        allowed = {name: names[index:] if below == "all below" else [name] + re.findall(r"\w+", below)
-                   for index, (name, below) in enumerate(rows)}
+        allowed = {
+            name: names[index:] if below == "all below" else [name] + re.findall(r"\w+", below)
+            for index, (name, below) in enumerate(rows)
+        }
         sources = list((ROOT / "src").glob("*/*.[ch]"))
         self.assertGreater(len(sources), 50)
         for source in sources:

@@ -24,15 +24,20 @@ class Ranks(Case):
             with self.subTest(importers=importers):
                 store = self.import_store(*inputs, ranks=importers)
                 self.assertGreater(len(list(store.iterdir())), 1)
-                self.assert_same(alone, self.analyze(store, *EVERYTHING, ranks=ranks),
-                                 ignoring=["config.xml"])
-        self.assert_same(alone, self.analyze(*inputs, *EVERYTHING, ranks=3),
-                         ignoring=["config.xml"])
+                self.assert_same(
+                    alone, self.analyze(store, *EVERYTHING, ranks=ranks), ignoring=["config.xml"]
+                )
+        self.assert_same(
+            alone, self.analyze(*inputs, *EVERYTHING, ranks=3), ignoring=["config.xml"]
+        )
 
     def test_exchange_of_many_rounds(self):
         """Enough scattered lines to fill the mailboxes several times."""
-        thread = [reference for line in range(600000)
-                  for reference in [("I", 0x1000, 4), ("L", line * 0x9040 % 2**34, 8)]]
+        thread = [
+            reference
+            for line in range(600000)
+            for reference in [("I", 0x1000, 4), ("L", line * 0x9040 % 2**34, 8)]
+        ]
         store = self.import_store(traces.write_thread(self.dir / "run", 1, 1, thread))
         alone = self.analyze(store)
         self.assertEqual(alone.totals()["dcache_lines"], 600000)

@@ -10,18 +10,28 @@ LOW_BITS = 2**48 - 1
 def read_histogram(path):
     text = path.read_text()
     unique = [int(count) for count in re.findall(r"(\d+) unique cache lines", text)]
-    tops = [[(int(address, 16), int(count))
-             for address, count in re.findall(r"(\w+): (\d+)$", section, re.MULTILINE)]
-            for section in re.split(r"[id]cache top \d+", text)[1:]]
+    tops = [
+        [
+            (int(address, 16), int(count))
+            for address, count in re.findall(r"(\w+): (\d+)$", section, re.MULTILINE)
+        ]
+        for section in re.split(r"[id]cache top \d+", text)[1:]
+    ]
     return unique, tops
 
 
 def read_basic_counts(path):
     text = path.read_text()
-    phrases = {"instructions": r"\(fetched\) instructions", "loads": "data loads",
-               "stores": "data stores", "prefetches": "prefetches"}
-    return {metric: int(re.search(rf"(\d+) total {phrase}", text)[1])
-            for metric, phrase in phrases.items()}
+    phrases = {
+        "instructions": r"\(fetched\) instructions",
+        "loads": "data loads",
+        "stores": "data stores",
+        "prefetches": "prefetches",
+    }
+    return {
+        metric: int(re.search(rf"(\d+) total {phrase}", text)[1])
+        for metric, phrase in phrases.items()
+    }
 
 
 class Reference(Case):
@@ -31,8 +41,11 @@ class Reference(Case):
         unique, tops = read_histogram(trace / f"expected/histogram.{line_size}.txt")
         self.assertEqual([totals["icache_lines"], totals["dcache_lines"]], unique)
         for stream, top in zip(["instr", "data"], tops, strict=True):
-            ours = {int(row["address"], 16) & LOW_BITS: int(row["count"])
-                    for row in result.table("lines") if row["stream"] == stream}
+            ours = {
+                int(row["address"], 16) & LOW_BITS: int(row["count"])
+                for row in result.table("lines")
+                if row["stream"] == stream
+            }
             # The peer orders ties at random: compare the counts, then look each address up.
             self.assertEqual(list(ours.values())[:10], [count for _, count in top])
             self.assertEqual([(address, ours[address & LOW_BITS]) for address, _ in top], top)
@@ -55,6 +68,10 @@ class Reference(Case):
 
     def test_top_lines_are_named(self):
         result = self.analyze(TRACES / "falseshare_zip", "-I", TRACES / "bin", "-report_top", 1)
-        self.assertEqual([(row["module"], row["symbol"]) for row in result.table("lines")],
-                         [("/build/app/bin/falseshare", "worker; _fini"),
-                          ("/build/app/bin/falseshare", "packed")])
+        self.assertEqual(
+            [(row["module"], row["symbol"]) for row in result.table("lines")],
+            [
+                ("/build/app/bin/falseshare", "worker; _fini"),
+                ("/build/app/bin/falseshare", "packed"),
+            ],
+        )

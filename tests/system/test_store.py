@@ -13,9 +13,14 @@ SPECIFICATION = (ROOT / "hdf5-schemas/trace-store.md").read_text()
 def specified_fields():
     """Each dataset's fields, from the tables under the specification's headings."""
     sections = re.findall(r"^### `(\w+)`\n(.*?)(?=^#|\Z)", SPECIFICATION, re.MULTILINE | re.DOTALL)
-    return {name: [field for cell in re.findall(r"^\| (`.*?) \|", body, re.MULTILINE)
-                   for field in re.findall(r"`(\w+)`", cell)]
-            for name, body in sections}
+    return {
+        name: [
+            field
+            for cell in re.findall(r"^\| (`.*?) \|", body, re.MULTILINE)
+            for field in re.findall(r"`(\w+)`", cell)
+        ]
+        for name, body in sections
+    }
 
 
 def specified_reader():
@@ -26,14 +31,20 @@ def specified_reader():
 
 
 def text_at(part, offset):
-    return part["text"][:].tobytes()[int(offset):].split(b"\0")[0].decode()
+    return part["text"][:].tobytes()[int(offset) :].split(b"\0")[0].decode()
 
 
 def write_part(path, tables, chunks):
     """A part whose chunks all repeat block 0, with address differences of 0."""
     with h5py.File(path, "w") as part:
-        part.attrs.update(kind=numpy.bytes_("hpcmem trace"), set=numpy.bytes_("test"), version=1,
-                          part=0, parts=1, complete=1)
+        part.attrs.update(
+            kind=numpy.bytes_("hpcmem trace"),
+            set=numpy.bytes_("test"),
+            version=1,
+            part=0,
+            parts=1,
+            complete=1,
+        )
         filters = {"shuffle": True, "compression": "gzip", "maxshape": (None,)}
         part.create_dataset("text", data=numpy.zeros(1, "u1"), chunks=(2048,), **filters)
         for name, fields in specified_fields().items():
@@ -51,10 +62,14 @@ class Store(Case):
     def test_layout_is_as_specified(self):
         store = self.import_store(TRACES / "edges_zip")
         with h5py.File(store / "part-000000.h5", "r") as part:
-            self.assertEqual({name: list(part[name].dtype.names)
-                              for name in part if part[name].dtype.names}, specified_fields())
-            self.assertEqual((part.attrs["kind"], part.attrs["version"], part.attrs["complete"]),
-                             (b"hpcmem trace", 1, 1))
+            self.assertEqual(
+                {name: list(part[name].dtype.names) for name in part if part[name].dtype.names},
+                specified_fields(),
+            )
+            self.assertEqual(
+                (part.attrs["kind"], part.attrs["version"], part.attrs["complete"]),
+                (b"hpcmem trace", 1, 1),
+            )
             for dataset in part.values():
                 self.assertEqual((dataset.shuffle, dataset.compression), (True, "gzip"))
 
@@ -74,34 +89,46 @@ class Store(Case):
         with h5py.File(store / "part-000000.h5", "r") as part:
             marks = part["marks"][:]
             # As drmemtrace's basic_counts has them: timestamps, system calls and the signal.
-            self.assertEqual([int((marks["kind"] == kind).sum()) for kind in (1, 7, 3, 5, 10)],
-                             [96, 37, 1, 1, 1])
+            self.assertEqual(
+                [int((marks["kind"] == kind).sum()) for kind in (1, 7, 3, 5, 10)], [96, 37, 1, 1, 1]
+            )
             self.assertEqual(list(marks["value"][marks["kind"] == 4]), [10])
             request, result, free = part["heap"][:]
-            self.assertEqual((request["kind"], request["size"], result["kind"], free["kind"]),
-                             (1, 1000, 2, 3))
+            self.assertEqual(
+                (request["kind"], request["size"], result["kind"], free["kind"]), (1, 1000, 2, 3)
+            )
             self.assertEqual(result["address"], free["address"])
             self.assertLessEqual({5, 6, 7, 9}, set(part["instructions"]["branch"]))
-            self.assertIn("/build/app/bin/edges",
-                          [text_at(part, row["path"]) for row in part["mappings"]])
+            self.assertIn(
+                "/build/app/bin/edges", [text_at(part, row["path"]) for row in part["mappings"]]
+            )
 
     def test_counts_past_32_bits(self):
         """A block of 64 one-byte instructions in one line, run 2^26 + 2^15 times."""
         chunks, blocks = 2049, 2**15
-        chunk = {"blocks": blocks, "addresses": blocks, "instructions": 64 * blocks,
-                 "blocks_crc32": zlib.crc32(bytes(4 * blocks)),
-                 "addresses_crc32": zlib.crc32(bytes(8 * blocks))}
+        chunk = {
+            "blocks": blocks,
+            "addresses": blocks,
+            "instructions": 64 * blocks,
+            "blocks_crc32": zlib.crc32(bytes(4 * blocks)),
+            "addresses_crc32": zlib.crc32(bytes(8 * blocks)),
+        }
         runs = chunks * blocks
-        write_part(self.dir / "big.h5", {
-            "processes": [{"pid": 1}],
-            "segments": [{"chunks": chunks, "blocks": runs, "addresses": runs,
-                          "instructions": 64 * runs}],
-            "dictionaries": [{"blocks": 1, "instructions": 64, "sites": 1}],
-            "blocks": [{"address": 0x1000, "mapping": 2**64 - 1, "instructions": 64}],
-            "instructions": [{"length": 1, "sites": 1}] + [{"length": 1}] * 63,
-            "sites": [{"kind": 1, "size": 64, "base": 0x8000}],
-            "chunks": [dict(chunk, position=n * blocks) for n in range(chunks)],
-        }, chunks)
+        write_part(
+            self.dir / "big.h5",
+            {
+                "processes": [{"pid": 1}],
+                "segments": [
+                    {"chunks": chunks, "blocks": runs, "addresses": runs, "instructions": 64 * runs}
+                ],
+                "dictionaries": [{"blocks": 1, "instructions": 64, "sites": 1}],
+                "blocks": [{"address": 0x1000, "mapping": 2**64 - 1, "instructions": 64}],
+                "instructions": [{"length": 1, "sites": 1}] + [{"length": 1}] * 63,
+                "sites": [{"kind": 1, "size": 64, "base": 0x8000}],
+                "chunks": [dict(chunk, position=n * blocks) for n in range(chunks)],
+            },
+            chunks,
+        )
         result = self.analyze("big.h5", "-a", "histogram,regions", ranks=2)
         self.assertGreater(64 * runs, 2**32)
         self.assertEqual([int(row["count"]) for row in result.table("lines")], [64 * runs, runs])
@@ -118,11 +145,13 @@ class Store(Case):
             for name in names:
                 self.assertIn(f"| `{name}` |", specification)
                 columns = profile[name].attrs["columns"].decode().split()
-                self.assertEqual([column.split(":")[0] for column in columns],
-                                 list(profile[name].dtype.names))
+                self.assertEqual(
+                    [column.split(":")[0] for column in columns], list(profile[name].dtype.names)
+                )
             texts = profile["text"][:].tobytes().decode().split("\0")
-            self.assertEqual({texts[metric]: value for metric, value in profile["totals"][:]},
-                             result.totals())
+            self.assertEqual(
+                {texts[metric]: value for metric, value in profile["totals"][:]}, result.totals()
+            )
             self.assertEqual(profile["sites"]["loads"].sum(), result.totals()["loads"])
 
     def test_version_1_still_opens(self):

@@ -33,9 +33,11 @@ class Struct(Case):
     def check_control_flow(self, *build):
         self.run_tool(*build, "-g", FLOW, "-o", "app")
         root = self.structure()
-        cases = [sum(end - start for start, end in ranges) * (1 if "loop" in path else -1)
-                 for line, ranges, path in statements(root)
-                 if line == str(line_of(FLOW, "switch_in_loop"))]
+        cases = [
+            sum(end - start for start, end in ranges) * (1 if "loop" in path else -1)
+            for line, ranges, path in statements(root)
+            if line == str(line_of(FLOW, "switch_in_loop"))
+        ]
         self.assertGreater(sum(cases), 100, "the cases lie inside the loop")
         self.assertEqual(root.findall(".//P[@n='straight']//L"), [])
         self.assertEqual(self.paths_of(root, FLOW, "cold_store"), {("with_cold_part", "loop")})
@@ -44,34 +46,69 @@ class Struct(Case):
         self.assertTrue(root.findall(".//P[@n='rare@plt']"))
 
     def test_control_flow(self):
-        fixed = ["-fno-PIE", "-no-pie", "-nostartfiles", "-Wl,--unresolved-symbols=ignore-all",
-                 "-Wl,-e,scale", "-Wl,--no-as-needed", "./libneeded.so"]
+        fixed = [
+            "-fno-PIE",
+            "-no-pie",
+            "-nostartfiles",
+            "-Wl,--unresolved-symbols=ignore-all",
+            "-Wl,-e,scale",
+            "-Wl,--no-as-needed",
+            "./libneeded.so",
+        ]
         (self.dir / "needed.c").write_text("int sink; void rare(int value) { sink = value; }")
         self.run_tool("gcc", "-shared", "-fPIC", "needed.c", "-o", "libneeded.so")
-        builds = [[compiler, level, *placement] for compiler in ("gcc", "clang")
-                  for level in ("-O0", "-O2") for placement in (["-shared", "-fPIC"], fixed)]
-        builds += [["gcc", "-O3", "-march=skylake-avx512", "-mprefer-vector-width=512", "-shared",
-                    "-fPIC", "-fcf-protection"]]
-        builds += [["clang", "--target=aarch64-linux-gnu", level, *FREESTANDING]
-                   for level in ("-O0", "-O2")]
+        builds = [
+            [compiler, level, *placement]
+            for compiler in ("gcc", "clang")
+            for level in ("-O0", "-O2")
+            for placement in (["-shared", "-fPIC"], fixed)
+        ]
+        builds += [
+            [
+                "gcc",
+                "-O3",
+                "-march=skylake-avx512",
+                "-mprefer-vector-width=512",
+                "-shared",
+                "-fPIC",
+                "-fcf-protection",
+            ]
+        ]
+        builds += [
+            ["clang", "--target=aarch64-linux-gnu", level, *FREESTANDING]
+            for level in ("-O0", "-O2")
+        ]
         for build in builds:
             with self.subTest(" ".join(build)):
                 self.check_control_flow(*build)
 
     def test_other_architectures_get_all_but_loops(self):
-        self.run_tool("clang", "--target=powerpc64le-linux-gnu", "-O2", "-g", *FREESTANDING, LOOPS,
-                      "-o", "app")
+        self.run_tool(
+            "clang",
+            "--target=powerpc64le-linux-gnu",
+            "-O2",
+            "-g",
+            *FREESTANDING,
+            LOOPS,
+            "-o",
+            "app",
+        )
         self.assertIn("loops are left out", self.hpcmem("struct", "app").stderr)
-        self.assertEqual(self.paths_of(self.structure(), LOOPS, "helper_store"),
-                         {("nest", "outer_helper", "inner_helper")})
+        self.assertEqual(
+            self.paths_of(self.structure(), LOOPS, "helper_store"),
+            {("nest", "outer_helper", "inner_helper")},
+        )
 
     def check_inlining(self):
         root = self.structure()
-        self.assertIn(("nest", "loop", "loop", "outer_helper", "inner_helper", "loop"),
-                      self.paths_of(root, LOOPS, "helper_store"))
+        self.assertIn(
+            ("nest", "loop", "loop", "outer_helper", "inner_helper", "loop"),
+            self.paths_of(root, LOOPS, "helper_store"),
+        )
         calls = {(call.get("f"), int(call.get("l"))) for call in root.findall(".//A[@n='']")}
-        self.assertEqual(calls, {(str(LOOPS), line_of(LOOPS, tag))
-                                 for tag in ("inner_call", "outer_call")})
+        self.assertEqual(
+            calls, {(str(LOOPS), line_of(LOOPS, tag)) for tag in ("inner_call", "outer_call")}
+        )
 
     def build_loops(self, *build):
         self.run_tool(*build, "-O2", "-c", LOOPS, PROGRAMS / "library.c")
@@ -79,8 +116,13 @@ class Struct(Case):
 
     def test_forms_of_dwarf(self):
         for compiler in ("gcc", "clang"):
-            for flags in (["-gdwarf-4"], ["-gdwarf-5"], ["-gdwarf-5", "-gsplit-dwarf"],
-                          ["-gdwarf-4", "-gsplit-dwarf"], ["-g", "-gz"]):
+            for flags in (
+                ["-gdwarf-4"],
+                ["-gdwarf-5"],
+                ["-gdwarf-5", "-gsplit-dwarf"],
+                ["-gdwarf-4", "-gsplit-dwarf"],
+                ["-g", "-gz"],
+            ):
                 with self.subTest(compiler=compiler, flags=flags):
                     self.build_loops(compiler, *flags)
                     self.check_inlining()
@@ -131,18 +173,22 @@ class StructureFiles(Case):
 
     def test_elements(self):
         (self.dir / "s.xml").write_text(OLD_STRUCTURE)
-        trace = self.trace_at("/usr/app", [0x100, 0x108, 0x108, 0x110, 0x114, 0x12f, 0x130])
+        trace = self.trace_at("/usr/app", [0x100, 0x108, 0x108, 0x110, 0x114, 0x12F, 0x130])
         result = self.analyze(trace, "-S", "s.xml", "-R", "a.c=/src/a.c")
         columns = ("kind", "file", "function", "line", "end_line", "instructions")
-        self.assertEqual([" ".join(row[name] for name in columns) for row in result.scopes()[2:-3]],
-                         ["file /src/a.c    6",
-                          "function /src/a.c f<a, b&> 3 20 6",
-                          "line /src/a.c f<a, b&> 4 4 2",
-                          "loop /src/a.c f<a, b&> 5 9 4",
-                          "line /src/a.c f<a, b&> 6 6 2",
-                          "line c.h f<a, b&> 30 30 1",
-                          "inline b.h '=g 1 2 1",
-                          "line b.h '=g 2 2 1"])
+        self.assertEqual(
+            [" ".join(row[name] for name in columns) for row in result.scopes()[2:-3]],
+            [
+                "file /src/a.c    6",
+                "function /src/a.c f<a, b&> 3 20 6",
+                "line /src/a.c f<a, b&> 4 4 2",
+                "loop /src/a.c f<a, b&> 5 9 4",
+                "line /src/a.c f<a, b&> 6 6 2",
+                "line c.h f<a, b&> 30 30 1",
+                "inline b.h '=g 1 2 1",
+                "line b.h '=g 2 2 1",
+            ],
+        )
         self.assertIn("14.3% of instructions are attributed to no function", result.summary())
         self.assert_valid_xml(result.folder / "experiment.xml", "experiment.xsd")
 
@@ -157,23 +203,28 @@ class StructureFiles(Case):
                 self.assert_additive(result)
                 self.assertEqual(result.totals()["instructions"], len(starts))
                 self.assertNotIn("to no function", result.summary())
-                self.assertEqual(sum(row["kind"] == "loop" for row in result.scopes()) > 0,
-                                 bool(module.findall(".//L")))
+                self.assertEqual(
+                    sum(row["kind"] == "loop" for row in result.scopes()) > 0,
+                    bool(module.findall(".//L")),
+                )
 
     def test_bad_files(self):
         (self.dir / "secret").write_text("hidden")
-        opening = OLD_STRUCTURE[:OLD_STRUCTURE.index("<S ")]
+        opening = OLD_STRUCTURE[: OLD_STRUCTURE.index("<S ")]
         external = f'<!ENTITY x SYSTEM "file://{self.dir}/secret">'
-        cases = [(OLD_STRUCTURE[:400], "line 9"),
-                 (OLD_STRUCTURE.replace("</L>", "</A>"), "line 11"),
-                 (OLD_STRUCTURE.replace("<!ELEMENT", external + "<!ELEMENT"), "line 2: declares"),
-                 (OLD_STRUCTURE.replace("<!ELEMENT", '<!ENTITY % a "b"><!ELEMENT'), "entit"),
-                 (OLD_STRUCTURE.replace("b.h", "&x;"), "line 9"),
-                 (OLD_STRUCTURE.replace("4.6", "4.5"), "line 3: structure version"),
-                 (OLD_STRUCTURE.replace("0x110-0x114", "0x114-0x110"), "line 9"),
-                 (OLD_STRUCTURE.replace('l="6"', 'l="six"'), "line 8"),
-                 (opening + "<L l='1'>" * 100000, "line 6: elements nest deeper"),
-                 ("<html/>", "line 1"), ("", "line 1")]
+        cases = [
+            (OLD_STRUCTURE[:400], "line 9"),
+            (OLD_STRUCTURE.replace("</L>", "</A>"), "line 11"),
+            (OLD_STRUCTURE.replace("<!ELEMENT", external + "<!ELEMENT"), "line 2: declares"),
+            (OLD_STRUCTURE.replace("<!ELEMENT", '<!ENTITY % a "b"><!ELEMENT'), "entit"),
+            (OLD_STRUCTURE.replace("b.h", "&x;"), "line 9"),
+            (OLD_STRUCTURE.replace("4.6", "4.5"), "line 3: structure version"),
+            (OLD_STRUCTURE.replace("0x110-0x114", "0x114-0x110"), "line 9"),
+            (OLD_STRUCTURE.replace('l="6"', 'l="six"'), "line 8"),
+            (opening + "<L l='1'>" * 100000, "line 6: elements nest deeper"),
+            ("<html/>", "line 1"),
+            ("", "line 1"),
+        ]
         for content, phrase in cases:
             with self.subTest(phrase):
                 (self.dir / "s.xml").write_text(content)

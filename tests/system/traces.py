@@ -13,21 +13,27 @@ LOAD, STORE, PREFETCH, CODE_PREFETCH, INSTRUCTION, CALL, BUNDLE = 0, 1, 2, 9, 10
 THREAD, THREAD_EXIT, PROCESS, HEADER, FOOTER, MARKER, NOT_FETCHED = 22, 23, 24, 25, 26, 28, 29
 ENCODING = 47
 TIMESTAMP, FUNCTION, RETURN_ADDRESS, ARGUMENT, RESULT, FILE_TYPE = 2, 4, 5, 6, 7, 9
-ORDINARY, CORE_SHARDED = 0xe40, 0x10000
+ORDINARY, CORE_SHARDED = 0xE40, 0x10000
 
 
 def random_thread(seed, length, kinds="LLLSSMPC"):
     """Loops over random blocks, with strides, straddles, size 0 and both ends of memory."""
     draw = random.Random(seed)
-    bases = [0, 0x601000, 0x7ffff0000000, TOP - 0x4000]
+    bases = [0, 0x601000, 0x7FFFF0000000, TOP - 0x4000]
     blocks = []
     for _ in range(40):
         address = draw.choice([0x400000, 0x408000, TOP - 0x3000]) + draw.randrange(0x2000)
         block = []
         for _ in range(draw.choice([1, 2, 5, 12, 12, 300])):
-            sites = [(draw.choice(kinds), draw.choice([0, 1, 4, 8, 8, 8, 16, 64, 160]),
-                      draw.choice(bases), draw.choice([0x40, 0x4000, 0x4000, 0x100000]))
-                     for _ in range(draw.choice([0, 0, 1, 1, 2]))]
+            sites = [
+                (
+                    draw.choice(kinds),
+                    draw.choice([0, 1, 4, 8, 8, 8, 16, 64, 160]),
+                    draw.choice(bases),
+                    draw.choice([0x40, 0x4000, 0x4000, 0x100000]),
+                )
+                for _ in range(draw.choice([0, 0, 1, 1, 2]))
+            ]
             block.append((address, draw.randint(1, 15), sites))
             address += block[-1][1]
         blocks.append(block)
@@ -44,15 +50,27 @@ def random_thread(seed, length, kinds="LLLSSMPC"):
 
 
 def to_records(references):
-    types = {"I": [INSTRUCTION], "L": [LOAD], "S": [STORE], "M": [LOAD, STORE], "P": [PREFETCH],
-             "C": [CODE_PREFETCH]}
+    types = {
+        "I": [INSTRUCTION],
+        "L": [LOAD],
+        "S": [STORE],
+        "M": [LOAD, STORE],
+        "P": [PREFETCH],
+        "C": [CODE_PREFETCH],
+    }
     return [(type_, size, address) for kind, address, size in references for type_ in types[kind]]
 
 
 def header(pid, tid, version=7, file_type=ORDINARY, timestamp=1000):
     markers = [(MARKER, 12, version), (MARKER, FILE_TYPE, file_type)] if version > 1 else []
-    return [(HEADER, 0, version), *markers, (THREAD, 4, tid), (PROCESS, 4, pid),
-            (MARKER, TIMESTAMP, timestamp), (MARKER, 3, 0)]
+    return [
+        (HEADER, 0, version),
+        *markers,
+        (THREAD, 4, tid),
+        (PROCESS, 4, pid),
+        (MARKER, TIMESTAMP, timestamp),
+        (MARKER, 3, 0),
+    ]
 
 
 def footer(tid):
@@ -93,20 +111,26 @@ def write_thread(folder, pid, tid, references, container="", members=1, **header
 
 def write_modules(folder, modules):
     """`modules` lists (start, end, ELF address of start, path)."""
-    rows = [f"{n:3}, {n:3}, {start:#018x}, {end:#018x}, 0x0, 0000, {base:#018x}, v#1,0, {path}\n"
-            for n, (start, end, base, path) in enumerate(modules)]
+    rows = [
+        f"{n:3}, {n:3}, {start:#018x}, {end:#018x}, 0x0, 0000, {base:#018x}, v#1,0, {path}\n"
+        for n, (start, end, base, path) in enumerate(modules)
+    ]
     (folder / "raw").mkdir(parents=True, exist_ok=True)
     heading = f"Module Table: version 5, count {len(rows)}\nColumns: id, containing_id, ...\n"
     (folder / "raw/modules.log").write_text(heading + "".join(rows))
 
 
 def lackey_lines(references):
-    return "".join(f"{'I ' if kind == 'I' else ' ' + kind} {address:08x},{size}\n"
-                   for kind, address, size in references)
+    return "".join(
+        f"{'I ' if kind == 'I' else ' ' + kind} {address:08x},{size}\n"
+        for kind, address, size in references
+    )
 
 
 def lackey_log(body, pid=77):
     """Lackey's banner and summary around a body."""
     instructions = sum(line.startswith("I ") for line in body.splitlines())
-    return (f"=={pid}== Lackey, an example Valgrind tool\n{body}"
-            f"=={pid}==   guest instrs:  {instructions:,}\n=={pid}== Exit code:       0\n")
+    return (
+        f"=={pid}== Lackey, an example Valgrind tool\n{body}"
+        f"=={pid}==   guest instrs:  {instructions:,}\n=={pid}== Exit code:       0\n"
+    )
