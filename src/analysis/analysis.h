@@ -4,18 +4,40 @@
 #define HPCMEM_ANALYSIS_ANALYSIS_H
 
 #include "model/code.h"
+#include "model/heap_history.h"
+
+enum cache_name { CACHE_I1, CACHE_D1, CACHE_LL, CACHE_COUNT };
+
+struct cache_geometry {
+    uint64_t size;
+    uint64_t ways;
+    uint64_t line_size;
+};
 
 struct analysis_settings {
     uint64_t line_size;
     uint64_t region_size;
     uint64_t top; /* NO_VALUE for all */
     bool merge_processes;
+    struct cache_geometry caches[CACHE_COUNT];
+    bool reuse_of_instructions;
+    uint64_t sharing_minimum;
 };
 
 /* How well the front caches of page tables did, for --stats. */
 struct lookup_statistics {
     uint64_t lookups;
     uint64_t misses;
+};
+
+/* A global variable's ELF addresses; the end is exclusive. */
+struct variable {
+    uint64_t start;
+    uint64_t end;
+};
+
+struct variables {
+    ARRAY_FIELDS(struct variable);
 };
 
 /* The scan keeps this current. An analysis holds on to it from `create` to `destroy`. */
@@ -25,10 +47,18 @@ struct scan_context {
     const struct run *run;
     struct ledger *ledger;
     struct lookup_statistics *front_cache;
+    const struct variables *variables; /* by module, sorted; only for `needs_objects` */
+
+    /* A slice can begin and end inside a thread. These ranks have the rest, or are NO_INDEX. */
+    uint32_t previous_rank;
+    uint32_t next_rank;
+    uint32_t first_thread;
+    uint32_t last_thread;
 
     uint32_t process;
     uint32_t thread;
-    const struct code *code; /* of the process */
+    const struct code *code;         /* of the process */
+    const struct heap_history *heap; /* of the process; only for `needs_objects` */
 };
 
 /* Addresses of different processes are different places, unless the user merges them. */
@@ -37,28 +67,70 @@ static inline uint64_t address_space(const struct scan_context *context)
     return context->settings->merge_processes ? 0 : context->process;
 }
 
-/* A rank's slice is a run of threads, ordered by process. The hooks are listed in the order of
- * their calls; all but `create`, `feed`, `publish` and `destroy` may be NULL. */
+/* Whether the current thread began in an earlier slice. */
+static inline bool thread_is_continued(const struct scan_context *context)
+{
+    return context->previous_rank != NO_INDEX && context->thread == context->first_thread;
+}
+
+/* Whether the whole slice lies inside one thread, which began in an earlier slice. */
+static inline bool slice_only_continues(const struct scan_context *context)
+{
+    return context->previous_rank != NO_INDEX && context->first_thread == context->last_thread;
+}
+
+/* One pass over a slice, which is a run of threads ordered by process. Only `feed` is required. */
+struct pass {
+    void (*begin_process)(void *state);
+    void (*begin_thread)(void *state);
+    void (*feed)(void *state, struct batch *batch);
+    void (*end_thread)(void *state, const struct block_count *counts, size_t blocks);
+};
+
+enum look_back { LOOK_BACK_DONE, LOOK_BACK_AT_BLOCKS, LOOK_BACK_AT_ACCESSES };
+
+/* The hooks are in the order of their calls. Only `create`, `scan`, `publish` and `destroy` are
+ * required. */
 struct analysis {
     const char *name;
     bool is_default;
+    bool needs_objects;
 
+    /* Why it cannot serve this run, or NULL. */
+    const char *(*obstacle)(const struct run *run, const struct analysis_settings *settings);
     /* Adds its metrics and formulas. */
     void (*declare)(struct ledger *ledger, const struct analysis_settings *settings);
     void *(*create)(const struct scan_context *context);
-    void (*begin_process)(void *state);
-    void (*feed)(void *state, const struct batch *batch);
-    void (*end_thread)(void *state, const struct block_count *counts, size_t blocks);
+
+    /* For state that the next slice needs from its start: sees this slice's last batches, latest
+     * first, and says what it needs of the one before. The first call follows begin_process. */
+    enum look_back (*look_back)(void *state, const struct batch *batch);
+    /* Collective. Hands that state on. */
+    void (*warm_up)(void *state);
+
+    struct pass scan;
+
+    /* Collective. Decides what the slice alone could not. Returns whether to `revisit`. */
+    bool (*settle)(void *state);
+    bool (*revisits)(const void *state, uint32_t process);
+    struct pass revisit;
 
     /* Collective. */
     void (*publish)(void *state, struct results *results);
     void (*destroy)(void *state);
 };
 
+/* The obstacle for analyses that need every reference. */
+const char *obstacle_of_gaps(const struct run *run, const struct analysis_settings *settings);
+
 extern const struct analysis histogram_analysis;
 extern const struct analysis regions_analysis;
+extern const struct analysis objects_analysis;
+extern const struct analysis cache_analysis;
+extern const struct analysis reuse_analysis;
+extern const struct analysis sharing_analysis;
 
-enum { ANALYSIS_COUNT = 2 };
+enum { ANALYSIS_COUNT = 6 };
 
 /* In the order in which they see each batch. */
 extern const struct analysis *const analyses[ANALYSIS_COUNT];

@@ -93,7 +93,7 @@ HOT_LOOP static void count_group(struct histogram *histogram, const uint32_t *si
         ++*counters[i];
 }
 
-static void feed(void *state, const struct batch *batch)
+static void feed(void *state, struct batch *batch)
 {
     struct histogram *histogram = state;
     struct line_counter *data = &histogram->counters[STREAM_DATA];
@@ -154,8 +154,7 @@ static void locate_line(const struct scan_context *context, uint64_t *row)
     for (; process < end && location.module == MODULE_UNKNOWN; process++)
         location = run_locate(context->run, process, row[LINE_ADDRESS],
                               row[LINE_STREAM] == STREAM_INSTRUCTIONS);
-    row[LINE_MODULE] = location.module == MODULE_UNKNOWN ? NO_VALUE : location.module;
-    row[LINE_SYMBOL] = location.module < FIRST_REAL_MODULE ? NO_VALUE : location.address;
+    location_to_cells(location, row + LINE_MODULE);
 }
 
 static void publish_stream(struct histogram *histogram, enum stream stream, struct results *results)
@@ -196,9 +195,7 @@ const struct analysis histogram_analysis = {
     .name = "histogram",
     .is_default = true,
     .create = create,
-    .begin_process = begin_process,
-    .feed = feed,
-    .end_thread = end_thread,
+    .scan = {.begin_process = begin_process, .feed = feed, .end_thread = end_thread},
     .publish = publish,
     .destroy = destroy,
 };

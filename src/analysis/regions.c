@@ -87,7 +87,7 @@ static void count_unusual_access(struct regions *regions, const struct site *sit
     }
 }
 
-HOT_LOOP static void feed(void *state, const struct batch *batch)
+HOT_LOOP static void feed(void *state, struct batch *batch)
 {
     struct regions *regions = state;
     const struct site *sites = regions->context->code->sites.items;
@@ -190,7 +190,7 @@ const struct analysis regions_analysis = {
     .name = "regions",
     .is_default = true,
     .create = create,
-    .feed = feed,
+    .scan = {.feed = feed},
     .publish = publish,
     .destroy = destroy,
 };

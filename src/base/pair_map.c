@@ -8,9 +8,8 @@ enum { FIRST_CAPACITY = 64 };
 
 static struct pair_entry *find_entry(const struct pair_map *map, uint64_t first, uint64_t second)
 {
-    /* Salted with the capacity: otherwise copying one map into a smaller one builds long runs. */
     size_t mask = map->capacity - 1;
-    for (size_t at = hash_pair(first + map->capacity, second) & mask;; at = (at + 1) & mask) {
+    for (size_t at = pair_map_home(map, first, second);; at = (at + 1) & mask) {
         struct pair_entry *entry = &map->entries[at];
         if (entry->value == 0 || (entry->first == first && entry->second == second))
             return entry;

@@ -2,8 +2,9 @@
 #ifndef HPCMEM_BASE_PAIR_MAP_H
 #define HPCMEM_BASE_PAIR_MAP_H
 
+#include "base/number.h"
+
 #include <stddef.h>
-#include <stdint.h>
 
 struct pair_entry {
     uint64_t first;
@@ -23,6 +24,18 @@ void pair_map_reserve(struct pair_map *map, size_t count);
 /* The key's value, valid until the next insertion. For a new key it is 0, and the caller must
  * store something else. */
 uint64_t *pair_map_slot(struct pair_map *map, uint64_t first, uint64_t second);
+
+/* Salted with the capacity: otherwise copying one map into a smaller one builds long runs. */
+static inline size_t pair_map_home(const struct pair_map *map, uint64_t first, uint64_t second)
+{
+    return hash_pair(first + map->capacity, second) & (map->capacity - 1);
+}
+
+/* For a map that is not empty. */
+static inline void pair_map_prefetch(const struct pair_map *map, uint64_t first, uint64_t second)
+{
+    __builtin_prefetch(&map->entries[pair_map_home(map, first, second)]);
+}
 
 /* Returns 0 for an absent key. */
 uint64_t pair_map_get(const struct pair_map *map, uint64_t first, uint64_t second);

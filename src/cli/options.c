@@ -62,8 +62,7 @@ static bool choose(const char *list, const struct choice *choices, size_t count,
 
 static bool set_analyses(struct job *job, const char *value, struct error *error)
 {
-    struct choice choices[ANALYSIS_COUNT + 1] = {
-        [ANALYSIS_COUNT] = {"all", (1U << ANALYSIS_COUNT) - 1}};
+    struct choice choices[ANALYSIS_COUNT + 1] = {[ANALYSIS_COUNT] = {"all", ALL_ANALYSES}};
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         choices[i] = (struct choice){analyses[i]->name, 1U << i};
     return choose(value, choices, COUNT_OF(choices), &job->named_analyses, error);
@@ -130,6 +129,60 @@ static bool set_region_size(struct job *job, const char *value, struct error *er
 {
     imply(job, &regions_analysis);
     return read_power_of_two(value, 8, UINT64_C(1) << 40, &job->analysis.region_size, error);
+}
+
+static bool set_cache(struct job *job, enum cache_name name, const char *value, struct error *error)
+{
+    enum { LEAST_LINE = 16, LARGEST_LINE = 1 << 20, MOST_WAYS = 1 << 12, MOST_LINES = 1 << 26 };
+    struct cache_geometry *cache = &job->analysis.caches[name];
+    struct text_list fields = text_split(value, ",");
+    bool ok = fields.count == 3 && text_to_size(fields.items[0], &cache->size) &&
+              text_to_u64(fields.items[1], &cache->ways) &&
+              text_to_size(fields.items[2], &cache->line_size);
+    text_list_free(&fields);
+    imply(job, &cache_analysis);
+    if (!ok)
+        return FAIL_USAGE(error, "write SIZE,WAYS,LINE, such as 32K,8,64");
+    if (!is_power_of_two(cache->line_size) || cache->line_size < LEAST_LINE ||
+        cache->line_size > LARGEST_LINE)
+        return FAIL_USAGE(error, "LINE must be a power of two from 16 to 1M");
+    if (cache->ways < 1 || cache->ways > MOST_WAYS || cache->size / cache->line_size > MOST_LINES)
+        return FAIL_USAGE(error, "a cache can have 1 to 4096 ways, and 2^26 lines at most");
+    uint64_t set_size = cache->ways * cache->line_size;
+    if (cache->size % set_size != 0 || !is_power_of_two(cache->size / set_size))
+        return FAIL_USAGE(error,
+                          "the number of sets, SIZE / (WAYS * LINE), must be a power of two");
+    return true;
+}
+
+static bool set_i1(struct job *job, const char *value, struct error *error)
+{
+    return set_cache(job, CACHE_I1, value, error);
+}
+
+static bool set_d1(struct job *job, const char *value, struct error *error)
+{
+    return set_cache(job, CACHE_D1, value, error);
+}
+
+static bool set_ll(struct job *job, const char *value, struct error *error)
+{
+    return set_cache(job, CACHE_LL, value, error);
+}
+
+static bool set_reuse(struct job *job, const char *value, struct error *error)
+{
+    imply(job, &reuse_analysis);
+    job->analysis.reuse_of_instructions = strcasecmp(value, "all") == 0;
+    return job->analysis.reuse_of_instructions || strcasecmp(value, "data") == 0 ||
+           FAIL_USAGE(error, "choose data or all");
+}
+
+static bool set_sharing_minimum(struct job *job, const char *value, struct error *error)
+{
+    imply(job, &sharing_analysis);
+    return text_to_u64(value, &job->analysis.sharing_minimum) ||
+           FAIL_USAGE(error, "give a number of accesses");
 }
 
 static bool set_top(struct job *job, const char *value, struct error *error)
@@ -211,13 +264,23 @@ const struct option_spec option_specs[] = {
     {"force", 0, NULL, FOR_WRITERS, ROLE_OPERATION,
      "replace earlier output of the same kind", SWITCH(force)},
     {"analysis", 'a', "LIST", FOR_ANALYZE, ROLE_SCAN,
-     "histogram, regions, all", set_analyses, 0},
+     "histogram, regions, cache (the default three), reuse, sharing, objects, all", set_analyses, 0},
     {"format", 'f', "LIST", FOR_ANALYZE, ROLE_DRIVER,
      "xml, csv, txt (default: all three)", set_formats, 0},
     {"line-size", 0, "SIZE", FOR_ANALYZE, ROLE_SCAN,
      "bytes in a cache line (default 64)", set_line_size, 0},
     {"region-size", 0, "SIZE", FOR_ANALYZE, ROLE_SCAN,
      "bytes in a region (default 2M)", set_region_size, 0},
+    {"I1", 0, "SIZE,WAYS,LINE", FOR_ANALYZE, ROLE_SCAN,
+     "the instruction cache (default 32K,8,64)", set_i1, 0},
+    {"D1", 0, "SIZE,WAYS,LINE", FOR_ANALYZE, ROLE_SCAN,
+     "the data cache (default 32K,8,64)", set_d1, 0},
+    {"LL", 0, "SIZE,WAYS,LINE", FOR_ANALYZE, ROLE_SCAN,
+     "the last-level cache (default 8M,16,64)", set_ll, 0},
+    {"reuse", 0, "data|all", FOR_ANALYZE, ROLE_SCAN,
+     "reuse distance of data (default), or with instructions", set_reuse, 0},
+    {"sharing-min", 0, "N", FOR_ANALYZE, ROLE_SCAN,
+     "accesses that make a thread contend for a line (default 16)", set_sharing_minimum, 0},
     {"top", 0, "N|all", FOR_ANALYZE, ROLE_SCAN,
      "rows in each top list (default 10)", set_top, 0},
     {"merge-processes", 0, NULL, FOR_ANALYZE, ROLE_SCAN,

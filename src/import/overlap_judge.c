@@ -26,11 +26,6 @@ struct overlap_judge {
     struct pair_map verdicts;
 };
 
-static bool conflict(const struct mapping_row *a, const struct mapping_row *b)
-{
-    return a->start < b->end && b->start < a->end && (a->path != b->path || a->bias != b->bias);
-}
-
 static bool is_known_rival(const struct overlap_judge *judge, const struct mapping_row *mapping)
 {
     for (size_t i = 0; i < judge->rivals.count; i++)
@@ -99,7 +94,7 @@ struct overlap_judge *overlap_judge_create(struct trace_builder *builder, struct
     for (size_t i = 0; i < builder->loaded.count; i++) {
         bool overlaps = false;
         for (size_t other = 0; other < builder->loaded.count && !overlaps; other++)
-            overlaps = conflict(&loaded[i], &loaded[other]);
+            overlaps = mappings_conflict(&loaded[i], &loaded[other]);
         if (!overlaps || is_known_rival(judge, &loaded[i]))
             continue;
         struct rival rival = {

@@ -114,7 +114,7 @@ void code_charge(const struct code *code, const struct block_count *counts, size
             if (instructions[i].fetch == FETCH_NORMAL)
                 ledger_charge(ledger, instructions[i].account, METRIC_INSTRUCTIONS,
                               counts[b].count);
-        for (uint32_t i = 0; i < block->sites; i++) {
+        for (uint32_t i = 0; !ledger->charges_objects && i < block->sites; i++) {
             const struct site *site = &code->sites.items[block->first_site + i];
             site_charge(site, site->account, counts[b].count, ledger);
         }

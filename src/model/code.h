@@ -53,11 +53,13 @@ void code_free(struct code *code);
 
 /* One decoded chunk: a run of one thread's blocks, and their data accesses, both in order. */
 struct batch {
+    uint64_t position; /* block executions of the thread before it */
     size_t block_count;
     const uint32_t *blocks;
     size_t access_count;
     const uint32_t *sites;
     const uint64_t *addresses;
+    const uint32_t *accounts; /* if objects are told apart; otherwise NULL, for the sites' own */
 };
 
 /* How often a thread, or the part of it in one slice, ran a block. */
@@ -66,7 +68,8 @@ struct block_count {
     uint64_t count;
 };
 
-/* Charges the metrics of enum trace_metric, which follow from the counts alone. */
+/* Charges the metrics of enum trace_metric, which follow from the counts alone. Where the
+ * ledger charges objects, data accesses are left to whoever knows their objects. */
 void code_charge(const struct code *code, const struct block_count *counts, size_t blocks,
                  struct ledger *ledger);
 

@@ -25,12 +25,21 @@ void ledger_free(struct ledger *ledger)
     free(ledger->charged.items);
     table_free(&ledger->threads);
     table_free(&ledger->thread_sites);
+    table_free(&ledger->object_sites);
+    free(ledger->totals);
 }
 
-size_t ledger_add_metric(struct ledger *ledger, const char *name)
+void ledger_add_metric(struct ledger *ledger, const char *name)
 {
     text_list_add(&ledger->metrics, name);
-    return ledger->metrics.count - 1;
+}
+
+size_t ledger_metric(const struct ledger *ledger, const char *name)
+{
+    size_t number = 0;
+    while (!text_equal(ledger->metrics.items[number], name))
+        number++;
+    return number;
 }
 
 void ledger_add_formula(struct ledger *ledger, const char *name, const char *formula)
@@ -39,8 +48,8 @@ void ledger_add_formula(struct ledger *ledger, const char *name, const char *for
     text_list_add(&ledger->formulas, formula);
 }
 
-static struct table create_metric_table(const struct ledger *ledger, const char *name,
-                                        const char *title, const char *keys)
+struct table ledger_metric_table(const struct ledger *ledger, const char *name, const char *title,
+                                 const char *keys)
 {
     char *declaration = text_copy(keys);
     for (size_t i = 0; i < ledger->metrics.count; i++)
@@ -52,9 +61,10 @@ static struct table create_metric_table(const struct ledger *ledger, const char 
 
 void ledger_open(struct ledger *ledger)
 {
-    ledger->threads = create_metric_table(ledger, "threads", "Threads", "process:id thread:id");
+    ledger->threads = ledger_metric_table(ledger, "threads", "Threads", "process:id thread:id");
     ledger->thread_sites =
-        create_metric_table(ledger, "thread_sites", "", "thread:id module:module address:hex");
+        ledger_metric_table(ledger, "thread_sites", "", "thread:id module:module address:hex");
+    ledger->object_sites = ledger_metric_table(ledger, "", "", "object module address");
 }
 
 void ledger_expect(struct ledger *ledger, size_t accounts)
@@ -65,17 +75,29 @@ void ledger_expect(struct ledger *ledger, size_t accounts)
     ARRAY_RESERVE(&ledger->values, count * ledger->metrics.count);
 }
 
-uint32_t ledger_account(struct ledger *ledger, struct location location)
+static uint32_t open_account(struct ledger *ledger, struct account account)
 {
-    uint32_t number = pair_map_number(&ledger->numbers, location.module, location.address);
+    uint32_t number = pair_map_number(
+        &ledger->numbers, (uint64_t)account.object << 32 | account.module, account.address);
     if (number == ledger->accounts.count) {
         size_t width = ledger->metrics.count;
-        struct account account = {.address = location.address, .module = location.module};
         ARRAY_PUSH(&ledger->accounts, account);
         ARRAY_RESERVE(&ledger->values, ledger->accounts.count * width);
         memset(ledger->values.items + number * width, 0, width * sizeof(uint64_t));
     }
     return number;
+}
+
+uint32_t ledger_account(struct ledger *ledger, struct location location)
+{
+    return open_account(ledger,
+                        (struct account){location.address, location.module, NO_INDEX, false});
+}
+
+uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object)
+{
+    const struct account *plain = &ledger->accounts.items[account];
+    return open_account(ledger, (struct account){plain->address, plain->module, object, false});
 }
 
 void ledger_note_charged(struct ledger *ledger, uint32_t account)
@@ -99,6 +121,11 @@ static void flush_accounts(struct ledger *ledger, struct table *table)
         site[SITE_MODULE] = account->module;
         site[SITE_ADDRESS] = account->address;
         memcpy(site + SITE_KEYS, values, width * sizeof *values);
+        if (account->object != NO_INDEX) {
+            uint64_t *of_object = table_add(&ledger->object_sites, NULL);
+            of_object[0] = account->object;
+            memcpy(of_object + 1, site, (SITE_KEYS + width) * sizeof *site);
+        }
         memset(values, 0, width * sizeof *values);
         account->charged = false;
     }
@@ -127,14 +154,13 @@ void ledger_select_thread(struct ledger *ledger, uint32_t thread)
 static void publish_threads(struct ledger *ledger, struct results *results)
 {
     size_t width = ledger->metrics.count;
-    uint64_t *totals = allocate(width, sizeof *totals);
+    uint64_t *totals = ledger->totals = allocate(width, sizeof *totals);
     for (size_t row = 0; row < ledger->threads.rows; row++)
         for (size_t metric = 0; metric < width; metric++)
             totals[metric] += table_row(&ledger->threads, row)[THREAD_KEYS + metric];
     team_combine(results->team, totals, width, TEAM_SUM);
     for (size_t metric = 0; metric < width; metric++)
         results_total(results, ledger->metrics.items[metric], totals[metric]);
-    free(totals);
 
     /* A thread that made no reference has no chunk, but still gets its row. */
     for (uint32_t thread = results->team->rank; thread < ledger->run->threads.count;
@@ -156,7 +182,7 @@ static void publish_formulas(const struct ledger *ledger, struct results *result
 
 void ledger_publish(struct ledger *ledger, struct results *results)
 {
-    struct table sites = create_metric_table(ledger, "sites", "", "module:module address:code");
+    struct table sites = ledger_metric_table(ledger, "sites", "", "module:module address:code");
     struct table *thread_sites = &ledger->thread_sites;
     flush_accounts(ledger, ledger->keeps_threads ? thread_sites : &sites);
     publish_formulas(ledger, results);

@@ -21,12 +21,14 @@ enum trace_metric {
 struct account {
     uint64_t address;
     uint32_t module;
-    bool charged; /* since the last flush */
+    uint32_t object; /* NO_INDEX for none */
+    bool charged;    /* since the last flush */
 };
 
 struct ledger {
     const struct run *run;
     bool keeps_threads;
+    bool charges_objects;
     struct text_list metrics;
     struct text_list formulas; /* name, formula, name, formula, ... */
     struct pair_map numbers;
@@ -37,22 +39,31 @@ struct ledger {
     uint64_t *thread_totals; /* of the current thread */
     struct table threads;
     struct table thread_sites;
+    /* These two are complete after ledger_publish. */
+    struct table object_sites; /* this rank's: an object's number, then a row of "sites" */
+    uint64_t *totals;          /* of all ranks, by metric */
 };
 
 /* With `keeps_threads`, each thread's values per instruction are published too. */
 struct ledger ledger_create(const struct run *run, bool keeps_threads);
 void ledger_free(struct ledger *ledger);
 
-/* Returns the metric's number. All metrics must be added before ledger_open. */
-size_t ledger_add_metric(struct ledger *ledger, const char *name);
+/* All metrics must be added before ledger_open. They are numbered in order. */
+void ledger_add_metric(struct ledger *ledger, const char *name);
+size_t ledger_metric(const struct ledger *ledger, const char *name);
 
 /* Offers a ready-made derived metric. Its formula may name only the ledger's own metrics. */
 void ledger_add_formula(struct ledger *ledger, const char *name, const char *formula);
 void ledger_open(struct ledger *ledger);
 
+/* An empty table with these key columns, and then a column per metric. */
+struct table ledger_metric_table(const struct ledger *ledger, const char *name, const char *title,
+                                 const char *keys);
+
 /* Makes room for this many more accounts at once. */
 void ledger_expect(struct ledger *ledger, size_t accounts);
 uint32_t ledger_account(struct ledger *ledger, struct location location);
+uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object);
 
 /* Later charges belong to this thread. A thread can be selected any number of times. */
 void ledger_select_thread(struct ledger *ledger, uint32_t thread);

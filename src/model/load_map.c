@@ -14,7 +14,7 @@ uint64_t load_map_find(const struct mapping_row *mappings, size_t count, uint64_
                 guess = i;
         } else if (found == MAPPING_NONE) {
             found = i;
-        } else if (mapping->path != mappings[found].path || mapping->bias != mappings[found].bias) {
+        } else if (mappings_conflict(mapping, &mappings[found])) {
             return MAPPING_AMBIGUOUS;
         }
     }

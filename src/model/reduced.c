@@ -1,5 +1,8 @@
 #include "model/reduced.h"
 
+#include "model/ledger.h"
+#include "model/object_columns.h"
+
 enum { PIECE_ROWS = 2048 };
 
 const struct reduced_table *reduced_find(const struct reduced_profile *profile, const char *name)
@@ -13,7 +16,7 @@ const struct reduced_table *reduced_find(const struct reduced_profile *profile, 
 const char *reduced_find_broken_table(const struct reduced_profile *profile)
 {
     const struct reduced_table *sites = reduced_find(profile, "sites");
-    if (!sites || sites->schema.width <= SITE_KEYS)
+    if (!sites || sites->schema.width <= SITE_KEYS + METRIC_BYTES_WRITTEN)
         return "sites";
     size_t metrics = sites->schema.width - SITE_KEYS;
     const struct {
@@ -28,6 +31,10 @@ const char *reduced_find_broken_table(const struct reduced_profile *profile)
         {"notes", 1, false},
         {"threads", THREAD_KEYS + metrics, false},
         {"thread_sites", THREAD_SITE_KEYS + metrics, true},
+        {"object_sites", OBJECT_WIDTH + SITE_KEYS + metrics, true},
+        {"heap_sites", HEAP_SITE_WIDTH, true},
+        {"sharing", SHARING_WIDTH, true},
+        {"sharing_sites", SHARER_WIDTH, true},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
         const struct reduced_table *table = reduced_find(profile, needs[i].name);
@@ -40,6 +47,17 @@ const char *reduced_find_broken_table(const struct reduced_profile *profile)
 const char *reduced_text(const struct reduced_profile *profile, uint64_t cell)
 {
     return cell < profile->texts.count ? profile->texts.items[cell] : "";
+}
+
+void reduced_add_table(struct reduced_profile *profile, struct table table)
+{
+    ARRAY_PUSH(&profile->tables, ((struct reduced_table){table, table.rows}));
+}
+
+uint64_t reduced_take_text(struct reduced_profile *profile, char *text)
+{
+    ARRAY_PUSH(&profile->texts, text);
+    return profile->texts.count - 1;
 }
 
 bool reduced_is_internal(const struct reduced_table *table)
@@ -66,6 +84,8 @@ const uint64_t *row_cursor_next(struct row_cursor *cursor)
     const struct reduced_table *table = cursor->table;
     if (!table || cursor->next == table->rows || error_is_set(cursor->error))
         return NULL;
+    if (table->schema.rows > 0)
+        return table_row(&table->schema, cursor->next++);
     size_t offset = cursor->next % PIECE_ROWS;
     if (offset == 0 && !profile->read(profile->reader, (size_t)(table - profile->tables.items),
                                       cursor->next, min_u64(PIECE_ROWS, table->rows - cursor->next),

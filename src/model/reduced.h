@@ -13,7 +13,7 @@ enum { THREAD_SITE_THREAD, THREAD_SITE_MODULE, THREAD_SITE_ADDRESS, THREAD_SITE_
 enum { THREAD_PROCESS, THREAD_NUMBER, THREAD_KEYS };
 
 struct reduced_table {
-    struct table schema; /* holds no rows */
+    struct table schema; /* holds the rows only if the driver added the table */
     uint64_t rows;
 };
 
@@ -34,6 +34,11 @@ const char *reduced_find_broken_table(const struct reduced_profile *profile);
 
 /* The text of a COLUMN_TEXT cell. */
 const char *reduced_text(const struct reduced_profile *profile, uint64_t cell);
+
+/* The driver's own tables and texts. Both take over their argument, and live in memory only.
+ * Adding a table invalidates pointers to the others. */
+void reduced_add_table(struct reduced_profile *profile, struct table table);
+uint64_t reduced_take_text(struct reduced_profile *profile, char *text);
 
 /* Whether the table is the driver's input rather than a result for users. */
 bool reduced_is_internal(const struct reduced_table *table);

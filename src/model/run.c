@@ -177,7 +177,8 @@ static void number_threads(struct run *run)
             ARRAY_PUSH(&run->threads, started);
         }
         struct run_thread *thread = ARRAY_LAST(&run->threads);
-        thread->segments++;
+        if (thread->segments++ > 0)
+            segment->position = segment[-1].position + segment[-1].row->blocks;
         thread->stack_low = min_u64(thread->stack_low, row->stack_low);
         thread->stack_high = max_u64(thread->stack_high, row->stack_high);
         segment->thread = (uint32_t)(run->threads.count - 1);

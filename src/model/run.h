@@ -18,6 +18,13 @@ struct location {
     uint64_t address;
 };
 
+/* Fills a COLUMN_MODULE cell and the COLUMN_SYMBOL cell after it. */
+static inline void location_to_cells(struct location location, uint64_t cells[2])
+{
+    cells[0] = location.module == MODULE_UNKNOWN ? NO_VALUE : location.module;
+    cells[1] = location.module < FIRST_REAL_MODULE ? NO_VALUE : location.address;
+}
+
 struct run_process {
     const char *source;
     const char *host;
@@ -46,6 +53,7 @@ struct run_segment {
     uint32_t part;
     uint32_t process;
     uint32_t thread;
+    uint64_t position; /* block executions of the thread before it */
     bool in_main_thread;
 };
 

@@ -113,9 +113,10 @@ bool chunk_reader_read(struct chunk_reader *reader, const struct slice_chunk *ch
         !trace_part_read_chunk(reader->file, chunk->number, &chunk->row, decoder->block_ids,
                                with_accesses ? decoder->deltas : NULL, error))
         return false;
-    if (with_accesses ? decoder_decode(decoder, &chunk->row, chunk->dictionary, batch)
-                      : decoder_decode_blocks(decoder, &chunk->row, chunk->dictionary, batch))
-        return true;
-    trace_part_inconsistent(open_header(reader)->path, "chunk", chunk->number, error);
-    return false;
+    bool ok = with_accesses ? decoder_decode(decoder, &chunk->row, chunk->dictionary, batch)
+                            : decoder_decode_blocks(decoder, &chunk->row, chunk->dictionary, batch);
+    batch->position = chunk->segment->position + chunk->row.position;
+    if (!ok)
+        trace_part_inconsistent(open_header(reader)->path, "chunk", chunk->number, error);
+    return ok;
 }

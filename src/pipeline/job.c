@@ -2,7 +2,16 @@
 
 struct job job_create(void)
 {
-    return (struct job){.analysis = {.line_size = 64, .region_size = 2 << 20, .top = 10}};
+    struct analysis_settings defaults = {
+        .line_size = 64,
+        .region_size = 2 << 20,
+        .top = 10,
+        .caches = {[CACHE_I1] = {32 << 10, 8, 64},
+                   [CACHE_D1] = {32 << 10, 8, 64},
+                   [CACHE_LL] = {8 << 20, 16, 64}},
+        .sharing_minimum = 16,
+    };
+    return (struct job){.analysis = defaults};
 }
 
 void job_free(struct job *job)

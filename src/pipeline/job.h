@@ -6,6 +6,9 @@
 #include "base/progress.h"
 #include "report/report.h"
 
+/* In `named_analyses`: all that the input supports. */
+enum { ALL_ANALYSES = 1 << ANALYSIS_COUNT };
+
 struct job {
     struct text_list inputs; /* for `record`, the program and its arguments */
     char *output;            /* NULL if not given */

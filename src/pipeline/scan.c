@@ -1,79 +1,100 @@
 #include "pipeline/scan.h"
 
 #include "pipeline/catalog.h"
-#include "pipeline/chunk_reader.h"
+#include "pipeline/object_inputs.h"
+#include "pipeline/passes.h"
 #include "store/profile_file.h"
 
 /* Up to this many threads, their values per instruction are cheap enough to keep unasked. */
 enum { FEW_THREADS = 64 };
 
-struct active_analysis {
-    const struct analysis *type;
-    void *state;
-};
-
-struct scan {
-    struct job *job;
-    struct slice slice;
-    struct ledger ledger;
-    struct chunk_reader reader;
-    struct scan_context context;
-    struct active_analysis analyses[ANALYSIS_COUNT];
-    size_t analysis_count;
-    struct progress progress;
-    struct timings *timings;
-};
-
+/* A bit for each analysis. */
 static unsigned wanted_analyses(const struct job *job)
 {
     unsigned wanted = job->named_analyses | job->implied_analyses;
-    for (size_t i = 0; !job->named_analyses && i < ANALYSIS_COUNT; i++)
-        wanted |= (unsigned)analyses[i]->is_default << i;
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        if (job->named_analyses & ALL_ANALYSES || (!job->named_analyses && analyses[i]->is_default))
+            wanted |= 1U << i;
     return wanted;
 }
 
-static void add_metrics(struct ledger *ledger, unsigned chosen, const struct job *job)
+static const char *obstacle_to(size_t analysis, const struct run *run, const struct job *job)
+{
+    bool is_wanted = wanted_analyses(job) >> analysis & 1;
+    return is_wanted && analyses[analysis]->obstacle
+               ? analyses[analysis]->obstacle(run, &job->analysis)
+               : NULL;
+}
+
+/* One that the run cannot support is left out, unless it was asked for by name. */
+static bool choose_analyses(const struct run *run, const struct job *job, unsigned *chosen,
+                            struct error *error)
+{
+    *chosen = wanted_analyses(job);
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
+        const char *obstacle = obstacle_to(i, run, job);
+        if (obstacle && (job->named_analyses | job->implied_analyses) >> i & 1)
+            return FAIL(error, "%s: cannot run the analysis %s: %s", job->inputs.items[0],
+                        analyses[i]->name, obstacle);
+        if (obstacle)
+            *chosen &= ~(1U << i);
+    }
+    return true;
+}
+
+static void declare_metrics(struct ledger *ledger, unsigned chosen, const struct job *job)
 {
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         if (chosen >> i & 1 && analyses[i]->declare)
             analyses[i]->declare(ledger, &job->analysis);
 }
 
-static bool check_metrics(const struct ledger *ledger, const struct job *job, struct error *error)
+static bool check_metrics(unsigned chosen, const struct job *job, struct error *error)
 {
+    struct ledger ledger = ledger_create(NULL, false);
+    declare_metrics(&ledger, chosen, job);
     struct metrics metrics;
-    bool ok = metrics_define(&metrics, &ledger->metrics, &ledger->formulas, &job->metrics, error);
+    bool ok = metrics_define(&metrics, &ledger.metrics, &ledger.formulas, &job->metrics, error);
     metrics_free(&metrics);
+    ledger_free(&ledger);
     return ok;
 }
 
 bool scan_check_metrics(const struct job *job, struct error *error)
 {
-    struct ledger ledger = ledger_create(NULL, false);
-    add_metrics(&ledger, wanted_analyses(job), job);
-    bool ok = check_metrics(&ledger, job, error);
-    ledger_free(&ledger);
-    return ok;
+    return check_metrics(wanted_analyses(job), job, error);
 }
 
+/* Collective. */
 static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen,
                        const struct team *team)
 {
-    const struct job *job = scan->job;
+    struct job *job = scan->job;
     bool asks_threads = job->metrics.wants_spread || job->metrics.wants_threads;
     scan->slice = slice_plan(run, team);
     scan->ledger = ledger_create(run, run->threads.count > 1 &&
                                           (asks_threads || run->threads.count <= FEW_THREADS));
-    add_metrics(&scan->ledger, chosen, job);
+    declare_metrics(&scan->ledger, chosen, job);
     ledger_open(&scan->ledger);
     scan->reader = chunk_reader_create(run, &scan->ledger);
+    for (size_t i = 0; i < ANALYSIS_COUNT && !scan->variables; i++)
+        if (chosen >> i & 1 && analyses[i]->needs_objects)
+            scan->variables = variables_read(run, job, team);
+
+    const struct slice *slice = &scan->slice;
     scan->context = (struct scan_context){
         .settings = &job->analysis,
         .team = team,
         .run = run,
         .ledger = &scan->ledger,
         .front_cache = &scan->timings->front_cache,
+        .variables = scan->variables,
+        .previous_rank = slice->previous_rank,
+        .next_rank = slice->next_rank,
+        .first_thread = slice->pieces.count ? slice->pieces.items[0].segment->thread : NO_INDEX,
+        .last_thread = slice->pieces.count ? ARRAY_LAST(&slice->pieces)->segment->thread : NO_INDEX,
         .code = &scan->reader.code,
+        .heap = &scan->heap,
     };
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         if (chosen >> i & 1)
@@ -85,68 +106,24 @@ static void end_scan(struct scan *scan)
 {
     for (size_t i = 0; i < scan->analysis_count; i++)
         scan->analyses[i].type->destroy(scan->analyses[i].state);
+    heap_history_free(&scan->heap);
+    variables_free(scan->variables, scan->context.run);
     chunk_reader_free(&scan->reader);
     ledger_free(&scan->ledger);
     free(scan->slice.pieces.items);
 }
 
-static void end_thread(struct scan *scan)
+/* Collective. */
+static bool settle(struct scan *scan, struct error *error)
 {
-    size_t blocks;
-    const struct block_count *counts = decoder_take_counts(&scan->reader.decoder, &blocks);
-    code_charge(&scan->reader.code, counts, blocks, &scan->ledger);
-    for (size_t i = 0; i < scan->analysis_count; i++)
-        if (scan->analyses[i].type->end_thread)
-            scan->analyses[i].type->end_thread(scan->analyses[i].state, counts, blocks);
-}
-
-/* Returns false to stop: after a failure here, or on another rank. */
-static bool scan_process(struct scan *scan, uint32_t process, struct error *error)
-{
-    struct chunk_reader *reader = &scan->reader;
-    if (!chunk_reader_load(reader, &scan->slice, process, error))
-        return false;
-    scan->context.process = process;
-    for (size_t i = 0; i < scan->analysis_count; i++)
-        if (scan->analyses[i].type->begin_process)
-            scan->analyses[i].type->begin_process(scan->analyses[i].state);
-    for (size_t c = 0; c < reader->chunks.count; c++) {
-        const struct slice_chunk *chunk = &reader->chunks.items[c];
-        scan->context.thread = chunk->segment->thread;
-        ledger_select_thread(&scan->ledger, chunk->segment->thread);
-        struct batch batch;
-        if (!chunk_reader_read(reader, chunk, true, &batch, error))
-            return false;
-        for (size_t i = 0; i < scan->analysis_count; i++)
-            scan->analyses[i].type->feed(scan->analyses[i].state, &batch);
-        if (c + 1 == reader->chunks.count || chunk[1].segment->thread != chunk->segment->thread)
-            end_thread(scan);
-
-        uint64_t references = chunk->row.instructions + chunk->row.addresses;
-        scan->timings->references += references;
-        if (!progress_advance(&scan->progress, references, references))
+    for (size_t i = 0; i < scan->analysis_count; i++) {
+        const struct active_analysis *analysis = &scan->analyses[i];
+        bool revisits = analysis->type->settle && analysis->type->settle(analysis->state);
+        timings_charge(scan->timings, PHASE_SETTLE);
+        if (revisits && !pass_revisit(scan, analysis, error))
             return false;
     }
     return true;
-}
-
-/* Collective. */
-static bool scan_slice(struct scan *scan, struct error *error)
-{
-    const struct team *team = scan->context.team;
-    const struct slice_piece *pieces = scan->slice.pieces.items;
-    progress_begin(&scan->progress, team, "scan", scan->slice.total_references,
-                   job_progress_display(scan->job));
-    for (size_t i = 0; i < scan->slice.pieces.count; i++) {
-        uint32_t process = pieces[i].segment->process;
-        if ((i == 0 || process != pieces[i - 1].segment->process) &&
-            !scan_process(scan, process, error))
-            break;
-    }
-    timings_charge(scan->timings, PHASE_SCAN);
-    progress_end(&scan->progress, error_is_set(error));
-    timings_charge(scan->timings, PHASE_WAIT);
-    return team_agree(team, error);
 }
 
 /* Collective. */
@@ -160,6 +137,11 @@ static bool reduce(struct scan *scan, const char *profile_path, struct error *er
     for (size_t i = 0; i < scan->analysis_count; i++)
         scan->analyses[i].type->publish(scan->analyses[i].state, &results);
     catalog_publish(scan->context.run, &results);
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
+        const char *obstacle = obstacle_to(i, scan->context.run, scan->job);
+        if (obstacle)
+            results_note(&results, "The analysis %s was skipped: %s.", analyses[i]->name, obstacle);
+    }
     results_finish(&results);
     if (writer)
         profile_writer_close(writer, &results.texts.strings);
@@ -170,10 +152,16 @@ static bool reduce(struct scan *scan, const char *profile_path, struct error *er
 bool scan_run(const struct run *run, struct job *job, const char *profile_path,
               const struct team *team, struct timings *timings, struct error *error)
 {
+    unsigned chosen;
+    if (!choose_analyses(run, job, &chosen, error) || !check_metrics(chosen, job, error))
+        return false;
     struct scan scan = {.job = job, .timings = timings};
-    begin_scan(&scan, run, wanted_analyses(job), team);
+    begin_scan(&scan, run, chosen, team);
     timings_charge(timings, PHASE_PLAN);
-    bool ok = scan_slice(&scan, error) && reduce(&scan, profile_path, error);
+    bool ok = pass_look_back(&scan, error);
+    timings_charge(timings, PHASE_SETTLE);
+    ok =
+        ok && pass_scan(&scan, error) && settle(&scan, error) && reduce(&scan, profile_path, error);
     end_scan(&scan);
     timings_charge(timings, PHASE_REDUCE);
     return ok;
@@ -201,7 +189,7 @@ bool scan_verify(const struct run *run, struct job *job, const struct team *team
         if (piece->first_chunk == piece->segment->row->first_chunk)
             verify_events(&scan.reader, piece->segment, error);
     }
-    bool ok = scan_slice(&scan, error);
+    bool ok = pass_scan(&scan, error);
     end_scan(&scan);
     return ok;
 }

@@ -33,8 +33,8 @@ static void print_spread(const struct team *team, const char *name, uint64_t val
 void timings_print(const struct timings *timings, const struct team *team)
 {
     static const char *const names[PHASE_COUNT] = {
-        "find inputs (s)",    "import (s)", "plan (s)",      "scan (s)",
-        "wait for ranks (s)", "reduce (s)", "correlate (s)", "write (s)",
+        "find inputs (s)",      "import (s)", "plan (s)",      "scan (s)",  "wait for ranks (s)",
+        "slice boundaries (s)", "reduce (s)", "correlate (s)", "write (s)",
     };
     if (team_is_root(team))
         fprintf(stderr, "Across %u rank%s\n  %-22s %10s %10s %10s\n", team->size,

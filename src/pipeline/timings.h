@@ -10,6 +10,7 @@ enum phase {
     PHASE_PLAN,
     PHASE_SCAN,
     PHASE_WAIT,
+    PHASE_SETTLE,
     PHASE_REDUCE,
     PHASE_CORRELATE,
     PHASE_WRITE,

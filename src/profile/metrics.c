@@ -25,6 +25,12 @@ const struct metric *metrics_find(const struct metrics *metrics, const char *nam
     return NULL;
 }
 
+const struct metric *metrics_find_additive(const struct metrics *metrics, const char *name)
+{
+    const struct metric *metric = metrics_find(metrics, name);
+    return metric && metric->kind == METRIC_ADDITIVE ? metric : NULL;
+}
+
 static bool report_unknown(const struct metrics *metrics, const char *name, struct error *error)
 {
     char *known = text_copy("");

@@ -65,6 +65,7 @@ struct metric *metrics_add(struct metrics *metrics, char *name, enum metric_kind
 
 /* NULL if absent. */
 const struct metric *metrics_find(const struct metrics *metrics, const char *name);
+const struct metric *metrics_find_additive(const struct metrics *metrics, const char *name);
 
 /* An additive metric's value for a row of measured values. */
 uint64_t metric_weigh(const struct metrics *metrics, const struct metric *metric,

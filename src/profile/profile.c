@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { MODULE_PATH, MODULE_BUILD_ID };
 
@@ -199,7 +200,19 @@ bool profile_finish(struct profile *profile, const struct metric_request *reques
     profile->notes = reduced_load_texts(profile->reduced, "notes", error);
     profile_note_attribution(profile);
     profile_find_sources(profile, rules);
+    profile_add_findings(profile, error);
     return !error_is_set(error);
+}
+
+struct short_text profile_thread_name(const struct profile *profile, uint64_t thread)
+{
+    struct short_text name = {""};
+    const uint64_t *row =
+        thread < profile->threads.rows ? table_row(&profile->threads, thread) : NULL;
+    if (row)
+        snprintf(name.text, sizeof name.text, "p%u.t%u", (unsigned)row[THREAD_PROCESS],
+                 (unsigned)row[THREAD_NUMBER]);
+    return name;
 }
 
 const struct metric *profile_cost(const struct profile *profile)
@@ -207,8 +220,8 @@ const struct metric *profile_cost(const struct profile *profile)
     const struct metrics *metrics = &profile->metrics;
     const struct metric *sort = &metrics->items[metrics->sort];
     if (sort->kind != METRIC_ADDITIVE)
-        sort = metrics_find(metrics, "accesses");
-    return sort && sort->kind == METRIC_ADDITIVE && sort->cells[0] > 0 ? sort : metrics->items;
+        sort = metrics_find_additive(metrics, "accesses");
+    return sort && sort->cells[0] > 0 ? sort : metrics->items;
 }
 
 void profile_free(struct profile *profile)
@@ -234,4 +247,5 @@ void profile_free(struct profile *profile)
     scope_tree_free(&profile->tree);
     metrics_free(&profile->metrics);
     text_list_free(&profile->notes);
+    text_list_free(&profile->findings);
 }

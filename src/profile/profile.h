@@ -36,6 +36,7 @@ struct profile {
     struct metrics metrics;
     ARRAY(struct source_file) sources; /* those that were found */
     struct text_list notes;
+    struct text_list findings;
 };
 
 /* `title` may be NULL. The profile needs profile_free even after a failure. */
@@ -55,6 +56,9 @@ const char *profile_symbols_at(const struct profile *profile, uint64_t module, u
 /* The source of a scope's file, or NULL. */
 const struct source_file *profile_source(const struct profile *profile, const char *name);
 
+/* Such as "p0.t2", for a row of the threads. */
+struct short_text profile_thread_name(const struct profile *profile, uint64_t thread);
+
 /* The metric that shares of "the cost" refer to: the sort metric, if that is additive. */
 const struct metric *profile_cost(const struct profile *profile);
 
@@ -63,5 +67,8 @@ bool profile_spread(struct profile *profile, const struct metric_request *reques
                     struct error *error);
 void profile_note_attribution(struct profile *profile);
 void profile_find_sources(struct profile *profile, struct path_rules *rules);
+void profile_add_findings(struct profile *profile, struct error *error);
+void profile_add_sharers(struct profile *profile, struct error *error);
+void profile_find_imbalance(struct profile *profile, struct error *error);
 
 #endif

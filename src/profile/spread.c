@@ -4,7 +4,6 @@
  * tree first. Threads stream by one at a time: memory follows the scopes, not the threads. */
 #include "profile/profile.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -185,12 +184,12 @@ static bool add_thread_metrics(struct spreader *spreader, struct error *error)
                     columns, scopes);
     spreader->first_thread_metric = profile->metrics.count;
     for (size_t column = 0; column < columns; column++) {
-        const uint64_t *thread = table_row(&profile->threads, column / spreader->additive.count);
         const struct metric *whole =
             &profile->metrics.items[spreader->additive.items[column % spreader->additive.count]];
         bool is_shown = whole->is_shown;
-        char *name = text_format("%s:p%" PRIu64 ".t%" PRIu64, whole->name, thread[THREAD_PROCESS],
-                                 thread[THREAD_NUMBER]);
+        char *name =
+            text_format("%s:%s", whole->name,
+                        profile_thread_name(profile, column / spreader->additive.count).text);
         struct metric *metric = metrics_add(&profile->metrics, name, METRIC_OF_THREAD, VALUE_COUNT);
         metric->is_shown = is_shown;
         metric->cells = allocate(scopes, sizeof(uint64_t));

@@ -80,15 +80,10 @@ char *table_cell_text(const struct profile *profile, const struct table *schema,
 struct short_text metric_cell_text(const struct profile *profile, const struct metric *metric,
                                    uint64_t cell, enum audience audience)
 {
-    struct short_text result = {""};
     if (cell == NO_VALUE)
-        return result;
+        return (struct short_text){""};
     if (metric->type == VALUE_REAL)
         return format_real(cell_to_real(cell), audience);
-    if (metric->type != VALUE_THREAD)
-        return format_amount(cell, audience);
-    const uint64_t *thread = table_row(&profile->threads, cell);
-    snprintf(result.text, sizeof result.text, "p%" PRIu32 ".t%" PRIu32,
-             (uint32_t)thread[THREAD_PROCESS], (uint32_t)thread[THREAD_NUMBER]);
-    return result;
+    return metric->type == VALUE_THREAD ? profile_thread_name(profile, cell)
+                                        : format_amount(cell, audience);
 }

@@ -15,7 +15,7 @@ static void add_column(struct columns *columns, const struct metric *metric)
     for (size_t i = 0; i < columns->count; i++)
         if (columns->metrics[i] == metric)
             return;
-    if (metric && metric->kind == METRIC_ADDITIVE && columns->count < MOST_COLUMNS)
+    if (metric && columns->count < MOST_COLUMNS)
         columns->metrics[columns->count++] = metric;
 }
 
@@ -23,8 +23,8 @@ static void print_hottest(const struct profile *profile, enum scope_kind kind, s
                           FILE *stream)
 {
     struct columns columns = {.metrics = {profile_cost(profile)}, .count = 1};
-    add_column(&columns, metrics_find(&profile->metrics, "d1_misses"));
-    add_column(&columns, metrics_find(&profile->metrics, "ll_misses"));
+    add_column(&columns, metrics_find_additive(&profile->metrics, "d1_misses"));
+    add_column(&columns, metrics_find_additive(&profile->metrics, "ll_misses"));
 
     /* An outer loop would always outrank the inner one that does the work. */
     uint64_t *own[MOST_COLUMNS] = {NULL};
@@ -101,5 +101,6 @@ bool write_summary(const struct profile *profile, FILE *stream, struct error *er
             print_table(profile, table, TABLE_ROWS, stream, error);
     }
     print_paragraphs("Notes", &profile->notes, stream);
+    print_paragraphs("Findings", &profile->findings, stream);
     return !error_is_set(error);
 }

@@ -141,6 +141,7 @@ bool write_experiment_text(const struct report *report, struct error *error)
         return false;
     FILE *stream = output.stream;
     print_heading(profile, stream);
+    print_paragraphs("Findings", &profile->findings, stream);
     print_paragraphs("Notes", &profile->notes, stream);
     if (has_section(report, SECTION_PROGRAM))
         print_program(profile, stream, error);

@@ -159,10 +159,10 @@ void profile_file_close(struct reduced_profile *profile)
     struct profile_reader *reader = profile->reader;
     if (!reader)
         return;
-    for (size_t i = 0; i < profile->tables.count; i++) {
+    for (size_t i = 0; i < profile->tables.count; i++)
         table_free(&profile->tables.items[i].schema);
+    for (size_t i = 0; i < reader->tables.count; i++)
         h5_table_close(&reader->tables.items[i]);
-    }
     h5_close(&reader->file);
     free(reader->tables.items);
     free(reader);

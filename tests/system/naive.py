@@ -55,3 +55,71 @@ def regions(processes, region_size):
         (*key, sums[key]["accesses"], 8 * len(words[key]), sums[key]["read"], sums[key]["written"])
         for key in sorted(sums)
     ]
+
+
+class Cache:
+    def __init__(self, geometry):
+        size, self.ways, self.line_size = geometry
+        self.sets = [[] for _ in range(size // self.ways // self.line_size)]
+
+    def misses(self, address, size):
+        missed = False
+        for line in touched(address, size, self.line_size):
+            recent = self.sets[line // self.line_size % len(self.sets)]
+            missed |= line not in recent
+            recent[:] = ([line] + [other for other in recent if other != line])[: self.ways]
+        return missed
+
+
+def cache_misses(thread, geometries):
+    """The six counters for one thread. `geometries` has I1, D1 and LL."""
+    i1, d1, ll = map(Cache, geometries)
+    longest = min(geometry[2] for geometry in geometries)
+    read = (d1, "d1_read_misses", "ll_read_misses")
+    routes = {
+        "I": (i1, "i1_misses", "ll_instr_misses"),
+        "L": read,
+        "M": read,
+        "S": (d1, "d1_write_misses", "ll_write_misses"),
+    }
+    counts = Counter()
+    for kind, address, size in thread:
+        if kind in routes and routes[kind][0].misses(address, min(size, longest)):
+            counts[routes[kind][1]] += 1
+            counts[routes[kind][2]] += ll.misses(address, min(size, longest))
+    return counts
+
+
+def reuse_distances(thread, line_size, with_instructions):
+    """Each reference's distance, or None for a first touch."""
+    stack = []
+    for kind, address, _ in thread:
+        for _ in range({"I": with_instructions, "M": 2}.get(kind, 1)):
+            line = address // line_size
+            distance = stack.index(line) if line in stack else None
+            if distance is not None:
+                del stack[distance]
+            stack.insert(0, line)
+            yield distance
+
+
+def shared_lines(threads, line_size, minimum):
+    """Maps each shared line to its kind and its number of contenders."""
+    counts, used, written = defaultdict(Counter), defaultdict(set), defaultdict(set)
+    for number, thread in enumerate(threads):
+        for kind, address, size in (reference for reference in thread if reference[0] in "LSM"):
+            for line in touched(address, size, line_size):
+                counts[line][number] += 2 if kind == "M" else 1
+            for byte in touched(address, size, 1):
+                used[byte // line_size * line_size, number].add(byte)
+                if kind != "L":
+                    written[byte // line_size * line_size, number].add(byte)
+    shared = {}
+    for line, by_thread in counts.items():
+        rivals = [number for number, count in by_thread.items() if count >= minimum]
+        if len(rivals) > 1 and any(written[line, number] for number in rivals):
+            overlap = any(
+                written[line, a] & used[line, b] for a in rivals for b in rivals if a != b
+            )
+            shared[line] = ("true" if overlap else "false", len(rivals))
+    return shared

@@ -31,6 +31,16 @@ class Ranks(Case):
             alone, self.analyze(*inputs, *EVERYTHING, ranks=3), ignoring=["config.xml"]
         )
 
+    def test_one_thread_of_many_chunks(self):
+        """Each short zip member becomes a chunk of its own, because each has its own importer."""
+        traces.write_thread(self.dir / "run", 1, 1, traces.random_thread(4, 1500000), ".zip", 40)
+        store = self.import_store("run", ranks=40)
+        for options in (["--reuse", "all"], ["--I1=1K,2,32", "--D1=2K,4,64", "--LL=64K,8,128"]):
+            alone = self.analyze(store, "-a", "all", *options)
+            for ranks in (2, 3, 7, 64):
+                with self.subTest(options=options, ranks=ranks):
+                    self.assert_same(alone, self.analyze(store, "-a", "all", *options, ranks=ranks))
+
     def test_exchange_of_many_rounds(self):
         """Enough scattered lines to fill the mailboxes several times."""
         thread = [

@@ -1,5 +1,7 @@
 """hpcmem against the output of drmemtrace's own tools."""
+import gzip
 import re
+from collections import Counter
 
 from harness import TRACES, Case, reference_data
 
@@ -34,7 +36,27 @@ def read_basic_counts(path):
     }
 
 
+def read_reuse_bins(path):
+    """The peer's distances in power-of-two bins, and its number of first touches."""
+    text = gzip.decompress(path.read_bytes()).decode() if path.suffix == ".gz" else path.read_text()
+    aggregate = text.split("Reuse distance tool results for shard")[0]
+    bins = Counter()
+    for distance, count in re.findall(r"^ *(\d+) +(\d+) +[\d.]+%", aggregate, re.MULTILINE):
+        bins[int(distance).bit_length()] += int(count)
+    return bins, int(re.search(r"Total accesses: (\d+)", aggregate)[1]) - sum(bins.values())
+
+
 class Reference(Case):
+    def check_reuse(self, trace):
+        [expected] = trace.glob("expected/reuse_distance.txt*")
+        bins, first_touches = read_reuse_bins(expected)
+        result = self.analyze(trace, "-a", "reuse", "--reuse", "all", "--no-symbols", ranks=2)
+        self.assertEqual(
+            [int(row["count"]) for row in result.table("reuse")],
+            [bins[n] for n in range(max(bins) + 1)],
+        )
+        self.assertEqual(result.totals()["cold_accesses"], first_touches)
+
     def check_histogram(self, trace, line_size):
         result = self.analyze(trace, "-line_size", line_size, "--top", "all", "--no-symbols")
         totals = result.totals()
@@ -59,6 +81,8 @@ class Reference(Case):
             with self.subTest(trace.name):
                 self.check_histogram(trace, 64)
                 self.check_histogram(trace, 128)
+                if "filtered" not in trace.name:
+                    self.check_reuse(trace)
 
     def test_own_traces(self):
         self.check_folder(TRACES, 6)

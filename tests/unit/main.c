@@ -25,6 +25,7 @@ int main(void)
         {.pName = "codec", .pTests = codec_tests},
         {.pName = "formula", .pTests = formula_tests},
         {.pName = "line counter", .pTests = line_counter_tests},
+        {.pName = "lru", .pTests = lru_tests},
         {.pName = "structure", .pTests = structure_tests},
         {.pName = "table", .pTests = table_tests},
         CU_SUITE_INFO_NULL,

@@ -14,6 +14,7 @@ extern CU_TestInfo base_tests[];
 extern CU_TestInfo codec_tests[];
 extern CU_TestInfo formula_tests[];
 extern CU_TestInfo line_counter_tests[];
+extern CU_TestInfo lru_tests[];
 extern CU_TestInfo structure_tests[];
 extern CU_TestInfo table_tests[];
 

@@ -1,0 +1,155 @@
+#include "pipeline/passes.h"
+
+#include "pipeline/object_inputs.h"
+
+struct listener {
+    const struct pass *hooks;
+    void *state;
+};
+
+struct pass_run {
+    struct scan *scan;
+    const struct active_analysis *revisitor; /* NULL in the main pass */
+    struct listener listeners[ANALYSIS_COUNT];
+    size_t listener_count;
+    struct progress progress;
+};
+
+static void look_back_for(struct scan *scan, const struct active_analysis *analysis,
+                          struct error *error)
+{
+    struct chunk_reader *reader = &scan->reader;
+    scan->context.thread = scan->context.last_thread;
+    scan->context.process = reader->run->threads.items[scan->context.thread].process;
+    if (!chunk_reader_load(reader, &scan->slice, scan->context.process, error))
+        return;
+    analysis->type->scan.begin_process(analysis->state);
+    enum look_back need = LOOK_BACK_AT_ACCESSES;
+    for (size_t c = reader->chunks.count; need != LOOK_BACK_DONE && c-- > 0;) {
+        const struct slice_chunk *chunk = &reader->chunks.items[c];
+        struct batch batch;
+        if (chunk->segment->thread != scan->context.thread ||
+            !chunk_reader_read(reader, chunk, need == LOOK_BACK_AT_ACCESSES, &batch, error))
+            break;
+        need = analysis->type->look_back(analysis->state, &batch);
+    }
+    /* The main pass counts these executions. */
+    size_t blocks;
+    decoder_take_counts(&reader->decoder, &blocks);
+}
+
+bool pass_look_back(struct scan *scan, struct error *error)
+{
+    struct scan_context *context = &scan->context;
+    for (size_t i = 0; i < scan->analysis_count; i++) {
+        const struct active_analysis *analysis = &scan->analyses[i];
+        if (!analysis->type->look_back)
+            continue;
+        if (context->next_rank != NO_INDEX)
+            look_back_for(scan, analysis, error);
+        analysis->type->warm_up(analysis->state);
+    }
+    return team_agree(context->team, error);
+}
+
+static void begin_thread(struct pass_run *pass, uint32_t thread)
+{
+    pass->scan->context.thread = thread;
+    if (!pass->revisitor)
+        ledger_select_thread(&pass->scan->ledger, thread);
+    for (size_t i = 0; i < pass->listener_count; i++)
+        if (pass->listeners[i].hooks->begin_thread)
+            pass->listeners[i].hooks->begin_thread(pass->listeners[i].state);
+}
+
+static void end_thread(struct pass_run *pass)
+{
+    struct scan *scan = pass->scan;
+    size_t blocks;
+    const struct block_count *counts = decoder_take_counts(&scan->reader.decoder, &blocks);
+    if (!pass->revisitor)
+        code_charge(&scan->reader.code, counts, blocks, &scan->ledger);
+    for (size_t i = 0; i < pass->listener_count; i++)
+        if (pass->listeners[i].hooks->end_thread)
+            pass->listeners[i].hooks->end_thread(pass->listeners[i].state, counts, blocks);
+}
+
+static bool begin_process(struct pass_run *pass, uint32_t process, struct error *error)
+{
+    struct scan *scan = pass->scan;
+    if (!chunk_reader_load(&scan->reader, &scan->slice, process, error) ||
+        (scan->variables && !heap_history_read(&scan->heap, &scan->reader, process, error)))
+        return false;
+    scan->context.process = process;
+    for (size_t i = 0; i < pass->listener_count; i++)
+        if (pass->listeners[i].hooks->begin_process)
+            pass->listeners[i].hooks->begin_process(pass->listeners[i].state);
+    return true;
+}
+
+/* Returns false to stop: after a failure here, or on another rank. */
+static bool run_process(struct pass_run *pass, struct error *error)
+{
+    struct chunk_reader *reader = &pass->scan->reader;
+    for (size_t c = 0; c < reader->chunks.count; c++) {
+        const struct slice_chunk *chunk = &reader->chunks.items[c];
+        uint32_t thread = chunk->segment->thread;
+        if (c == 0 || thread != chunk[-1].segment->thread)
+            begin_thread(pass, thread);
+        struct batch batch;
+        if (!chunk_reader_read(reader, chunk, true, &batch, error))
+            return false;
+        for (size_t i = 0; i < pass->listener_count; i++)
+            pass->listeners[i].hooks->feed(pass->listeners[i].state, &batch);
+        if (c + 1 == reader->chunks.count || thread != chunk[1].segment->thread)
+            end_thread(pass);
+
+        uint64_t references = chunk->row.instructions + chunk->row.addresses;
+        if (!progress_advance(&pass->progress, references, references))
+            return false;
+    }
+    return true;
+}
+
+static bool run_pass(struct pass_run *pass, const char *name, struct error *error)
+{
+    struct scan *scan = pass->scan;
+    const struct active_analysis *revisitor = pass->revisitor;
+    const struct slice_piece *pieces = scan->slice.pieces.items;
+    progress_begin(&pass->progress, scan->context.team, name, scan->slice.total_references,
+                   job_progress_display(scan->job));
+    for (size_t i = 0; i < scan->slice.pieces.count; i++) {
+        uint32_t process = pieces[i].segment->process;
+        if ((i > 0 && process == pieces[i - 1].segment->process) ||
+            (revisitor && !revisitor->type->revisits(revisitor->state, process)))
+            continue;
+        if (!begin_process(pass, process, error) || !run_process(pass, error))
+            break;
+    }
+    timings_charge(scan->timings, PHASE_SCAN);
+    progress_end(&pass->progress, error_is_set(error));
+    timings_charge(scan->timings, PHASE_WAIT);
+    return team_agree(scan->context.team, error);
+}
+
+bool pass_scan(struct scan *scan, struct error *error)
+{
+    struct pass_run pass = {.scan = scan, .listener_count = scan->analysis_count};
+    for (size_t i = 0; i < scan->analysis_count; i++)
+        pass.listeners[i] =
+            (struct listener){&scan->analyses[i].type->scan, scan->analyses[i].state};
+    bool ok = run_pass(&pass, "scan", error);
+    scan->timings->references = pass.progress.mine.references;
+    return ok;
+}
+
+bool pass_revisit(struct scan *scan, const struct active_analysis *analysis, struct error *error)
+{
+    struct pass_run pass = {
+        .scan = scan,
+        .revisitor = analysis,
+        .listeners = {{&analysis->type->revisit, analysis->state}},
+        .listener_count = 1,
+    };
+    return run_pass(&pass, analysis->type->name, error);
+}

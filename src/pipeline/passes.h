@@ -1,0 +1,38 @@
+/* Feeds a rank's slice to analyses. */
+#ifndef HPCMEM_PIPELINE_PASSES_H
+#define HPCMEM_PIPELINE_PASSES_H
+
+#include "pipeline/chunk_reader.h"
+#include "pipeline/job.h"
+#include "pipeline/timings.h"
+
+struct active_analysis {
+    const struct analysis *type;
+    void *state;
+};
+
+struct scan {
+    struct job *job;
+    struct timings *timings;
+    struct slice slice;
+    struct ledger ledger;
+    struct chunk_reader reader;
+    struct variables *variables; /* NULL unless an analysis needs objects */
+    struct heap_history heap;
+    struct scan_context context;
+    struct active_analysis analyses[ANALYSIS_COUNT];
+    size_t analysis_count;
+};
+
+/* All are collective. */
+
+/* Gives analyses the state at which their slice starts, from the ends of the slices before. */
+bool pass_look_back(struct scan *scan, struct error *error);
+
+/* The main pass, for all analyses and the ledger. */
+bool pass_scan(struct scan *scan, struct error *error);
+
+/* A second pass for one analysis. */
+bool pass_revisit(struct scan *scan, const struct active_analysis *analysis, struct error *error);
+
+#endif

@@ -1,0 +1,161 @@
+/* A few findings in plain words, each with its figures and its place in the source. */
+#include "profile/labels.h"
+#include "profile/objects.h"
+
+#include <inttypes.h>
+
+/* What the findings count: D1 misses if there are any, or else accesses. */
+struct basis {
+    const struct metric *metric;
+    const char *noun;
+    size_t use_column;
+};
+
+/* Less than one percent is no finding. */
+static bool matters(const struct basis *basis, uint64_t value)
+{
+    return value > basis->metric->cells[0] / 100;
+}
+
+static char *share_of(const struct basis *basis, uint64_t value)
+{
+    return text_format("%s %s (%s of all)", format_count(value).text, basis->noun,
+                       format_percent(value, basis->metric->cells[0]).text);
+}
+
+static uint64_t own_value(const struct profile *profile, const struct metric *metric, uint32_t loop)
+{
+    uint64_t *own = values_outside_inner_loops(profile, metric);
+    uint64_t value = own[loop];
+    free(own);
+    return value;
+}
+
+static void append_object_in_loop(const struct profile *profile, const struct basis *basis,
+                                  const struct table *uses, uint32_t loop, char **text)
+{
+    const uint64_t *worst = NULL;
+    for (size_t i = 0; i < uses->rows; i++) {
+        const uint64_t *use = table_row(uses, i);
+        if (use[USE_SCOPE] == loop && (!worst || use[basis->use_column] > worst[basis->use_column]))
+            worst = use;
+    }
+    if (!worst || worst[OBJECT_KIND] == OBJECT_UNKNOWN)
+        return;
+    char *phrase = object_phrase(profile, worst);
+    text_append(text, " %s of them are on %s.", format_count(worst[basis->use_column]).text,
+                phrase);
+    free(phrase);
+}
+
+static void find_loop(struct profile *profile, const struct basis *basis, const struct table *uses)
+{
+    uint64_t *own = values_outside_inner_loops(profile, basis->metric);
+    struct u32_array ranked = rank_scopes(profile, SCOPE_LOOP, own, VALUE_COUNT);
+    if (ranked.count > 0 && matters(basis, own[ranked.items[0]])) {
+        uint32_t loop = ranked.items[0];
+        const struct metric *accesses = metrics_find_additive(&profile->metrics, "accesses");
+        char *label = scope_label(&profile->tree, loop);
+        char *share = share_of(basis, own[loop]);
+        char *text = text_format("The worst loop, %s, has %s", label, share);
+        if (accesses && basis->use_column == USE_MISSES)
+            text_append(&text, ": %s of its accesses miss",
+                        format_percent(own[loop], own_value(profile, accesses, loop)).text);
+        text_append(&text, ".");
+        append_object_in_loop(profile, basis, uses, loop, &text);
+        ARRAY_PUSH(&profile->findings, text);
+        free(share);
+        free(label);
+    }
+    free(ranked.items);
+    free(own);
+}
+
+static void find_object(struct profile *profile, const struct basis *basis,
+                        const struct table *uses)
+{
+    const uint64_t *worst = NULL; /* the worst object's largest use */
+    uint64_t worst_total = 0;
+    for (size_t i = 0; i < uses->rows;) {
+        const uint64_t *largest = table_row(uses, i);
+        uint64_t total = 0;
+        for (; i < uses->rows &&
+               !compare_rows(order_by_keys(OBJECT_WIDTH), table_row(uses, i), largest);
+             i++) {
+            total += table_row(uses, i)[basis->use_column];
+            if (table_row(uses, i)[basis->use_column] > largest[basis->use_column])
+                largest = table_row(uses, i);
+        }
+        if (total > worst_total && largest[OBJECT_KIND] != OBJECT_UNKNOWN) {
+            worst = largest;
+            worst_total = total;
+        }
+    }
+    if (!worst || !matters(basis, worst_total))
+        return;
+    char *phrase = object_phrase(profile, worst);
+    char *share = share_of(basis, worst_total);
+    char *label = scope_label(&profile->tree, (uint32_t)worst[USE_SCOPE]);
+    ARRAY_PUSH(&profile->findings,
+               text_format("The worst object, %s, has %s; %s of them come from %s.", phrase, share,
+                           format_count(worst[basis->use_column]).text, label));
+    free(label);
+    free(share);
+    free(phrase);
+}
+
+static char *describe_false_sharing(const struct profile *profile, const uint64_t *line,
+                                    const uint64_t *site)
+{
+    char *phrase = object_phrase(profile, site + SHARER_OBJECT);
+    char *label = scope_label(&profile->tree,
+                              profile_line_of(profile, site[SHARER_MODULE], site[SHARER_CODE]));
+    char *text =
+        text_format("False sharing on %s: %" PRIu64 " threads use different bytes of the line "
+                    "0x%" PRIx64 " in process %" PRIu64 ", with %s writes, as at %s. "
+                    "Give each thread a line of its own.",
+                    phrase, line[SHARING_THREADS], line[SHARING_ADDRESS], line[SHARING_PROCESS],
+                    format_count(line[SHARING_WRITES]).text, label);
+    free(label);
+    free(phrase);
+    return text;
+}
+
+static void find_false_sharing(struct profile *profile, struct error *error)
+{
+    struct table sites = reduced_load(profile->reduced, "sharing_sites", NO_VALUE, error);
+    uint64_t watched = sites.rows ? table_row(&sites, sites.rows - 1)[SHARER_LINE] + 1 : 0;
+    struct table lines = reduced_load(profile->reduced, "sharing", watched, error);
+    const uint64_t *writer = NULL; /* the busiest on the first falsely shared line */
+    for (size_t i = 0; i < sites.rows; i++) {
+        const uint64_t *site = table_row(&sites, i);
+        if (site[SHARER_LINE] >= lines.rows || (writer && site[SHARER_LINE] != writer[SHARER_LINE]))
+            break;
+        if (table_row(&lines, site[SHARER_LINE])[SHARING_KIND] == 0 &&
+            (!writer || site[SHARER_WRITES] > writer[SHARER_WRITES]))
+            writer = site;
+    }
+    if (writer)
+        ARRAY_PUSH(&profile->findings,
+                   describe_false_sharing(profile, table_row(&lines, writer[SHARER_LINE]), writer));
+    table_free(&lines);
+    table_free(&sites);
+}
+
+void profile_add_findings(struct profile *profile, struct error *error)
+{
+    struct table uses = profile_add_objects(profile, error);
+    profile_add_sharers(profile, error);
+    struct basis basis = {metrics_find_additive(&profile->metrics, "d1_misses"), "D1 misses",
+                          USE_MISSES};
+    if (!basis.metric)
+        basis = (struct basis){metrics_find_additive(&profile->metrics, "accesses"), "accesses",
+                               USE_ACCESSES};
+    if (basis.metric) {
+        find_loop(profile, &basis, &uses);
+        find_object(profile, &basis, &uses);
+    }
+    find_false_sharing(profile, error);
+    profile_find_imbalance(profile, error);
+    table_free(&uses);
+}

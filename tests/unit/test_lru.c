@@ -1,0 +1,75 @@
+#include "suites.h"
+
+#include "analysis/lru_cache.h"
+#include "analysis/lru_stack.h"
+
+#include <string.h>
+
+enum { LINES = 6000, TOUCHES = 200000 };
+
+static uint64_t naive_distance(struct u64_array *stack, uint64_t line)
+{
+    size_t depth = 0;
+    while (depth < stack->count && stack->items[depth] != line)
+        depth++;
+    uint64_t distance = depth < stack->count ? depth : FIRST_TOUCH;
+    if (depth == stack->count)
+        ARRAY_PUSH(stack, line);
+    memmove(stack->items + 1, stack->items, depth * sizeof line);
+    stack->items[0] = line;
+    return distance;
+}
+
+/* Near and far reuse alike, and the highest line there is. */
+static uint64_t random_line(uint64_t *random)
+{
+    uint64_t draw = test_random(random);
+    return UINT64_MAX - (draw >> 8) % (LINES >> draw % 10);
+}
+
+static void distances_equal_a_naive_stack(void)
+{
+    struct lru_stack stack = {0};
+    struct u64_array naive = {0};
+    uint64_t random = 1;
+    size_t wrong = 0;
+    for (size_t i = 0; i < TOUCHES; i++) {
+        uint64_t line = random_line(&random);
+        wrong += lru_stack_touch(&stack, line) != naive_distance(&naive, line);
+        if (i == 3 || i % 50000 == 0) {
+            struct u64_array lines = {0};
+            lru_stack_export(&stack, &lines);
+            lru_stack_free(&stack);
+            stack = lru_stack_import(lines.items, lines.count);
+            free(lines.items);
+        }
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+    CU_ASSERT(stack.time_limit <= 8 * LINES);
+    lru_stack_free(&stack);
+    free(naive.items);
+}
+
+static void a_cold_cache_extends_to_the_warm_one(void)
+{
+    struct cache_geometry geometry = {.size = 3 << 14, .ways = 3, .line_size = 64};
+    struct lru_cache whole = lru_cache_create(geometry);
+    struct lru_cache halves[2] = {lru_cache_create(geometry), lru_cache_create(geometry)};
+    uint64_t random = 2;
+    for (size_t i = 0; i < 2000; i++) {
+        uint64_t line = random_line(&random) % LINES;
+        lru_cache_touch(&whole, line);
+        lru_cache_touch(&halves[i / 1000], line);
+    }
+    lru_cache_extend(&halves[1], &halves[0]);
+    CU_ASSERT_EQUAL(memcmp(halves[1].lines, whole.lines, lru_cache_capacity(&whole) * 8), 0);
+    free(whole.lines);
+    free(halves[0].lines);
+    free(halves[1].lines);
+}
+
+CU_TestInfo lru_tests[] = {
+    TEST(distances_equal_a_naive_stack),
+    TEST(a_cold_cache_extends_to_the_warm_one),
+    CU_TEST_INFO_NULL,
+};
