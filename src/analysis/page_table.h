@@ -7,7 +7,7 @@
 #include "base/number.h"
 #include "base/pair_map.h"
 
-enum { FRONT_BITS = 14 };
+enum { FRONT_BITS = 16 };
 
 struct page {
     uint64_t space;

@@ -4,7 +4,7 @@
 #include "base/mailbox.h"
 
 /* Regions are tracked in pages of at most 4 KiB, with a bit for each 8-byte word. */
-enum { WORD_BITS = 3, LARGEST_PAGE_BITS = 12, LIVE_CELLS = 8 };
+enum { WORD_BITS = 3, LARGEST_PAGE_BITS = 12, LIVE_CELLS = 8, GROUP = 256 };
 
 enum { CELL_ACCESSES, CELL_READ, CELL_WRITTEN, CELL_LIVE, PAGE_WIDTH = CELL_LIVE + LIVE_CELLS };
 
@@ -72,8 +72,6 @@ static uint64_t stretch_size(const struct regions *regions)
 
 static void count_unusual_access(struct regions *regions, const struct site *site, uint64_t address)
 {
-    if (site->kind == ACCESS_CODE_PREFETCH)
-        return;
     uint64_t last = last_byte(address, site->size);
     for (uint64_t first = address;;) {
         uint64_t stop = min_u64(last, first | (stretch_size(regions) - 1));
@@ -87,25 +85,41 @@ static void count_unusual_access(struct regions *regions, const struct site *sit
     }
 }
 
-HOT_LOOP static void feed(void *state, struct batch *batch)
+/* Pages are found and prefetched for a group of accesses, and only then updated. */
+HOT_LOOP static void count_group(struct regions *regions, const uint32_t *site_numbers,
+                                 const uint64_t *addresses, size_t count)
 {
-    struct regions *regions = state;
     const struct site *sites = regions->context->code->sites.items;
+    const struct regions fixed = *regions; /* stores to the cells cannot alias a copy */
     uint64_t stretch = stretch_size(regions);
-    page_table_select(regions->pages, address_space(regions->context));
-    for (size_t i = 0; i < batch->access_count; i++) {
-        struct site site = sites[batch->sites[i]];
-        uint64_t address = batch->addresses[i];
-        uint64_t last = address + site.size - 1;
-        if (UNLIKELY((address ^ last) >= stretch || site.size == 0 ||
-                     site.kind == ACCESS_CODE_PREFETCH)) {
-            count_unusual_access(regions, &sites[batch->sites[i]], address);
+    uint64_t *pages[GROUP];
+    for (size_t i = 0; i < count; i++) {
+        bool is_data = sites[site_numbers[i]].kind != ACCESS_CODE_PREFETCH;
+        pages[i] =
+            LIKELY(is_data) ? page_table_find(fixed.pages, addresses[i] >> fixed.page_bits) : NULL;
+        __builtin_prefetch(pages[i], 1);
+    }
+    for (size_t i = 0; i < count; i++) {
+        struct site site = sites[site_numbers[i]];
+        uint64_t last = addresses[i] + site.size - 1;
+        if (UNLIKELY(!pages[i]))
+            continue;
+        if (UNLIKELY((addresses[i] ^ last) >= stretch || site.size == 0)) {
+            count_unusual_access(regions, &sites[site_numbers[i]], addresses[i]);
             continue;
         }
-        uint64_t *cells = page_table_find(regions->pages, address >> regions->page_bits);
-        cells[CELL_ACCESSES] += site.weight;
-        count_bytes(regions, cells, site.kind, address, last, site.size);
+        pages[i][CELL_ACCESSES] += site.weight;
+        count_bytes(&fixed, pages[i], site.kind, addresses[i], last, site.size);
     }
+}
+
+static void feed(void *state, struct batch *batch)
+{
+    struct regions *regions = state;
+    page_table_select(regions->pages, address_space(regions->context));
+    for (size_t first = 0; first < batch->access_count; first += GROUP)
+        count_group(regions, batch->sites + first, batch->addresses + first,
+                    min_u64(GROUP, batch->access_count - first));
     regions->context->front_cache->lookups += batch->access_count;
 }
 

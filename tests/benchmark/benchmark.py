@@ -34,6 +34,16 @@ WORKLOADS = {
     "compiler": [],
 }
 
+# hpcmem's arguments, and the peer's.
+LOCALITY = {
+    "cache": (
+        ["-a", "cache"],
+        ["-tool", "cache_simulator", "-cores", "1", "-data_prefetcher", "none"],
+    ),
+    "reuse": (["-a", "reuse", "--reuse", "all"], ["-tool", "reuse_distance"]),
+}
+LONGER = 5
+
 
 @dataclass
 class Cost:
@@ -116,29 +126,86 @@ def read_totals(result: Path) -> dict[str, int]:
         return {row["metric"]: int(row["value"]) for row in csv.DictReader(file)}
 
 
-def benchmark(name: str, hpcmem: Path, folder: Path, repeats: int) -> dict[str, float]:
-    trace = obtain_trace(name, folder)
-    store, result = folder / "store", folder / "result"
-    analyze: Command = [hpcmem, "-q", "--force", "--no-symbols", "-o", result, store]
-    peer = measure(
-        peer_command(trace, ["-tool", "histogram"]) if DRRUN else baseline_command(trace, folder)
-    )
-    imported = measure([hpcmem, "import", "--force", "-o", store, trace], repeats)
-    histogram = measure([*analyze, "-a", "histogram"], repeats)
+def measure_peer(trace: Path, tool: Command, limit: int) -> Cost:
+    """A run that is stopped at the CPU limit makes the ratio a lower bound."""
+    stopping = f'ulimit -c 0; ulimit -t {limit}; "$@" || [ $? -gt 128 ]'
+    return measure(["sh", "-c", stopping, "sh", *peer_command(trace, tool)])
 
-    totals = read_totals(result)
-    unique = [int(count) for count in re.findall(r"(\d+) unique cache lines", peer.output)]
-    if unique != [totals["icache_lines"], totals["dcache_lines"]]:
-        sys.exit(f"{name}: the peer counts {unique} unique lines, unlike hpcmem")
-    millions = sum(totals[metric] for metric in ("instructions", "loads", "stores")) / 1e6
-    return {
-        "million references": millions,
-        "peer's histogram (s)": peer.cpu,
-        "histogram (s)": histogram.cpu,
-        "import (s)": imported.cpu,
-        "histogram (x peer)": peer.cpu / histogram.cpu,
-        "import and histogram (x peer)": peer.cpu / (imported.cpu + histogram.cpu),
-    }
+
+class Benchmark:
+    def __init__(self, name: str, options: argparse.Namespace):
+        self.options = options
+        self.folder: Path = options.folder.resolve()
+        self.trace = obtain_trace(name, self.folder)
+        self.store, self.result = self.folder / "store", self.folder / "result"
+
+    def run_import(self, copies: int = 1) -> Cost:
+        """Copies of a trace in one folder are one thread that runs that many times as long."""
+        trace = self.trace
+        if copies > 1:
+            trace = self.folder / "repeated"
+            shutil.rmtree(trace, ignore_errors=True)
+            trace.mkdir()
+            source = max(
+                [self.trace, *self.trace.glob("trace/*")], key=lambda file: file.stat().st_size
+            )
+            for copy in range(copies):
+                shutil.copy(source, trace / f"{copy}.trace")
+        command: Command = [self.options.hpcmem, "import", "--force", "-o", self.store, trace]
+        return measure(command, self.options.repeats if copies == 1 else 1)
+
+    def analyze(self, *arguments: str, ranks: int = 1) -> Cost:
+        launcher: Command = [ONE_MACHINE, "mpirun", "-n", str(ranks)] if ranks > 1 else []
+        common: Command = [self.options.hpcmem, "-q", "--force", "-o", self.result, self.store]
+        return measure([*launcher, *common, *arguments], self.options.repeats)
+
+    def against_peer(self) -> dict[str, float]:
+        peer = measure(
+            peer_command(self.trace, ["-tool", "histogram"])
+            if DRRUN
+            else baseline_command(self.trace, self.folder)
+        )
+        imported = self.run_import()
+        histogram = self.analyze("--no-symbols", "-a", "histogram")
+        totals = read_totals(self.result)
+        unique = [int(count) for count in re.findall(r"(\d+) unique cache lines", peer.output)]
+        if unique != [totals["icache_lines"], totals["dcache_lines"]]:
+            sys.exit(f"{self.trace}: the peer counts {unique} unique lines, unlike hpcmem")
+        millions = sum(totals[metric] for metric in ("instructions", "loads", "stores")) / 1e6
+        rows = {
+            "million references": millions,
+            "histogram, peer (s)": peer.cpu,
+            "histogram (s)": histogram.cpu,
+            "import (s)": imported.cpu,
+            "**histogram (x peer)**": peer.cpu / histogram.cpu,
+            "**import and histogram (x peer)**": peer.cpu / (imported.cpu + histogram.cpu),
+            "**default run (x peer's histogram)**": peer.cpu / self.analyze().cpu,
+        }
+        for name, (arguments, tool) in LOCALITY.items():
+            ours = self.analyze("--no-symbols", *arguments)
+            rows[f"{name} (s)"] = ours.cpu
+            if DRRUN:
+                theirs = measure_peer(self.trace, tool, self.options.peer_limit)
+                rows[f"{name}, peer (s)"] = theirs.cpu
+                rows[f"**{name} (x peer)**"] = theirs.cpu / ours.cpu
+        return rows
+
+    def peak_memory(self, arguments: list[str]) -> float:
+        report = self.analyze("--no-symbols", "--stats", *arguments).output
+        return float(re.findall(r"peak memory \(MiB\) +([\d.]+)", report)[0])
+
+    def scaling(self) -> dict[str, float]:
+        self.run_import()
+        short = {name: self.peak_memory(arguments) for name, (arguments, _) in LOCALITY.items()}
+        self.run_import(LONGER)
+        rows = {}
+        for name, (arguments, _) in LOCALITY.items():
+            one, two = (self.analyze("--no-symbols", *arguments, ranks=n).wall for n in (1, 2))
+            rows[f"{name}, one rank (s)"] = one
+            rows[f"**{name}, two ranks (x one)**"] = one / two
+            rows[f"{name}, peak (MiB)"] = self.peak_memory(arguments)
+            rows[f"{name}, peak on the single trace (MiB)"] = short[name]
+        return rows
 
 
 def print_table(columns: dict[str, dict[str, float]]) -> None:
@@ -158,15 +225,14 @@ def main() -> None:
     parser.add_argument("--hpcmem", type=Path, default=HERE.parents[1] / "build/hpcmem")
     parser.add_argument("--repeats", type=int, default=3, help="runs of hpcmem; the peer runs once")
     parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    parser.add_argument("--peer-limit", type=int, default=150, help="CPU seconds per peer run")
+    parser.add_argument("--scaling", action="store_true", help="two ranks beside one, no peer")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
-    print(f"Peer: {'drmemtrace' if DRRUN else 'a plain hash map, not drmemtrace'}\n")
-    print_table(
-        {
-            name: benchmark(name, options.hpcmem, options.folder.resolve(), options.repeats)
-            for name in options.only
-        }
-    )
+    if not options.scaling:
+        print(f"Peer: {'drmemtrace' if DRRUN else 'a plain hash map, not drmemtrace'}\n")
+    method = Benchmark.scaling if options.scaling else Benchmark.against_peer
+    print_table({name: method(Benchmark(name, options)) for name in options.only})
 
 
 if __name__ == "__main__":

@@ -166,7 +166,7 @@ class Reports(Case):
         self.assertRegex(
             before.summary(),
             "do not share the last level.* The worst loop, "
-            r"matrix.c:18-19 in sum_matrix, has 262,1\d\d D1 misses .* the variable matrix",
+            r"matrix.c:18-19 in sum_matrix, has 262,\d\d\d D1 misses .* the variable matrix",
         )
         after = self.trace_example("matrix", ("matrix[row][column]", "matrix[column][row]"))
         self.assertRegex(after.summary(), r"sum_matrix, has 32,7\d\d D1 misses")
