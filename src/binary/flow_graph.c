@@ -10,7 +10,7 @@ enum { LARGEST_JUMP_TABLE = 1 << 16 };
 static void add_edge(struct u64_array *edges, uint32_t from, uint32_t to)
 {
     if (to != NO_INDEX)
-        ARRAY_PUSH(edges, (uint64_t)from << 32 | to);
+        ARRAY_PUSH(edges, from * (UINT64_C(1) << 32) + to);
 }
 
 static uint64_t table_capacity(const struct machine_code *code, const struct jump_table *table)

@@ -146,8 +146,9 @@ void symbols_free(struct symbols *symbols)
 const struct symbol *symbol_at(const struct symbol_list *list, uint64_t address)
 {
     size_t below = ARRAY_COUNT_AT_OR_BELOW(list, address);
-    return below > 0 && list->items[below - 1].range.start == address ? &list->items[below - 1]
-                                                                      : NULL;
+    return list->items && below > 0 && list->items[below - 1].range.start == address
+               ? &list->items[below - 1]
+               : NULL;
 }
 
 char *symbol_display_name(const char *name)

@@ -23,12 +23,12 @@ static bool read_title(struct config_reader *reader, const struct xml_element *e
 }
 
 static bool read_path(struct config_reader *reader, const struct xml_element *element,
-                      const char *name, struct error *error)
+                      const char *folder, struct error *error)
 {
     const char *view = xml_attribute(element, "viewname", NULL);
     if (view && (!*view || strchr(view, '/') || strchr(view, '.') || text_equal(view, "tables")))
         return FAIL(error, "viewname=\"%.40s\" must be a plain folder name, such as \"src\"", view);
-    return path_rules_search(&reader->job->rules, name, view, error);
+    return path_rules_search(&reader->job->rules, folder, view, error);
 }
 
 static bool read_replace(struct config_reader *reader, const struct xml_element *element,

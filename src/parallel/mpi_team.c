@@ -118,6 +118,7 @@ static bool finish_sum(bool wait)
 {
     int finished = 1;
     if (wait)
+        // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): start_sum made the request.
         MPI_Wait(&background_sum, MPI_STATUS_IGNORE);
     else
         MPI_Test(&background_sum, &finished, MPI_STATUS_IGNORE);

@@ -21,7 +21,11 @@ struct compressor {
 static inline void split_bytes(const uint8_t *restrict values, size_t count, size_t width,
                                uint8_t *restrict planes, size_t stride)
 {
+#ifdef __clang__
+#pragma clang loop vectorize(assume_safety)
+#else
 #pragma GCC ivdep
+#endif
     for (size_t i = 0; i < count; i++)
         for (size_t byte = 0; byte < width; byte++)
             planes[byte * stride + i] = values[i * width + byte];

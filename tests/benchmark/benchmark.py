@@ -26,7 +26,7 @@ HERE = Path(__file__).resolve().parent
 ONE_MACHINE = HERE.parents[1] / "jobs/one-machine.sh"
 DRRUN = os.environ.get("DRRUN", "")
 
-WORKLOADS = {
+WORKLOADS: dict[str, list[str]] = {
     "stencil": ["100", "5"],
     "spmv": ["100000", "6"],
     "chase": ["20", "5000000"],
@@ -62,7 +62,7 @@ def measure(command: Command, repeats: int = 1) -> Cost:
         )
         after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic() - start
         if process.returncode != 0:
-            sys.exit(f"failed: {shlex.join(map(str, command))}\n{process.stdout}")
+            sys.exit(f"failed: {shlex.join([str(word) for word in command])}\n{process.stdout}")
         cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
         costs.append(Cost(cpu, wall, process.stdout))
     return Cost(min(cost.cpu for cost in costs), min(cost.wall for cost in costs), costs[0].output)
