@@ -21,6 +21,14 @@ void text_list_free(struct text_list *list)
     *list = (struct text_list){0};
 }
 
+const char *text_list_value(const struct text_list *list, const char *name, const char *fallback)
+{
+    for (size_t i = 0; i + 1 < list->count; i += 2)
+        if (text_equal(list->items[i], name))
+            return list->items[i + 1];
+    return fallback;
+}
+
 struct text_list text_split(const char *text, const char *separators)
 {
     struct text_list pieces = {0};

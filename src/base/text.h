@@ -13,6 +13,9 @@ struct text_list {
 void text_list_add(struct text_list *list, const char *text);
 void text_list_free(struct text_list *list);
 
+/* In a list that alternates names and values: the first value of a name, or `fallback`. */
+const char *text_list_value(const struct text_list *list, const char *name, const char *fallback);
+
 /* The non-empty pieces of `text` between any of the `separators`. */
 struct text_list text_split(const char *text, const char *separators);
 

@@ -22,10 +22,7 @@ struct xml_reader {
 
 const char *xml_attribute(const struct xml_element *element, const char *name, const char *fallback)
 {
-    for (size_t i = 0; i < element->attributes.count; i += 2)
-        if (text_equal(element->attributes.items[i], name))
-            return element->attributes.items[i + 1];
-    return fallback;
+    return text_list_value(&element->attributes, name, fallback);
 }
 
 static void stop_here(struct xml_reader *reader)

@@ -106,6 +106,7 @@ static int compare_symbols(const void *left, const void *right)
     const struct symbol *b = right;
     int order = compare_u64(a->range.start, b->range.start);
     order = order ? order : compare_u64(a->preference, b->preference);
+    order = order ? order : compare_u64(strlen(a->name), strlen(b->name));
     return order ? order : strcmp(a->name, b->name);
 }
 

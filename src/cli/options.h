@@ -16,8 +16,7 @@ enum command_bit {
 enum option_role {
     ROLE_OPERATION, /* how this run behaves; it does not shape the result */
     ROLE_ELEMENT,   /* has an element of its own in config.xml */
-    ROLE_DRIVER,    /* an OPTION in config.xml */
-    ROLE_SCAN,      /* likewise, and it needs a trace */
+    ROLE_SETTING,   /* an OPTION in config.xml */
 };
 
 struct option_spec {

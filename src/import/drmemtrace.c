@@ -129,7 +129,9 @@ static void list_meanings(struct meaning meanings[DR_TYPE_COUNT])
 
 static void switch_thread(struct reader *reader, uint64_t pid, uint64_t tid)
 {
-    if (pid == reader->segment.pid && tid == reader->segment.tid)
+    /* A thread that comes back to its core may have run on another in between. */
+    if (pid == reader->segment.pid && tid == reader->segment.tid &&
+        !reader->segment.ordered_by_time)
         return;
     *pair_map_slot(&reader->pids, tid, 0) = saturating_add(pid, 1);
     reader->segment.pid = pid;
@@ -382,7 +384,8 @@ static bool begin_source(struct reader *reader, struct error *error)
         reader->judge = overlap_judge_create(reader->builder, task->rules);
     builder_flag_source(reader->builder,
                         (type & DR_FILE_FILTERED ? PROCESS_FILTERED : PROCESS_HAS_CALLS) |
-                            (type & DR_FILE_INSTRUCTIONS_ONLY ? PROCESS_NO_DATA : 0));
+                            (type & DR_FILE_INSTRUCTIONS_ONLY ? PROCESS_NO_DATA : 0) |
+                            (type & DR_FILE_CORE_SHARDED ? PROCESS_BY_CORE : 0));
     free(functions);
     free(modules);
     free(source);

@@ -170,22 +170,12 @@ static void publish_threads(struct ledger *ledger, struct results *results)
     results_publish(results, &ledger->threads, order_by_keys(THREAD_KEYS), NO_VALUE);
 }
 
-static void publish_formulas(const struct ledger *ledger, struct results *results)
-{
-    struct table table = table_create("formulas", "", "name:text formula:text");
-    for (size_t i = 0; i < ledger->formulas.count; i++) {
-        uint64_t *row = i % 2 ? table_row(&table, i / 2) : table_add(&table, NULL);
-        row[i % 2] = results_text(results, ledger->formulas.items[i]);
-    }
-    results_publish_from_root(results, &table);
-}
-
 void ledger_publish(struct ledger *ledger, struct results *results)
 {
     struct table sites = ledger_metric_table(ledger, "sites", "", "module:module address:code");
     struct table *thread_sites = &ledger->thread_sites;
     flush_accounts(ledger, ledger->keeps_threads ? thread_sites : &sites);
-    publish_formulas(ledger, results);
+    results_publish_texts(results, "formulas", "name:text formula:text", &ledger->formulas);
     publish_threads(ledger, results);
 
     if (ledger->keeps_threads) {

@@ -55,6 +55,18 @@ void results_publish_from_root(struct results *results, struct table *table)
     table_free(table);
 }
 
+void results_publish_texts(struct results *results, const char *name, const char *declaration,
+                           const struct text_list *texts)
+{
+    struct table table = table_create(name, "", declaration);
+    for (size_t first = 0; first < texts->count; first += table.width) {
+        uint64_t *row = table_add(&table, NULL);
+        for (size_t i = 0; i < table.width; i++)
+            row[i] = results_text(results, texts->items[first + i]);
+    }
+    results_publish_from_root(results, &table);
+}
+
 /* Sends pieces of bounded size, then an empty one. */
 static void send_rows(const struct team *team, const struct table *table)
 {

@@ -35,6 +35,10 @@ PRINTF_LIKE(2) void results_note(struct results *results, const char *format, ..
 /* Publishes rank 0's rows as they stand, and frees the table. */
 void results_publish_from_root(struct results *results, struct table *table);
 
+/* Publishes rank 0's texts as a table of text columns, row by row. */
+void results_publish_texts(struct results *results, const char *name, const char *declaration,
+                           const struct text_list *texts);
+
 /* Collective. Publishes the first `limit` rows of all ranks in the given order, and frees the
  * table. Publishing the same name again at once continues that table. */
 void results_publish(struct results *results, struct table *table, struct row_order order,

@@ -71,6 +71,7 @@ enum process_flag {
     PROCESS_HAS_CALLS = 1 << 2,
     PROCESS_CRASHED = 1 << 3,
     PROCESS_NO_DATA = 1 << 4,
+    PROCESS_BY_CORE = 1 << 5,
 };
 
 enum mapping_flag { MAPPING_GUESSED = 1 << 0 };

@@ -15,6 +15,9 @@ static const struct {
      "was filtered through a cache, so its counts are that cache's misses, not the program's "
      "references"},
     {PROCESS_SAMPLED, "sampled", "was recorded in windows, so it is a sample of the run"},
+    {PROCESS_BY_CORE, "core-sharded",
+     "is split by core, so timestamps give the order of a thread's turns, which misses and reuse "
+     "distances depend on"},
     {PROCESS_CRASHED, "crashed", "ends where the program crashed"},
     {PROCESS_NO_DATA, "instructions only", "has instructions but no data accesses"},
 };

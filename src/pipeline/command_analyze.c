@@ -4,6 +4,7 @@
 #include "pipeline/destination.h"
 #include "pipeline/import_traces.h"
 #include "pipeline/scan.h"
+#include "pipeline/scan_settings.h"
 #include "store/profile_file.h"
 
 static const char DEFAULT_OUTPUT[] = "hpcmem-database";
@@ -32,9 +33,6 @@ static bool prepare(struct analysis_run *run, struct error *error)
     const struct job *job = run->job;
     if (!inputs_find(&run->inputs, job, run->team, error))
         return false;
-    if (run->inputs.profile && job->scan_option)
-        return FAIL_USAGE(error, "--%s acts on a trace, but %s is already reduced; leave it out",
-                          job->scan_option, run->inputs.profile);
     if (!run->inputs.profile && !scan_check_metrics(job, error))
         return false;
     for (size_t i = 0; team_is_root(run->team) && i < job->structure_files.count; i++)
@@ -80,6 +78,7 @@ static bool open_profile(struct analysis_run *run, struct error *error)
     const char *given = run->inputs.profile;
     return (!given || output_copy_file(given, run->destination.path, "profile.h5", error)) &&
            profile_file_open(given ? given : run->profile_path, &run->reduced, error) &&
+           scan_settings_check(run->job, &run->reduced, error) &&
            profile_open(&run->profile, &run->reduced, run->job->title, &run->job->rules, error);
 }
 

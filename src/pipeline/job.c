@@ -31,6 +31,15 @@ void job_free(struct job *job)
     path_rules_free(&job->rules);
 }
 
+unsigned job_analyses(const struct job *job)
+{
+    unsigned wanted = job->named_analyses | job->implied_analyses;
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        if (job->named_analyses & ALL_ANALYSES || (!job->named_analyses && analyses[i]->is_default))
+            wanted |= 1U << i;
+    return wanted;
+}
+
 enum progress_display job_progress_display(const struct job *job)
 {
     if (job->progress)

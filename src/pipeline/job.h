@@ -20,7 +20,6 @@ struct job {
     unsigned named_analyses;   /* a bit for each; 0 asks for the defaults */
     unsigned implied_analyses; /* by their options */
     struct analysis_settings analysis;
-    const char *scan_option; /* one that was given and needs a trace, or NULL */
 
     struct text_list structure_files;
     bool no_symbols;
@@ -39,6 +38,9 @@ struct job {
 
 struct job job_create(void);
 void job_free(struct job *job);
+
+/* A bit for each analysis that is named, implied or a default. */
+unsigned job_analyses(const struct job *job);
 
 enum progress_display job_progress_display(const struct job *job);
 

@@ -3,24 +3,15 @@
 #include "pipeline/catalog.h"
 #include "pipeline/object_inputs.h"
 #include "pipeline/passes.h"
+#include "pipeline/scan_settings.h"
 #include "store/profile_file.h"
 
 /* Up to this many threads, their values per instruction are cheap enough to keep unasked. */
 enum { FEW_THREADS = 64 };
 
-/* A bit for each analysis. */
-static unsigned wanted_analyses(const struct job *job)
-{
-    unsigned wanted = job->named_analyses | job->implied_analyses;
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
-        if (job->named_analyses & ALL_ANALYSES || (!job->named_analyses && analyses[i]->is_default))
-            wanted |= 1U << i;
-    return wanted;
-}
-
 static const char *obstacle_to(size_t analysis, const struct run *run, const struct job *job)
 {
-    bool is_wanted = wanted_analyses(job) >> analysis & 1;
+    bool is_wanted = job_analyses(job) >> analysis & 1;
     return is_wanted && analyses[analysis]->obstacle
                ? analyses[analysis]->obstacle(run, &job->analysis)
                : NULL;
@@ -30,7 +21,7 @@ static const char *obstacle_to(size_t analysis, const struct run *run, const str
 static bool choose_analyses(const struct run *run, const struct job *job, unsigned *chosen,
                             struct error *error)
 {
-    *chosen = wanted_analyses(job);
+    *chosen = job_analyses(job);
     for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
         const char *obstacle = obstacle_to(i, run, job);
         if (obstacle && (job->named_analyses | job->implied_analyses) >> i & 1)
@@ -62,7 +53,7 @@ static bool check_metrics(unsigned chosen, const struct job *job, struct error *
 
 bool scan_check_metrics(const struct job *job, struct error *error)
 {
-    return check_metrics(wanted_analyses(job), job, error);
+    return check_metrics(job_analyses(job), job, error);
 }
 
 /* Collective. */
@@ -137,6 +128,7 @@ static bool reduce(struct scan *scan, const char *profile_path, struct error *er
     for (size_t i = 0; i < scan->analysis_count; i++)
         scan->analyses[i].type->publish(scan->analyses[i].state, &results);
     catalog_publish(scan->context.run, &results);
+    scan_settings_publish(scan->job, &results);
     for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
         const char *obstacle = obstacle_to(i, scan->context.run, scan->job);
         if (obstacle)

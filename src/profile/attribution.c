@@ -111,10 +111,19 @@ void profile_note_attribution(struct profile *profile)
         if (module->answer.status == MODULE_WITHOUT_LOOPS)
             add_cost(&tallies[CAUSE_NO_LOOPS], module, cost->cells[module->scope]);
     }
+    uint64_t minor = 0;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        if (tallies[cause].cost > 0)
+        /* Start-up code always leaves a trace of these two, which nobody can mend. */
+        bool is_routine = cause == CAUSE_NO_FUNCTION || cause == CAUSE_NO_LINES;
+        if (is_routine && tallies[cause].cost <= cost->cells[0] / 2000)
+            minor += tallies[cause].cost;
+        else if (tallies[cause].cost > 0)
             add_note(profile, cause, &tallies[cause], cost);
         free(tallies[cause].names);
     }
+    if (minor > 0)
+        ARRAY_PUSH(
+            &profile->notes,
+            text_format("At most 0.1%% of %s lack symbols or debug information.", cost->name));
     free(without_lines);
 }

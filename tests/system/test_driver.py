@@ -107,11 +107,13 @@ class Repeats(Case):
         self.assert_same(direct, self.analyze("--config", direct.folder / "config.xml", ranks=2))
         self.assert_same(
             direct,
-            self.analyze(direct.folder / "profile.h5", *options, ranks=2),
+            self.analyze(direct.folder / "profile.h5", "--line-size", "32B", *options, ranks=2),
             ignoring=["config.xml"],
         )
         self.assert_refused(
-            [direct.folder / "profile.h5", "--line-size", 32], "already reduced", status=2
+            [direct.folder / "profile.h5", "--line-size", 64],
+            "already reduced, with --line-size 32",
+            status=2,
         )
 
         self.hpcmem("struct", "-o", "app.xml", "app")

@@ -73,11 +73,11 @@ class Forms(Case):
                 ".zip",
                 members=2,
             )
-        self.assert_same(
-            self.analyze("threads", *EVERYTHING),
-            self.analyze("cores", *EVERYTHING, ranks=2),
-            NAMING_THE_INPUT,
-        )
+        by_thread = self.analyze("threads", *EVERYTHING)
+        by_core = self.analyze("cores", *EVERYTHING, ranks=2)
+        for name in ("threads", "lines", "regions", "reuse", "sharing"):
+            self.assertTrue(by_thread.table(name) == by_core.table(name), name)
+        self.assertIn("split by core", by_core.summary())
 
     def test_bundles_and_repeats(self):
         records = [
