@@ -68,7 +68,7 @@ count_unusual_access(struct histogram *histogram, uint32_t site_number, uint64_t
             line_counter_add(&histogram->counters[STREAM_INSTRUCTIONS],
                              address_space(histogram->context), line, 1);
         else
-            *line_counter_find(histogram->counters[STREAM_DATA].dense, line) += site->weight;
+            line_counter_count(&histogram->counters[STREAM_DATA], line, site->weight);
         if (line == last)
             return &histogram->discarded;
     }
@@ -84,9 +84,11 @@ HOT_LOOP static void count_group(struct histogram *histogram, const uint32_t *si
     uint64_t *counters[GROUP];
     for (size_t i = 0; i < count; i++) {
         uint64_t address = addresses[i];
-        counters[i] = LIKELY(((uint32_t)address & offset_mask) < offset_limits[sites[i]])
-                          ? line_counter_find(dense, address >> line_bits)
-                          : count_unusual_access(histogram, sites[i], address);
+        bool is_plain = ((uint32_t)address & offset_mask) < offset_limits[sites[i]];
+        uint64_t *counter =
+            LIKELY(is_plain) ? line_counter_peek(dense, address >> line_bits) : NULL;
+        counters[i] =
+            LIKELY(counter) ? counter : count_unusual_access(histogram, sites[i], address);
         __builtin_prefetch(counters[i], 1);
     }
     for (size_t i = 0; i < count; i++)

@@ -8,6 +8,8 @@ enum {
     LEAST_PAGE_LIMIT = 8192,
     /* With fewer lines than this, a page takes more memory than their entries in the map. */
     DENSE_LINES = 64,
+    /* One in this many counts without a page makes one: a busy page soon has its turn. */
+    COUNTS_PER_NEW_PAGE = 31,
 };
 
 enum { MAIL_SPACE, MAIL_LINE, MAIL_COUNT, MAIL_IS_DENSE, MAIL_WIDTH };
@@ -29,6 +31,19 @@ void line_counter_free(struct line_counter *counter)
 void line_counter_add(struct line_counter *counter, uint64_t space, uint64_t line, uint64_t count)
 {
     *pair_map_slot(&counter->scattered, space, line) += count;
+}
+
+void line_counter_count(struct line_counter *counter, uint64_t line, uint64_t count)
+{
+    struct page_table *dense = counter->dense;
+    if (line_counter_peek(dense, line) ||
+        page_table_peek(dense, dense->space, line >> PAGE_LINE_BITS) ||
+        ++counter->pageless % COUNTS_PER_NEW_PAGE == 0) {
+        page_table_find(dense, line >> PAGE_LINE_BITS)[line % PAGE_LINES] += count;
+    } else {
+        dense->front_misses++;
+        line_counter_add(counter, dense->space, line, count);
+    }
 }
 
 static bool is_dense(const struct page *page)
@@ -77,11 +92,12 @@ void line_counter_compact(struct line_counter *counter)
 static void receive_line(void *receiver, const uint64_t *row)
 {
     struct line_counter *counter = receiver;
+    uint64_t line = row[MAIL_LINE];
     if (row[MAIL_IS_DENSE]) {
-        page_table_select(counter->dense, row[MAIL_SPACE]);
-        *line_counter_find(counter->dense, row[MAIL_LINE]) += row[MAIL_COUNT];
+        uint64_t *cells = page_table_get(counter->dense, row[MAIL_SPACE], line >> PAGE_LINE_BITS);
+        cells[line % PAGE_LINES] += row[MAIL_COUNT];
     } else {
-        line_counter_add(counter, row[MAIL_SPACE], row[MAIL_LINE], row[MAIL_COUNT]);
+        line_counter_add(counter, row[MAIL_SPACE], line, row[MAIL_COUNT]);
     }
 }
 

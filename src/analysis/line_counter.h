@@ -1,7 +1,8 @@
 /* Exact counts per cache line, fast for dense footprints and compact for scattered ones.
  *
- * Counting always goes to dense pages. When there are too many, those that hold only a few lines
- * are moved to a hash map, so memory stays proportional to the number of distinct lines. */
+ * Lines are counted in dense pages or, while their page has seen little use, in a hash map. When
+ * there are too many pages, those that hold only a few lines move back to the map, so memory stays
+ * proportional to the number of distinct lines. */
 #ifndef HPCMEM_ANALYSIS_LINE_COUNTER_H
 #define HPCMEM_ANALYSIS_LINE_COUNTER_H
 
@@ -14,16 +15,25 @@ struct line_counter {
     struct page_table *dense;
     struct pair_map scattered; /* (space, line) to count */
     size_t page_limit;
+    uint64_t pageless; /* counts so far that found no page */
 };
 
 struct line_counter line_counter_create(void);
 void line_counter_free(struct line_counter *counter);
 
-/* The counter of a line in the space selected in `dense`, valid until line_counter_compact. */
-static inline uint64_t *line_counter_find(struct page_table *dense, uint64_t line)
+/* Both work in the address space selected in `dense`. The first is the fast path: the line's
+ * counter, valid until line_counter_compact, or NULL if only the second can count it. */
+static inline uint64_t *line_counter_peek(struct page_table *dense, uint64_t line)
 {
-    return page_table_find(dense, line >> PAGE_LINE_BITS) + line % PAGE_LINES;
+    const struct front_entry *entry = page_table_front(dense, line >> PAGE_LINE_BITS);
+    if (UNLIKELY(entry->number != line >> PAGE_LINE_BITS))
+        return NULL;
+    if (!entry->cells)
+        __builtin_unreachable();
+    return entry->cells + line % PAGE_LINES;
 }
+
+void line_counter_count(struct line_counter *counter, uint64_t line, uint64_t count);
 
 /* Call now and then while counting. It does nothing unless the pages have reached their limit. */
 void line_counter_compact(struct line_counter *counter);

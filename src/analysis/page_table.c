@@ -59,8 +59,9 @@ void page_table_select(struct page_table *table, uint64_t space)
     table->space = space;
 }
 
-uint64_t *page_table_miss(struct page_table *table, struct front_entry *entry, uint64_t number)
+uint64_t *page_table_miss(struct page_table *table, uint64_t number)
 {
+    struct front_entry *entry = page_table_front(table, number);
     table->front_misses++;
     *entry = (struct front_entry){number, page_table_get(table, table->space, number)};
     return entry->cells;

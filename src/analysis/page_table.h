@@ -42,13 +42,20 @@ uint64_t *page_table_peek(const struct page_table *table, uint64_t space, uint64
 /* Sets the address space that page_table_find looks in. */
 void page_table_select(struct page_table *table, uint64_t space);
 
-uint64_t *page_table_miss(struct page_table *table, struct front_entry *entry, uint64_t number);
+/* Where the front cache keeps a page. It is there if the entry has its number. */
+static inline struct front_entry *page_table_front(struct page_table *table, uint64_t number)
+{
+    /* Multiplying keeps neighbours apart, and also arrays that are a power of two apart. */
+    return &table->front[number * 0x9e3779b97f4a7c15U >> (64 - FRONT_BITS)];
+}
+
+/* Brings a page into the front cache, adding it if it is new. */
+uint64_t *page_table_miss(struct page_table *table, uint64_t number);
 
 static inline uint64_t *page_table_find(struct page_table *table, uint64_t number)
 {
-    /* Multiplying keeps neighbours apart, and also arrays that are a power of two apart. */
-    struct front_entry *entry = &table->front[number * 0x9e3779b97f4a7c15U >> (64 - FRONT_BITS)];
-    return LIKELY(entry->number == number) ? entry->cells : page_table_miss(table, entry, number);
+    const struct front_entry *entry = page_table_front(table, number);
+    return LIKELY(entry->number == number) ? entry->cells : page_table_miss(table, number);
 }
 
 #endif

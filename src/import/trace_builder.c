@@ -139,7 +139,7 @@ void builder_begin_segment(struct trace_builder *builder, struct segment_start s
     builder_end_segment(builder);
     builder->in_segment = true;
     builder->start = start;
-    if (!start.ordered_by_time)
+    if (!start.ordered_by_time || start.order_piece == 0)
         builder->timestamp = NO_VALUE;
     builder->chunk.timestamp = builder->timestamp;
     builder->last_address = 0;

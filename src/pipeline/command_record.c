@@ -56,11 +56,20 @@ static uint64_t trace_into(struct trace_part *part, struct job *job, const struc
     return progress.all.references;
 }
 
+/* Ranks cannot agree on a random name. Some launchers give no job id, so the path helps. */
+static char *name_shared_set(const struct job *job, const struct launch *launch)
+{
+    char *store = path_absolute(job->output);
+    char *name = text_format("job %s in %s", launch->job, store);
+    free(store);
+    return name;
+}
+
 static void record_part(struct job *job, const struct launch *launch, struct staging *staging,
                         struct error *outcome, struct error *error)
 {
     static const char name[] = "part";
-    char *set = launch->size > 1 ? text_format("job %s", launch->job) : trace_set_name();
+    char *set = launch->size > 1 ? name_shared_set(job, launch) : trace_set_name();
     char *path = path_join(staging->path, name);
     struct trace_part *part = trace_part_create(path, set, launch->rank, launch->size, error);
     uint64_t references = part ? trace_into(part, job, launch, outcome, error) : 0;

@@ -40,16 +40,18 @@ enum { NAMED_MODULES = 3 };
 struct tally {
     uint64_t cost;
     size_t modules;
-    char *names;
+    struct top_rows costliest;
 };
 
-static void add_cost(struct tally *tally, const struct profile_module *module, uint64_t cost)
+enum { TALLY_MODULE, TALLY_COST };
+
+static void add_cost(struct tally *tally, size_t module, uint64_t cost)
 {
     if (cost == 0)
         return;
     tally->cost += cost;
-    if (tally->modules++ < NAMED_MODULES)
-        text_append(&tally->names, "%s %s", tally->names ? "," : "", path_base_name(module->path));
+    tally->modules++;
+    top_rows_offer(&tally->costliest, (uint64_t[]){module, cost});
 }
 
 static enum cause cause_of_unknown_code(size_t index, const struct profile_module *module)
@@ -60,7 +62,8 @@ static enum cause cause_of_unknown_code(size_t index, const struct profile_modul
     case MODULE_NOT_SOUGHT:
         return CAUSE_NOT_SOUGHT;
     case MODULE_NOT_FOUND:
-        return CAUSE_NOT_FOUND;
+        /* The kernel's [vdso] has no file to find. */
+        return module->path[0] == '[' ? CAUSE_NO_FUNCTION : CAUSE_NOT_FOUND;
     case MODULE_OTHER_BUILD:
         return CAUSE_OTHER_BUILD;
     case MODULE_MISFIT:
@@ -83,47 +86,67 @@ static uint64_t *cost_without_lines(const struct profile *profile, const struct 
     return sums;
 }
 
-static void add_note(struct profile *profile, enum cause cause, const struct tally *tally,
+static void add_note(struct profile *profile, enum cause cause, struct tally *tally,
                      const struct metric *cost)
 {
     double percent = 100 * (double)tally->cost / (double)cost->cells[0];
     char *note = percent < 0.05 ? text_copy("Under 0.1%") : text_format("%.1f%%", percent);
-    text_append(&note, " of %s are attributed to no %s: %s%s", cost->name, causes[cause].lacks,
-                causes[cause].reason, cause > CAUSE_NOT_SOUGHT ? tally->names : "");
+    text_append(&note, " of %s are attributed to no %s: %s", cost->name, causes[cause].lacks,
+                causes[cause].reason);
+    top_rows_trim(&tally->costliest);
+    for (size_t i = 0; cause > CAUSE_NOT_SOUGHT && i < tally->costliest.table.rows; i++) {
+        uint64_t module = table_row(&tally->costliest.table, i)[TALLY_MODULE];
+        text_append(&note, "%s %s", i ? "," : "",
+                    path_base_name(profile->modules.items[module].path));
+    }
     if (cause > CAUSE_NOT_SOUGHT && tally->modules > NAMED_MODULES)
         text_append(&note, " and %zu more", tally->modules - NAMED_MODULES);
     text_append(&note, "; %s.", causes[cause].remedy);
     ARRAY_PUSH(&profile->notes, note);
 }
 
-void profile_note_attribution(struct profile *profile)
+static void tally_modules(const struct profile *profile, const struct metric *cost,
+                          struct tally tallies[CAUSE_COUNT])
 {
-    const struct metric *cost = profile_cost(profile);
     uint64_t *without_lines = cost_without_lines(profile, cost);
-    struct tally tallies[CAUSE_COUNT] = {{0}};
     for (size_t i = 0; i < profile->modules.count; i++) {
         const struct profile_module *module = &profile->modules.items[i];
         if (module->scope == NO_INDEX)
             continue;
         uint64_t unknown = module->unknown_line == NO_INDEX ? 0 : cost->cells[module->unknown_line];
-        add_cost(&tallies[cause_of_unknown_code(i, module)], module, unknown);
-        add_cost(&tallies[CAUSE_NO_LINES], module, without_lines[module->scope] - unknown);
+        add_cost(&tallies[cause_of_unknown_code(i, module)], i, unknown);
+        add_cost(&tallies[CAUSE_NO_LINES], i, without_lines[module->scope] - unknown);
         if (module->answer.status == MODULE_WITHOUT_LOOPS)
-            add_cost(&tallies[CAUSE_NO_LOOPS], module, cost->cells[module->scope]);
+            add_cost(&tallies[CAUSE_NO_LOOPS], i, cost->cells[module->scope]);
     }
+    free(without_lines);
+}
+
+void profile_note_attribution(struct profile *profile)
+{
+    const struct metric *cost = profile_cost(profile);
+    struct tally tallies[CAUSE_COUNT];
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        tallies[cause] =
+            (struct tally){.costliest = {table_create("", "", "module cost"),
+                                         order_by_largest(TALLY_COST, 1), NAMED_MODULES, false}};
+    tally_modules(profile, cost, tallies);
+
+    size_t earlier_notes = profile->notes.count;
     uint64_t minor = 0;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        /* Start-up code always leaves a trace of these two, which nobody can mend. */
-        bool is_routine = cause == CAUSE_NO_FUNCTION || cause == CAUSE_NO_LINES;
-        if (is_routine && tallies[cause].cost <= cost->cells[0] / 2000)
+        /* Start-up code always leaves a trace of these, which nobody can mend. */
+        bool is_routine =
+            cause == CAUSE_AMBIGUOUS || cause == CAUSE_NO_FUNCTION || cause == CAUSE_NO_LINES;
+        if (is_routine && minor + tallies[cause].cost <= cost->cells[0] / 1000)
             minor += tallies[cause].cost;
         else if (tallies[cause].cost > 0)
             add_note(profile, cause, &tallies[cause], cost);
-        free(tallies[cause].names);
+        table_free(&tallies[cause].costliest.table);
     }
     if (minor > 0)
-        ARRAY_PUSH(
-            &profile->notes,
-            text_format("At most 0.1%% of %s lack symbols or debug information.", cost->name));
-    free(without_lines);
+        ARRAY_PUSH(&profile->notes,
+                   text_format("At most %s0.1%% of %s lack symbols or debug information.",
+                               profile->notes.count > earlier_notes ? "a further " : "",
+                               cost->name));
 }

@@ -26,7 +26,7 @@ static void check_and_free(struct line_counter *counter, struct comparison *comp
 
 static void scattered_lines_stay_exact_and_compact(void)
 {
-    enum { ACCESSES = 400000, SCATTERED_PAGES = 100000 };
+    enum { ACCESSES = 2000000, SCATTERED_PAGES = 400000 };
     struct line_counter counter = line_counter_create();
     struct comparison comparison = {0};
     uint64_t random = 1;
@@ -36,12 +36,12 @@ static void scattered_lines_stay_exact_and_compact(void)
         uint64_t draw = test_random(&random);
         uint64_t line = i % 2 ? draw % SCATTERED_PAGES * PAGE_LINES : draw % 5000;
         page_table_select(counter.dense, space);
-        ++*line_counter_find(counter.dense, line);
+        line_counter_count(&counter, line, 1);
         ++*pair_map_slot(&comparison.expected, space, line);
         most_pages = max_u64(most_pages, counter.dense->pages.count);
         line_counter_compact(&counter);
     }
-    CU_ASSERT(most_pages < SCATTERED_PAGES / 8);
+    CU_ASSERT(most_pages < SCATTERED_PAGES / 20);
     check_and_free(&counter, &comparison);
 }
 
@@ -49,8 +49,8 @@ static void counts_pass_32_bits(void)
 {
     struct line_counter counter = line_counter_create();
     struct comparison comparison = {0};
-    *line_counter_find(counter.dense, UINT64_MAX) += UINT32_MAX;
-    ++*line_counter_find(counter.dense, UINT64_MAX);
+    for (unsigned i = 0; i < 256; i++)
+        line_counter_count(&counter, UINT64_MAX, 1 << 24);
     line_counter_add(&counter, 0, UINT64_MAX, UINT64_C(1) << 40);
     *pair_map_slot(&comparison.expected, 0, UINT64_MAX) = (UINT64_C(1) << 40) + (UINT64_C(1) << 32);
     check_and_free(&counter, &comparison);
