@@ -105,6 +105,8 @@ void valgrind_log_read_message(struct valgrind_log *log, const char *text)
         log->parent_pid = strtoull(rest, NULL, 10);
     else if ((rest = after(text, "guest instrs:")))
         log->counted_instructions = number_with_commas(rest);
+    else if (after(text, "Valgrind: debuginfo reader: "))
+        log->rejected_debug_info = true;
     else if (after(text, "Exit code:"))
         log->has_ended = true;
     else if (after(text, "Process terminating"))

@@ -18,6 +18,7 @@ struct valgrind_log {
     bool has_ended;
     uint64_t counted_instructions; /* from the summary; NO_VALUE without one */
     bool crashed;
+    bool rejected_debug_info;
 };
 
 /* Splits "==PID== TEXT" or "--PID-- TEXT". Returns the text, or NULL for any other line. */

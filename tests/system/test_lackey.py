@@ -37,6 +37,7 @@ class Logs(Case):
             ("".join(lines[:5] + [" L 12zz,8\n"] + lines[5:]), "line 6"),
             ("".join(lines[:5] + ["I  1000,1\n"] + lines[5:]), "the summary at its end counts"),
             ("".join(lines[:5] + ["==78== child\n"] + lines[5:]), "77 and 78 share this log"),
+            (lines[0] + "==77== Valgrind: debuginfo reader: Possibly corrupted\n", "-gdwarf-4"),
             (traces.lackey_log(""), "--trace-mem=yes"),
         ]
         for content, phrase in cases:
