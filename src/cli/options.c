@@ -264,7 +264,7 @@ const struct option_spec option_specs[] = {
     {"force", 0, NULL, FOR_WRITERS, ROLE_OPERATION,
      "replace earlier output of the same kind", SWITCH(force)},
     {"analysis", 'a', "LIST", FOR_ANALYZE, ROLE_SETTING,
-     "histogram, regions, cache (the default three), reuse, sharing, objects, all", set_analyses, 0},
+     "histogram, regions, cache (the defaults), reuse, sharing, objects, all", set_analyses, 0},
     {"format", 'f', "LIST", FOR_ANALYZE, ROLE_SETTING,
      "xml, csv, txt (default: all three)", set_formats, 0},
     {"line-size", 0, "SIZE", FOR_ANALYZE, ROLE_SETTING,

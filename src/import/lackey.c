@@ -229,7 +229,7 @@ static bool check_ending(const struct reader *reader, struct error *error)
     if (log->rejected_debug_info && !log->has_ended)
         return FAIL(error,
                     "%s: line %" PRIu64 ": Valgrind gave up on the program's debug information; "
-                                        "build with -gdwarf-4, or use Valgrind 3.20 or later",
+                    "build with -gdwarf-4, or use Valgrind 3.20 or later",
                     place, reader->line);
     if (!reader->has_records)
         return FAIL(error,

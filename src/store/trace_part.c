@@ -15,10 +15,7 @@ static const struct h5_kind trace_kind = {
 
 enum { COLUMN_BLOCK_IDS = TRACE_TABLE_COUNT, COLUMN_DELTAS, DATASET_COUNT };
 
-#define ROWS_OF(type) \
-    { \
-        sizeof(type), TABLE_CHUNK_ROWS \
-    }
+#define ROWS_OF(type) .shape = {sizeof(type), TABLE_CHUNK_ROWS}
 
 static const struct h5_layout layouts[DATASET_COUNT] = {
     [TRACE_TEXT] = {"text", NULL, ROWS_OF(char)},

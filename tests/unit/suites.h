@@ -5,10 +5,9 @@
 #include <CUnit/CUnit.h>
 #include <stdint.h>
 
-#define TEST(function) \
-    { \
-#function, function \
-    }
+// clang-format off
+#define TEST(function) {#function, function}
+// clang-format on
 
 extern CU_TestInfo base_tests[];
 extern CU_TestInfo codec_tests[];
