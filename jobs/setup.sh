@@ -13,9 +13,10 @@ if [[ ${1-} == --tests ]]; then
     shift
     tests=ON
     packages+=(libcunit1-dev libhdf5-openmpi-dev g++ gfortran clang lld binutils libxml2-utils lz4
-        zstd python3 python3-h5py clang-format clang-tidy shellcheck flake8 mypy)
+        zstd python3 python3-h5py clang-format clang-tidy shellcheck flake8 mypy lcov
+        linux-perf)
     programs+=(g++ gfortran clang ld.lld objcopy xmllint lz4 zstd python3 clang-format clang-tidy
-        shellcheck)
+        shellcheck genhtml)
 fi
 
 fail() {

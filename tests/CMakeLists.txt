@@ -10,6 +10,9 @@ add_test(NAME unit COMMAND unit_tests)
 file(GLOB traced_sources CONFIGURE_DEPENDS
   programs/*.c benchmark/*.c benchmark/workloads/*.c ../jobs/examples/*.c)
 add_library(traced_programs OBJECT ${traced_sources})
+find_package(MPI REQUIRED COMPONENTS C)
+target_link_libraries(traced_programs PRIVATE MPI::MPI_C)
+target_compile_options(traced_programs PRIVATE -fopenmp)
 
 foreach(candidate python3 /usr/bin/python3)
   execute_process(COMMAND ${candidate} -c "import h5py" RESULT_VARIABLE status ERROR_QUIET)

@@ -1,10 +1,14 @@
-#include "analysis/analysis.h"
+#include "analysis/unit_analysis.h"
 
 /* Objects precede the cache, which charges its misses to the objects that they find. */
 const struct analysis *const analyses[ANALYSIS_COUNT] = {
     &histogram_analysis, &regions_analysis, &objects_analysis,
     &cache_analysis,     &reuse_analysis,   &sharing_analysis,
 };
+
+/* Costs come last, because their names give way to the others'. */
+const struct unit_analysis *const unit_analyses[UNIT_ANALYSIS_COUNT] = {&coverage_analysis,
+                                                                        &costs_analysis};
 
 const char *obstacle_of_gaps(const struct run *run, const struct analysis_settings *settings)
 {

@@ -3,6 +3,7 @@
 #ifndef HPCMEM_ANALYSIS_ANALYSIS_H
 #define HPCMEM_ANALYSIS_ANALYSIS_H
 
+#include "base/ratio.h"
 #include "model/code.h"
 #include "model/heap_history.h"
 
@@ -14,6 +15,11 @@ struct cache_geometry {
     uint64_t line_size;
 };
 
+struct input_weight {
+    char *path; /* absolute */
+    struct ratio factor;
+};
+
 struct analysis_settings {
     uint64_t line_size;
     uint64_t region_size;
@@ -22,6 +28,10 @@ struct analysis_settings {
     struct cache_geometry caches[CACHE_COUNT];
     bool reuse_of_instructions;
     uint64_t sharing_minimum;
+
+    struct ratio scale; /* zeroed if none was given */
+    ARRAY(struct input_weight) weights;
+    uint64_t weight_denominator; /* common to all */
 };
 
 /* How well the front caches of page tables did, for --stats. */
@@ -95,6 +105,7 @@ struct analysis {
     const char *name;
     bool is_default;
     bool needs_objects;
+    bool takes_samples; /* of data addresses, as well as traces */
 
     /* Why it cannot serve this run, or NULL. */
     const char *(*obstacle)(const struct run *run, const struct analysis_settings *settings);

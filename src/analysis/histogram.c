@@ -195,6 +195,7 @@ static void publish(void *state, struct results *results)
 
 const struct analysis histogram_analysis = {
     .name = "histogram",
+    .takes_samples = true,
     .is_default = true,
     .create = create,
     .scan = {.begin_process = begin_process, .feed = feed, .end_thread = end_thread},

@@ -154,7 +154,7 @@ static void publish(void *state, struct results *results)
     results_publish(results, &sites, order_by_keys(KEYS), NO_VALUE);
 
     table_reduce(results->team, &objects->heap_sites, HEAP_SITE_ALLOCATIONS, HEAP_SITE_ALLOCATIONS);
-    if (team_sum(results->team, objects->heap_sites.rows) == 0)
+    if (team_sum(results->team, objects->heap_sites.rows) == 0 && objects->context->run->has_traces)
         results_note(results, "The trace has no heap events, so heap data counts as unknown; "
                               "record with drmemtrace's -record_heap.");
     results_publish(results, &objects->heap_sites, order_by_keys(HEAP_SITE_ALLOCATIONS), NO_VALUE);
@@ -162,6 +162,7 @@ static void publish(void *state, struct results *results)
 
 const struct analysis objects_analysis = {
     .name = "objects",
+    .takes_samples = true,
     .needs_objects = true,
     .declare = declare,
     .create = create,

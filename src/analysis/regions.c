@@ -202,6 +202,7 @@ static void publish(void *state, struct results *results)
 
 const struct analysis regions_analysis = {
     .name = "regions",
+    .takes_samples = true,
     .is_default = true,
     .create = create,
     .scan = {.feed = feed},

@@ -83,8 +83,15 @@ bool path_is_folder(const char *path)
     return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
 }
 
-static bool list_folder(const char *folder, struct text_list *folders, struct text_list *files,
-                        struct error *error)
+bool path_is_within(const char *path, const char *folder)
+{
+    size_t length = strlen(folder);
+    return text_starts_with(path, folder) &&
+           (!path[length] || path[length] == '/' || text_ends_with(folder, "/"));
+}
+
+bool path_list_folder(const char *folder, struct text_list *folders, struct text_list *files,
+                      struct error *error)
 {
     DIR *listing = opendir(folder);
     if (!listing)
@@ -106,6 +113,12 @@ static int compare_paths(const void *left, const void *right)
     return text_compare_natural(*(char *const *)left, *(char *const *)right);
 }
 
+void paths_sort(struct text_list *paths, size_t first)
+{
+    if (paths->count > first)
+        array_sort(paths->items + first, paths->count - first, sizeof(char *), compare_paths);
+}
+
 bool path_list_files(const char *folder, bool recursive, struct text_list *files,
                      struct error *error)
 {
@@ -120,11 +133,10 @@ bool path_list_files(const char *folder, bool recursive, struct text_list *files
         if ((*pair_map_slot(&entered, status.st_dev, status.st_ino))++ > 0)
             continue;
         size_t known = folders.count;
-        ok &= list_folder(folders.items[i], recursive ? &folders : NULL, files, error);
-        array_sort(folders.items + known, folders.count - known, sizeof(char *), compare_paths);
+        ok &= path_list_folder(folders.items[i], recursive ? &folders : NULL, files, error);
+        paths_sort(&folders, known);
     }
-    if (files->count > first)
-        array_sort(files->items + first, files->count - first, sizeof(char *), compare_paths);
+    paths_sort(files, first);
     text_list_free(&folders);
     pair_map_free(&entered);
     return ok;

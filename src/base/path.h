@@ -22,8 +22,18 @@ bool path_exists(const char *path);
 bool path_is_file(const char *path);
 bool path_is_folder(const char *path);
 
-/* Appends the files below a folder in natural order. Follows links, and enters each folder once.
- * Hidden folders, which include unfinished hpcmem output, are left out. */
+/* Whether `path` is `folder` or lies below it, by their text. */
+bool path_is_within(const char *path, const char *folder);
+
+/* Appends one folder's entries in no particular order. Hidden folders, which include unfinished
+ * hpcmem output, are left out; with NULL for `folders`, all are. */
+bool path_list_folder(const char *folder, struct text_list *folders, struct text_list *files,
+                      struct error *error);
+
+/* Sorts the paths from index `first` on in natural order. */
+void paths_sort(struct text_list *paths, size_t first);
+
+/* Appends the files below a folder in natural order. Follows links, and enters each folder once. */
 bool path_list_files(const char *folder, bool recursive, struct text_list *files,
                      struct error *error);
 

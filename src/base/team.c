@@ -58,6 +58,25 @@ void team_receive(const struct team *team, uint32_t from, struct buffer *buffer)
     team->transport->receive(buffer->items, buffer->count, from);
 }
 
+void team_fold(const struct team *team, void *state, void (*pack)(void *state, struct buffer *),
+               void (*merge)(void *state, struct unpacker *))
+{
+    struct buffer packed = {0};
+    for (uint32_t step = 1; step < team->size; step *= 2) {
+        if (team->rank & step) {
+            packed.count = 0;
+            pack(state, &packed);
+            team_send(team, team->rank - step, packed.items, packed.count);
+            break;
+        }
+        if (team->rank + step < team->size) {
+            team_receive(team, team->rank + step, &packed);
+            merge(state, &(struct unpacker){.buffer = &packed});
+        }
+    }
+    free(packed.items);
+}
+
 uint32_t team_owner(const struct team *team, uint64_t first, uint64_t second)
 {
     return (uint32_t)((hash_pair(first, second) >> 32) * team->size >> 32);

@@ -56,6 +56,11 @@ void team_gather_all(const struct team *team, struct buffer *buffer);
 void team_send(const struct team *team, uint32_t to, const void *bytes, size_t size);
 void team_receive(const struct team *team, uint32_t from, struct buffer *buffer);
 
+/* Collective. Merges every rank's state into rank 0's along a tree. A state only takes in those of
+ * the ranks that follow it, in their order. */
+void team_fold(const struct team *team, void *state, void (*pack)(void *state, struct buffer *),
+               void (*merge)(void *state, struct unpacker *));
+
 /* The rank that owns a key. */
 uint32_t team_owner(const struct team *team, uint64_t first, uint64_t second);
 

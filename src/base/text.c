@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/number.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -19,6 +20,14 @@ void text_list_free(struct text_list *list)
         free(list->items[i]);
     free(list->items);
     *list = (struct text_list){0};
+}
+
+size_t text_list_find(const struct text_list *list, const char *text)
+{
+    size_t index = 0;
+    while (index < list->count && !text_equal(list->items[index], text))
+        index++;
+    return index;
 }
 
 const char *text_list_value(const struct text_list *list, const char *name, const char *fallback)
@@ -98,6 +107,22 @@ bool text_ends_with(const char *text, const char *suffix)
 int text_compare_natural(const char *left, const char *right)
 {
     return strverscmp(left, right);
+}
+
+uint64_t bytes_hash(uint64_t seed, const void *bytes, size_t size)
+{
+    uint64_t hash = hash_pair(seed, size);
+    for (size_t at = 0; at < size; at += sizeof hash) {
+        uint64_t word = 0;
+        memcpy(&word, (const char *)bytes + at, min_u64(sizeof word, size - at));
+        hash = hash_pair(hash, word);
+    }
+    return hash;
+}
+
+uint64_t text_hash(uint64_t seed, const char *text)
+{
+    return bytes_hash(seed, text, strlen(text));
 }
 
 char *text_trim(char *text)

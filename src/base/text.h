@@ -13,6 +13,9 @@ struct text_list {
 void text_list_add(struct text_list *list, const char *text);
 void text_list_free(struct text_list *list);
 
+/* The index of the first equal string, or the count. */
+size_t text_list_find(const struct text_list *list, const char *text);
+
 /* In a list that alternates names and values: the first value of a name, or `fallback`. */
 const char *text_list_value(const struct text_list *list, const char *name, const char *fallback);
 
@@ -32,6 +35,10 @@ bool text_ends_with(const char *text, const char *suffix);
 
 /* Orders runs of digits by their value, so that "rank2" precedes "rank10". */
 int text_compare_natural(const char *left, const char *right);
+
+/* 64-bit hashes that are the same on every rank. */
+uint64_t bytes_hash(uint64_t seed, const void *bytes, size_t size);
+uint64_t text_hash(uint64_t seed, const char *text);
 
 /* Removes white space at both ends, in place. */
 char *text_trim(char *text);

@@ -9,7 +9,7 @@
 static const struct command commands[] = {
     {"", FOR_ANALYZE, "[OPTIONS] INPUT...", "analyze; parallel under mpirun or srun",
      command_analyze},
-    {"import", FOR_IMPORT, "import -o STORE INPUT...", "convert traces to HDF5 once",
+    {"import", FOR_IMPORT, "import -o STORE INPUT...", "convert inputs to HDF5 once",
      command_import},
     {"record", FOR_RECORD, "record -o STORE -- PROGRAM ARGS", "trace a program into a store",
      command_record},
@@ -149,9 +149,10 @@ void command_line_print_help(const struct command *command)
         if (is_main || command == &commands[i])
             printf("  hpcmem %-33s %s\n", commands[i].usage, commands[i].purpose);
     if (is_main)
-        puts("\nAn INPUT is a store, a result's profile.h5, a drmemtrace trace, a lackey log (- "
-             "reads\n"
-             "one from standard input), a folder of these, or @FILE with one input on each line.");
+        puts("\nAn INPUT is a store, a result's profile.h5, a drmemtrace trace, a lackey log, gcov "
+             "notes\n"
+             "and data, a perf, cachegrind or callgrind profile, a CSV or HDF5 table, a folder of\n"
+             "these, @FILE with one input on each line, or - for standard input.");
     puts("\nOptions:");
     for (size_t i = 0; i < option_count; i++) {
         const struct option_spec *spec = &option_specs[i];

@@ -73,7 +73,11 @@ static bool set_formats(struct job *job, const char *value, struct error *error)
     struct choice choices[FORMAT_COUNT];
     for (size_t i = 0; i < FORMAT_COUNT; i++)
         choices[i] = (struct choice){report_formats[i].name, 1U << i};
-    return choose(value, choices, COUNT_OF(choices), &job->formats, error);
+    bool ok = choose(value, choices, COUNT_OF(choices), &job->formats, error);
+    for (size_t i = 0; i < FORMAT_COUNT; i++)
+        if (job->formats >> i & 1 && report_formats[i].needs_gcov && !job->needed_by[NEED_GCOV])
+            job->needed_by[NEED_GCOV] = text_format("--format %s", report_formats[i].name);
+    return ok;
 }
 
 static bool set_sections(struct job *job, const char *value, struct error *error)
@@ -192,6 +196,58 @@ static bool set_top(struct job *job, const char *value, struct error *error)
            FAIL_USAGE(error, "give a number of rows, or \"all\"");
 }
 
+static bool set_hot_threshold(struct job *job, const char *value, struct error *error)
+{
+    return text_to_u64(value, &job->metrics.hot_threshold) ||
+           FAIL_USAGE(error, "give a number of calls");
+}
+
+static bool set_unroll(struct job *job, const char *value, struct error *error)
+{
+    return (text_to_u64(value, &job->metrics.unroll) && job->metrics.unroll > 0) ||
+           FAIL_USAGE(error, "give the number of copies of a loop's body, such as 4");
+}
+
+/* With all terms this small, no product of them overflows. */
+enum { LARGEST_FACTOR_TERM = 1000000 };
+
+static bool read_factor(const char *value, struct ratio *factor, struct error *error)
+{
+    return (text_to_ratio(value, factor) && factor->numerator <= LARGEST_FACTOR_TERM &&
+            factor->denominator <= LARGEST_FACTOR_TERM) ||
+           FAIL_USAGE(error, "give a factor of up to six digits, such as 3, 0.25 or 2/3");
+}
+
+static bool set_scale(struct job *job, const char *value, struct error *error)
+{
+    return read_factor(value, &job->analysis.scale, error);
+}
+
+static bool add_weight(struct job *job, const char *value, struct error *error)
+{
+    const char *equals = strrchr(value, '=');
+    struct input_weight weight;
+    if (!equals || equals == value)
+        return FAIL_USAGE(error, "write INPUT=FACTOR");
+    if (!read_factor(equals + 1, &weight.factor, error))
+        return false;
+
+    char *path = text_copy_prefix(value, (size_t)(equals - value));
+    weight.path = path_absolute(path);
+    free(path);
+    ARRAY_PUSH(&job->analysis.weights, weight);
+    /* With the absolute path, so that config.xml works from any folder. */
+    text_list_add(&job->recorded_options, "weight");
+    ARRAY_PUSH(&job->recorded_options, text_format("%s%s", weight.path, equals));
+
+    uint64_t *common = &job->analysis.weight_denominator;
+    *common *=
+        weight.factor.denominator / greatest_common_divisor(*common, weight.factor.denominator);
+    return *common <= LARGEST_FACTOR_TERM ||
+           FAIL_USAGE(error,
+                      "the weights have no small common denominator; write them as decimals");
+}
+
 static bool add_structure(struct job *job, const char *value, struct error *error)
 {
     (void)error;
@@ -256,6 +312,7 @@ static bool add_derivation(struct job *job, const char *value, struct error *err
 #define SWITCH(field) NULL, offsetof(struct job, field)
 
 enum { FOR_WRITERS = FOR_ALL & ~FOR_INFO, FOR_READERS = FOR_ANALYZE | FOR_IMPORT };
+enum { FOR_TRACES = FOR_ANALYZE | ON_ADDRESSES, FOR_GCOV = FOR_ANALYZE | ON_GCOV };
 
 // clang-format off
 const struct option_spec option_specs[] = {
@@ -263,30 +320,40 @@ const struct option_spec option_specs[] = {
      "where to write; a result goes to hpcmem-database", set_output, 0},
     {"force", 0, NULL, FOR_WRITERS, ROLE_OPERATION,
      "replace earlier output of the same kind", SWITCH(force)},
-    {"analysis", 'a', "LIST", FOR_ANALYZE, ROLE_SETTING,
+    {"analysis", 'a', "LIST", FOR_TRACES, ROLE_SETTING,
      "histogram, regions, cache (the defaults), reuse, sharing, objects, all", set_analyses, 0},
     {"format", 'f', "LIST", FOR_ANALYZE, ROLE_SETTING,
-     "xml, csv, txt (default: all three)", set_formats, 0},
-    {"line-size", 0, "SIZE", FOR_ANALYZE, ROLE_SETTING,
+     "xml, csv, txt (the defaults), lcov, gcda", set_formats, 0},
+    {"line-size", 0, "SIZE", FOR_TRACES, ROLE_SETTING,
      "bytes in a cache line (default 64)", set_line_size, 0},
-    {"region-size", 0, "SIZE", FOR_ANALYZE, ROLE_SETTING,
+    {"region-size", 0, "SIZE", FOR_TRACES, ROLE_SETTING,
      "bytes in a region (default 2M)", set_region_size, 0},
-    {"I1", 0, "SIZE,WAYS,LINE", FOR_ANALYZE, ROLE_SETTING,
+    {"I1", 0, "SIZE,WAYS,LINE", FOR_TRACES, ROLE_SETTING,
      "the instruction cache (default 32K,8,64)", set_i1, 0},
-    {"D1", 0, "SIZE,WAYS,LINE", FOR_ANALYZE, ROLE_SETTING,
+    {"D1", 0, "SIZE,WAYS,LINE", FOR_TRACES, ROLE_SETTING,
      "the data cache (default 32K,8,64)", set_d1, 0},
-    {"LL", 0, "SIZE,WAYS,LINE", FOR_ANALYZE, ROLE_SETTING,
+    {"LL", 0, "SIZE,WAYS,LINE", FOR_TRACES, ROLE_SETTING,
      "the last-level cache (default 8M,16,64)", set_ll, 0},
-    {"reuse", 0, "data|all", FOR_ANALYZE, ROLE_SETTING,
+    {"reuse", 0, "data|all", FOR_TRACES, ROLE_SETTING,
      "reuse distance of data (default), or with instructions", set_reuse, 0},
-    {"sharing-min", 0, "N", FOR_ANALYZE, ROLE_SETTING,
+    {"sharing-min", 0, "N", FOR_TRACES, ROLE_SETTING,
      "accesses that make a thread contend for a line (default 16)", set_sharing_minimum, 0},
     {"top", 0, "N|all", FOR_ANALYZE, ROLE_SETTING,
      "rows in each top list (default 10)", set_top, 0},
-    {"merge-processes", 0, NULL, FOR_ANALYZE, ROLE_SETTING,
+    {"merge-processes", 0, NULL, FOR_TRACES, ROLE_SETTING,
      "add up equal addresses of different processes", SWITCH(analysis.merge_processes)},
+    {"hot-threshold", 0, "N", FOR_GCOV, ROLE_SETTING,
+     "gcov: calls that make a call site hot (default 100)", set_hot_threshold, 0},
+    {"unroll", 0, "N", FOR_GCOV, ROLE_SETTING,
+     "gcov: estimate each loop's counts if unrolled N times", set_unroll, 0},
+    {"weight", 0, "INPUT=W", FOR_GCOV, ROLE_ELEMENT,
+     "gcov: also merge with the sets in INPUT counted W times", add_weight, 0},
+    {"scale", 0, "FACTOR", FOR_GCOV, ROLE_SETTING,
+     "gcov: also give the merged counts times FACTOR", set_scale, 0},
+    {"skip-stale", 0, NULL, FOR_READERS, ROLE_SETTING,
+     "gcov: leave out sets that do not fit the notes", SWITCH(skips_stale)},
     {"rank-from", 0, "PATTERN", FOR_READERS, ROLE_SETTING,
-     "where a trace's path has its MPI rank, such as rank%d/", set_rank_pattern, 0},
+     "where an input's path has its MPI rank, such as rank%d/", set_rank_pattern, 0},
     {"structure", 'S', "FILE", FOR_ANALYZE, ROLE_ELEMENT,
      "take a module's structure from this XML file", add_structure, 0},
     {"include", 'I', "DIR", FOR_READERS | FOR_STRUCT, ROLE_ELEMENT,
@@ -342,6 +409,9 @@ bool option_apply(const struct option_spec *option, struct job *job, const char 
             error_prefix(error, "--%s %.200s", option->name, value);
         return false;
     }
+    for (size_t need = 0; need < NEED_COUNT; need++)
+        if (option->commands & (unsigned)ON_ADDRESSES << need && !job->needed_by[need])
+            job->needed_by[need] = text_format("--%s", option->name);
     if (option->role == ROLE_SETTING) {
         text_list_add(&job->recorded_options, option->name);
         text_list_add(&job->recorded_options, value ? value : "");

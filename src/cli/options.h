@@ -11,11 +11,14 @@ enum command_bit {
     FOR_INFO = 1 << 3,
     FOR_STRUCT = 1 << 4,
     FOR_ALL = (1 << 5) - 1,
+    /* Beside these, an option says what it acts on. */
+    ON_ADDRESSES = 1 << (8 + NEED_ADDRESSES),
+    ON_GCOV = 1 << (8 + NEED_GCOV),
 };
 
 enum option_role {
     ROLE_OPERATION, /* how this run behaves; it does not shape the result */
-    ROLE_ELEMENT,   /* has an element of its own in config.xml */
+    ROLE_ELEMENT,   /* has an element of its own in config.xml, or records itself */
     ROLE_SETTING,   /* an OPTION in config.xml */
 };
 

@@ -423,4 +423,4 @@ static bool read_trace(struct byte_stream *stream, struct import_task *task, str
     return ok;
 }
 
-const struct importer drmemtrace_importer = {.recognises = recognises, .read = read_trace};
+const struct importer drmemtrace_importer = {"drmemtrace trace", true, recognises, read_trace};

@@ -1,8 +1,20 @@
 #include "import/importer.h"
 
 #include "base/text_file.h"
+#include "import/table_columns.h"
 
-static const struct importer *const importers[] = {&drmemtrace_importer, &lackey_importer};
+#include <ctype.h>
+#include <string.h>
+
+/* Those that know a magic number come first. */
+static const struct importer *const importers[] = {
+    &drmemtrace_importer, &gcov_notes_importer, &gcov_data_importer, &perf_data_importer,
+    &lackey_importer,     &callgrind_importer,  &perf_text_importer, &csv_importer};
+
+const struct importer *import_format(const struct trace_probe *probe)
+{
+    return probe->importer < COUNT_OF(importers) ? importers[probe->importer] : NULL;
+}
 
 /* About how much more work a compressed byte is than a plain one. */
 static uint64_t work_per_byte(const struct byte_stream *stream)
@@ -35,10 +47,13 @@ bool import_probe(const char *path, struct trace_probe *probe, struct error *err
 
 static void report_unknown(const struct byte_stream *stream, struct error *error)
 {
-    const char *cause = "its start is not that of a drmemtrace trace, a lackey log or an hpcmem "
-                        "store; check the path, or see hpcmem --help";
+    const char *cause =
+        "its start is not that of any " KNOWN_INPUTS "; check the path, or see hpcmem --help";
+    if (strcasestr(path_base_name(stream->path), ".csv") ||
+        strcasestr(path_base_name(stream->path), ".tsv"))
+        cause = "none of its first lines is a header; name the columns " TABLE_SHAPES;
     if (stream->window.size == 0)
-        cause = "it is empty; record the trace again";
+        cause = "it is empty; record it again";
     else if (looks_like_utf16(stream->window.bytes, stream->window.size))
         cause = "it is UTF-16 text; save it as UTF-8";
     error_set(error, EXIT_FAILED, "%s: %s", stream->place, cause);
@@ -83,4 +98,49 @@ bool import_refill(struct byte_stream *stream, struct import_task *task, struct 
 bool import_was_abandoned(const struct import_task *task)
 {
     return task->progress && task->progress->all.ranks_failed > 0;
+}
+
+char *import_source_path(const char *path)
+{
+    return path_is_file(path) || path_is_folder(path) ? path_absolute(path) : text_copy(path);
+}
+
+uint64_t rank_in_name(const char *name)
+{
+    for (const char *at = name; (at = strcasestr(at, "rank")); at++) {
+        const char *digits = at + strlen("rank");
+        digits += *digits && strchr("-_.=", *digits);
+        if (isdigit((unsigned char)*digits) && (at == name || !isalpha((unsigned char)at[-1])))
+            return strtoull(digits, NULL, 10);
+    }
+    return NO_VALUE;
+}
+
+uint64_t import_rank(const struct import_task *task, const char *path)
+{
+    enum { NEAREST_NAMES = 2 };
+    struct text_list names = text_split(path, "/");
+    uint64_t rank = task->rank;
+    for (size_t i = 0; rank == NO_VALUE && i < min_u64(names.count, NEAREST_NAMES); i++)
+        rank = rank_in_name(names.items[names.count - 1 - i]);
+    text_list_free(&names);
+    return rank;
+}
+
+bool import_check_metrics(const struct text_list *names, const char *place, struct error *error)
+{
+    if (names->count > MOST_UNIT_METRICS)
+        return FAIL(error, "%s: %zu metrics exceed the limit of %d; keep those that matter", place,
+                    names->count, MOST_UNIT_METRICS);
+    for (size_t i = 0; i < names->count; i++) {
+        const char *name = names->items[i];
+        if (strlen(name) > LONGEST_METRIC_NAME || strchr(name, '\n'))
+            return FAIL(error,
+                        "%s: the metric \"%.20s...\" needs a name of one line and at most %d "
+                        "bytes; rename it",
+                        place, name, LONGEST_METRIC_NAME);
+        if (text_list_find(names, name) < i)
+            return FAIL(error, "%s: two metrics are called \"%s\"; rename one", place, name);
+    }
+    return true;
 }

@@ -1,4 +1,4 @@
-/* Readers of foreign trace formats. To add one, write it and list it in importer.c. */
+/* Readers of foreign formats. To add one, write it and list it in importer.c. */
 #ifndef HPCMEM_IMPORT_IMPORTER_H
 #define HPCMEM_IMPORT_IMPORTER_H
 
@@ -7,9 +7,13 @@
 #include "import/byte_stream.h"
 #include "import/trace_builder.h"
 
+#define PROBED_PIPE NO_VALUE /* which can be read only once */
+#define PROBED_GCOV_SET (NO_VALUE - 1)
+#define PROBED_COLUMNS (NO_VALUE - 2) /* a user's HDF5 file */
+
 /* What a look at a file's start tells. */
 struct trace_probe {
-    uint64_t importer; /* index, or NO_VALUE for a pipe, which can be read only once */
+    uint64_t importer; /* an index, or one of the three below */
     uint64_t pieces;   /* that ranks can read independently */
     uint64_t work;
     uint64_t pid; /* NO_VALUE unless other files may need this one */
@@ -34,6 +38,8 @@ struct import_task {
     const char *host;
     const char *live_command; /* set when the program is running now, so its files are current */
     struct path_rules *rules;
+    bool skips_stale;
+    struct notes_shelf *notes;
     struct trace_builder *builder;
     struct progress *progress; /* may be NULL */
     uint64_t reported_work;
@@ -41,6 +47,9 @@ struct import_task {
 };
 
 struct importer {
+    const char *name;
+    bool is_trace; /* and nothing else, so its metrics are known beforehand */
+
     /* Looks at the stream's first window, and consumes nothing. */
     bool (*recognises)(const struct byte_stream *stream, struct trace_probe *probe);
     bool (*read)(struct byte_stream *stream, struct import_task *task, struct error *error);
@@ -48,6 +57,17 @@ struct importer {
 
 extern const struct importer drmemtrace_importer;
 extern const struct importer lackey_importer;
+extern const struct importer gcov_notes_importer;
+extern const struct importer gcov_data_importer;
+extern const struct importer perf_data_importer;
+extern const struct importer perf_text_importer;
+extern const struct importer callgrind_importer;
+extern const struct importer csv_importer;
+
+#define KNOWN_INPUTS "trace, profile, table or hpcmem store"
+
+/* NULL for what is no stream, and for a pipe. */
+const struct importer *import_format(const struct trace_probe *probe);
 
 /* Returns false, with no error, for a readable file that no importer knows. */
 bool import_probe(const char *path, struct trace_probe *probe, struct error *error);
@@ -63,5 +83,17 @@ bool import_refill(struct byte_stream *stream, struct import_task *task, struct 
 
 /* Whether the import stopped only because another rank failed, whose error is the one to show. */
 bool import_was_abandoned(const struct import_task *task);
+
+/* How a result names an input: absolute, unless it is a pipe. The caller frees. */
+char *import_source_path(const char *path);
+
+/* The number in a name such as "rank12" or "gc.rank_3.log", or NO_VALUE. */
+uint64_t rank_in_name(const char *name);
+
+/* The task's rank, or else the one in the name of the file or of its folder. */
+uint64_t import_rank(const struct import_task *task, const char *path);
+
+/* Refuses too many metrics, and names that are too long or the same. */
+bool import_check_metrics(const struct text_list *names, const char *place, struct error *error);
 
 #endif

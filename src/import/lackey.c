@@ -1,6 +1,6 @@
 /* Valgrind lackey logs (--trace-mem=yes). doc/inputs.md says how to record them. */
-#include "base/text_file.h"
 #include "import/lackey_messages.h"
+#include "import/line_reader.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -74,38 +74,16 @@ static bool resembles_record(const char *line)
 
 static bool recognises(const struct byte_stream *stream, struct trace_probe *probe)
 {
-    struct span start = stream->window;
-    size_t mark = utf8_mark_length(start.bytes, start.size);
-    char *text = text_copy_prefix((const char *)start.bytes + mark, start.size - mark);
+    struct text_list lines = stream_peek_lines(stream, SIZE_MAX);
     bool found = false;
-    char *position;
-    for (const char *line = strtok_r(text, "\r\n", &position); line && !found;
-         line = strtok_r(NULL, "\r\n", &position)) {
+    for (size_t i = 0; i < lines.count && !found; i++) {
         struct record record;
-        const char *message = valgrind_message(skip_blanks(line), &probe->pid);
-        found = message ? text_starts_with(message, "Lackey, ") : parse_record(line, &record);
+        const char *message = valgrind_message(skip_blanks(lines.items[i]), &probe->pid);
+        found =
+            message ? text_starts_with(message, "Lackey, ") : parse_record(lines.items[i], &record);
     }
-    free(text);
+    text_list_free(&lines);
     return found;
-}
-
-/* Takes the next whole line out of the window and ends it with a NUL. Returns NULL if there is
- * none; with `is_last`, what is left counts as one. */
-static char *take_line(struct byte_stream *stream, bool is_last)
-{
-    char *line = (char *)stream->window.bytes;
-    size_t size = stream->window.size;
-    size_t length = 0;
-    while (length < size && line[length] != '\n' && line[length] != '\r')
-        length++;
-    bool needs_more = length == size || (line[length] == '\r' && length + 1 == size);
-    if (size == 0 || (needs_more && !is_last && size < STREAM_WINDOW))
-        return NULL;
-    size_t ending = length < size;
-    ending += length + 1 < size && line[length] == '\r' && line[length + 1] == '\n';
-    line[length] = '\0';
-    stream_consume(stream, length + ending);
-    return line;
 }
 
 static const char *find_parent_log(const struct reader *reader)
@@ -132,15 +110,15 @@ static bool inherit_load_map(struct reader *reader, struct error *error)
     if (!path)
         return true;
     struct byte_stream parent;
-    for (bool more = stream_open(&parent, path, error); more;) {
-        for (char *line; (line = take_line(&parent, false));) {
+    if (stream_open(&parent, path, error)) {
+        struct line_reader lines = line_reader_open(&parent, NULL, error);
+        for (const char *line; (line = line_reader_next(&lines));) {
             uint64_t pid;
             const char *message = valgrind_message(line, &pid);
             /* The parent may have closed a library only after the fork. */
             if (message && !text_starts_with(message, "Discarding"))
                 valgrind_log_read_load_map(&reader->log, message);
         }
-        more = stream_refill(&parent, error);
     }
     stream_close(&parent);
     return !error_is_set(error);
@@ -187,7 +165,6 @@ static bool read_message(struct reader *reader, uint64_t pid, const char *text, 
 
 static bool read_line(struct reader *reader, char *line, struct error *error)
 {
-    reader->line++;
     struct record record;
     if (LIKELY(parse_record(line, &record))) {
         if (UNLIKELY(!reader->has_records) && !inherit_load_map(reader, error))
@@ -208,18 +185,12 @@ static bool read_line(struct reader *reader, char *line, struct error *error)
 
 static bool read_lines(struct reader *reader, struct error *error)
 {
-    struct byte_stream *stream = reader->stream;
-    stream_consume(stream, utf8_mark_length(stream->window.bytes, stream->window.size));
-    for (bool more = true; more;) {
-        more =
-            import_refill(stream, reader->log.task, error) || stream->window.size == STREAM_WINDOW;
-        if (error_is_set(error) || import_was_abandoned(reader->log.task))
-            return false;
-        for (char *line; (line = take_line(stream, !more));)
-            if (!read_line(reader, line, error))
-                return false;
+    struct line_reader lines = line_reader_open(reader->stream, reader->log.task, error);
+    for (char *line; (line = line_reader_next(&lines));) {
+        reader->line = lines.number;
+        read_line(reader, line, error);
     }
-    return true;
+    return line_reader_is_complete(&lines);
 }
 
 static bool check_ending(const struct reader *reader, struct error *error)
@@ -263,7 +234,7 @@ static bool read_log(struct byte_stream *stream, struct import_task *task, struc
                 .segment = {.tid = 1, .order_file = task->file_number},
                 .counted_instructions = NO_VALUE},
     };
-    char *path = path_is_file(stream->path) ? path_absolute(stream->path) : text_copy(stream->path);
+    char *path = import_source_path(stream->path);
     struct trace_source source = {task->live_command ? task->live_command : path, "lackey",
                                   task->host, task->rank};
     builder_begin_source(task->builder, &source);
@@ -276,4 +247,4 @@ static bool read_log(struct byte_stream *stream, struct import_task *task, struc
     return ok;
 }
 
-const struct importer lackey_importer = {.recognises = recognises, .read = read_log};
+const struct importer lackey_importer = {"lackey log", true, recognises, read_log};

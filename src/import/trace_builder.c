@@ -4,39 +4,53 @@
 
 #include <string.h>
 
-static void append(struct trace_builder *builder, enum trace_table table, const void *rows,
-                   size_t count)
+void builder_append(struct trace_builder *builder, enum trace_table table, const void *rows,
+                    size_t count)
 {
     builder->sink.append(builder->sink.context, table, rows, count);
     builder->rows[table] += count;
 }
 
+uint64_t builder_store_text(struct trace_builder *builder, struct text_table *table,
+                            const char *text)
+{
+    uint32_t number = string_pool_number(&table->texts, text);
+    if (number == table->offsets.count) {
+        ARRAY_PUSH(&table->offsets, builder->rows[table->table]);
+        builder_append(builder, table->table, text, strlen(text) + 1);
+    }
+    return table->offsets.items[number];
+}
+
 static uint64_t text_offset(struct trace_builder *builder, const char *text)
 {
-    uint32_t number = string_pool_number(&builder->texts, text);
-    if (number == builder->text_offsets.count) {
-        ARRAY_PUSH(&builder->text_offsets, builder->rows[TRACE_TEXT]);
-        append(builder, TRACE_TEXT, text, strlen(text) + 1);
-    }
-    return builder->text_offsets.items[number];
+    return builder_store_text(builder, &builder->text, text);
 }
 
 const char *builder_text(const struct trace_builder *builder, uint64_t offset)
 {
-    return builder->texts.strings
-        .items[ARRAY_COUNT_AT_OR_BELOW(&builder->text_offsets, offset) - 1];
+    const struct text_table *table = &builder->text;
+    return table->texts.strings.items[ARRAY_COUNT_AT_OR_BELOW(&table->offsets, offset) - 1];
+}
+
+static void text_table_free(struct text_table *table)
+{
+    string_pool_free(&table->texts);
+    free(table->offsets.items);
 }
 
 struct trace_builder *builder_create(struct trace_sink sink)
 {
     struct trace_builder *builder = allocate(1, sizeof *builder);
     builder->sink = sink;
+    builder->text.table = TRACE_TEXT;
+    builder->names.table = TRACE_NAMES;
     builder->source.source = NO_VALUE;
     text_offset(builder, "");
     return builder;
 }
 
-static void end_source(struct trace_builder *builder)
+void builder_end_source(struct trace_builder *builder)
 {
     builder_end_segment(builder);
     if (builder->dictionary.blocks.count > 0) {
@@ -47,8 +61,9 @@ static void end_source(struct trace_builder *builder)
         struct process_row row = builder->source;
         row.pid = builder->processes.items[i].pid;
         row.mappings = builder->loaded.count;
-        append(builder, TRACE_PROCESSES, &row, 1);
+        builder_append(builder, TRACE_PROCESSES, &row, 1);
     }
+    builder->source.source = NO_VALUE;
     builder->processes.count = 0;
     builder->loaded.count = 0;
     pair_map_free(&builder->process_numbers);
@@ -56,10 +71,12 @@ static void end_source(struct trace_builder *builder)
 
 void builder_finish(struct trace_builder *builder)
 {
-    end_source(builder);
+    builder_end_source(builder);
     dictionary_free(&builder->dictionary);
-    string_pool_free(&builder->texts);
-    free(builder->text_offsets.items);
+    text_table_free(&builder->text);
+    text_table_free(&builder->names);
+    pair_map_free(&builder->place_parts);
+    pair_map_free(&builder->place_numbers);
     free(builder->processes.items);
     free(builder->loaded.items);
     free(builder);
@@ -76,7 +93,7 @@ bool builder_begin_source(struct trace_builder *builder, const struct trace_sour
     row.tracer = text_offset(builder, source->tracer);
     if (row.source == builder->source.source && row.rank == builder->source.rank)
         return false;
-    end_source(builder);
+    builder_end_source(builder);
     builder->source = row;
     return true;
 }
@@ -102,7 +119,7 @@ void builder_load_module(struct trace_builder *builder, const struct loaded_modu
     row.build_id = text_offset(builder, module->build_id);
     mark_load_map_change(builder, MARK_MAP, builder->loaded.count);
     ARRAY_PUSH(&builder->loaded, row);
-    append(builder, TRACE_MAPPINGS, &row, 1);
+    builder_append(builder, TRACE_MAPPINGS, &row, 1);
 }
 
 void builder_unload_module(struct trace_builder *builder, uint64_t address)
@@ -160,8 +177,9 @@ void builder_end_segment(struct trace_builder *builder)
     builder_end_block(builder);
     end_chunk(builder);
     struct segment_row *segment = &builder->segment;
-    bool keep = builder->in_segment && segment->chunks > 0;
+    bool keep = builder->in_segment && (segment->chunks > 0 || builder->segment_has_units);
     builder->in_segment = false;
+    builder->segment_has_units = false;
     if (!keep)
         return;
 
@@ -173,7 +191,7 @@ void builder_end_segment(struct trace_builder *builder)
         segment->order_time = min_u64(segment->timestamp, builder->timestamp);
     segment->marks = builder->rows[TRACE_MARKS] - segment->first_mark;
     segment->heap_events = builder->rows[TRACE_HEAP] - segment->first_heap_event;
-    append(builder, TRACE_SEGMENTS, segment, 1);
+    builder_append(builder, TRACE_SEGMENTS, segment, 1);
 }
 
 /* Events fall between blocks. */
@@ -186,7 +204,7 @@ static uint64_t event_position(struct trace_builder *builder)
 void builder_mark(struct trace_builder *builder, enum mark_kind kind, uint64_t value)
 {
     struct mark_row row = {event_position(builder), kind, value};
-    append(builder, TRACE_MARKS, &row, 1);
+    builder_append(builder, TRACE_MARKS, &row, 1);
     if (kind != MARK_TIMESTAMP)
         return;
     builder->timestamp = value;
@@ -199,7 +217,7 @@ void builder_mark(struct trace_builder *builder, enum mark_kind kind, uint64_t v
 void builder_heap_event(struct trace_builder *builder, struct heap_row event)
 {
     event.position = event_position(builder);
-    append(builder, TRACE_HEAP, &event, 1);
+    builder_append(builder, TRACE_HEAP, &event, 1);
 }
 
 void builder_note_stack(struct trace_builder *builder, uint64_t address)

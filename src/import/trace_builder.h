@@ -37,6 +37,13 @@ struct segment_start {
  * the source's modules, in the order they were added, or MAPPING_AMBIGUOUS. */
 typedef uint64_t overlap_resolver(void *context, uint64_t address, uint64_t end);
 
+/* A table of strings, each stored once. */
+struct text_table {
+    enum trace_table table;
+    struct string_pool texts;
+    struct u64_array offsets;
+};
+
 struct trace_builder {
     struct block_execution open; /* the block being collected */
     uint64_t next_address;
@@ -63,8 +70,14 @@ struct trace_builder {
 
     struct trace_sink sink;
     uint64_t rows[TRACE_TABLE_COUNT];
-    struct string_pool texts;
-    struct u64_array text_offsets;
+    struct text_table text;
+
+    /* See unit_builder.h. */
+    struct unit_row unit;
+    bool segment_has_units;
+    struct text_table names;
+    struct pair_map place_parts;
+    struct pair_map place_numbers;
 };
 
 struct trace_builder *builder_create(struct trace_sink sink);
@@ -72,8 +85,16 @@ struct trace_builder *builder_create(struct trace_sink sink);
 /* Writes what is pending, and frees the builder. */
 void builder_finish(struct trace_builder *builder);
 
+void builder_append(struct trace_builder *builder, enum trace_table table, const void *rows,
+                    size_t count);
+/* Returns the text's offset. */
+uint64_t builder_store_text(struct trace_builder *builder, struct text_table *table,
+                            const char *text);
+
 /* Returns false if that source is the current one, whose load map then stays. */
 bool builder_begin_source(struct trace_builder *builder, const struct trace_source *source);
+/* After this, even the same source starts with an empty load map. */
+void builder_end_source(struct trace_builder *builder);
 void builder_flag_source(struct trace_builder *builder, uint64_t process_flags);
 
 /* The text at an offset that one of the builder's rows holds. */
@@ -83,7 +104,7 @@ const char *builder_text(const struct trace_builder *builder, uint64_t offset);
 void builder_load_module(struct trace_builder *builder, const struct loaded_module *module);
 void builder_unload_module(struct trace_builder *builder, uint64_t address);
 
-/* Ends the current segment first. A segment with no reference is dropped. */
+/* Ends the current segment first. A segment with no reference and no unit is dropped. */
 void builder_begin_segment(struct trace_builder *builder, struct segment_start start);
 void builder_end_segment(struct trace_builder *builder);
 

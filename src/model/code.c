@@ -63,13 +63,25 @@ static bool add_block(struct code *code, struct dictionary_cursor *cursor,
     return block.instructions + block.sites <= MAX_BLOCK_REFERENCES;
 }
 
+/* The ledger has metrics only for what the catalog announced. */
+static bool fits_metrics(const struct stored_dictionary *dictionary, const struct run *run)
+{
+    bool fits = true;
+    for (size_t i = 0; !run->has_traces && i < dictionary->extent.instructions; i++)
+        fits &= dictionary->instructions[i].fetch == FETCH_LABEL;
+    for (size_t i = 0; i < dictionary->extent.sites; i++)
+        fits &= dictionary->sites[i].kind == ACCESS_SAMPLE ? run->has_samples : run->has_traces;
+    return fits;
+}
+
 bool code_add_dictionary(struct code *code, const struct stored_dictionary *dictionary,
                          struct ledger *ledger)
 {
     const struct dictionary_row *extent = &dictionary->extent;
     if (!range_fits(code->blocks.count, extent->blocks, NO_INDEX) ||
         !range_fits(code->instructions.count, extent->instructions, NO_INDEX) ||
-        !range_fits(code->sites.count, extent->sites, NO_INDEX))
+        !range_fits(code->sites.count, extent->sites, NO_INDEX) ||
+        !fits_metrics(dictionary, ledger->run))
         return false;
     ledger_expect(ledger, extent->instructions);
 
@@ -99,7 +111,9 @@ void site_charge(const struct site *site, uint32_t account, uint64_t count, stru
         ledger_charge(ledger, account, METRIC_STORES, count);
         ledger_charge(ledger, account, METRIC_BYTES_WRITTEN, count * site->size);
     }
-    if (site->kind >= ACCESS_PREFETCH)
+    if (site->kind == ACCESS_SAMPLE)
+        ledger_charge(ledger, account, ledger->sample_metric, count);
+    else if (site->kind >= ACCESS_PREFETCH)
         ledger_charge(ledger, account, METRIC_PREFETCHES, count);
 }
 

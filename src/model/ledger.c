@@ -6,18 +6,23 @@
 
 struct ledger ledger_create(const struct run *run, bool keeps_threads)
 {
-    return (struct ledger){
-        .run = run,
-        .keeps_threads = keeps_threads,
-        .metrics = text_split("instructions loads stores prefetches bytes_read bytes_written", " "),
-        .formulas = text_split("accesses=loads + stores", "="),
-        .thread = NO_INDEX,
-    };
+    static const char *const trace_metrics[] = {"instructions", "loads",      "stores",
+                                                "prefetches",   "bytes_read", "bytes_written"};
+    struct ledger ledger = {.run = run, .keeps_threads = keeps_threads, .thread = NO_INDEX};
+    if (run->has_traces) {
+        for (size_t i = 0; i < COUNT_OF(trace_metrics); i++)
+            ledger_add_metric(&ledger, trace_metrics[i]);
+        ledger_add_formula(&ledger, "accesses", "loads + stores");
+    }
+    return ledger;
 }
 
 void ledger_free(struct ledger *ledger)
 {
-    text_list_free(&ledger->metrics);
+    free(ledger->metrics.items);
+    string_pool_free(&ledger->names);
+    places_free(&ledger->places);
+    table_free(&ledger->own_totals);
     text_list_free(&ledger->formulas);
     pair_map_free(&ledger->numbers);
     free(ledger->accounts.items);
@@ -29,15 +34,23 @@ void ledger_free(struct ledger *ledger)
     free(ledger->totals);
 }
 
+size_t ledger_add_measure(struct ledger *ledger, struct measure measure)
+{
+    measure.name = string_pool_add(&ledger->names, measure.name);
+    measure.group = string_pool_add(&ledger->names, measure.group);
+    ARRAY_PUSH(&ledger->metrics, measure);
+    return ledger->metrics.count - 1;
+}
+
 void ledger_add_metric(struct ledger *ledger, const char *name)
 {
-    text_list_add(&ledger->metrics, name);
+    ledger_add_measure(ledger, (struct measure){.name = name, .group = TRACE_GROUP});
 }
 
 size_t ledger_metric(const struct ledger *ledger, const char *name)
 {
     size_t number = 0;
-    while (!text_equal(ledger->metrics.items[number], name))
+    while (number < ledger->metrics.count && !text_equal(ledger->metrics.items[number].name, name))
         number++;
     return number;
 }
@@ -52,8 +65,11 @@ struct table ledger_metric_table(const struct ledger *ledger, const char *name, 
                                  const char *keys)
 {
     char *declaration = text_copy(keys);
-    for (size_t i = 0; i < ledger->metrics.count; i++)
-        text_append(&declaration, " %s", ledger->metrics.items[i]);
+    for (size_t i = 0; i < ledger->metrics.count; i++) {
+        char *column = column_name_encode(ledger->metrics.items[i].name);
+        text_append(&declaration, " %s", column);
+        free(column);
+    }
     struct table table = table_create(name, title, declaration);
     free(declaration);
     return table;
@@ -65,6 +81,7 @@ void ledger_open(struct ledger *ledger)
     ledger->thread_sites =
         ledger_metric_table(ledger, "thread_sites", "", "thread:id module:module address:hex");
     ledger->object_sites = ledger_metric_table(ledger, "", "", "object module address");
+    ledger->own_totals = ledger_metric_table(ledger, "", "", "module address");
 }
 
 void ledger_expect(struct ledger *ledger, size_t accounts)
@@ -92,6 +109,11 @@ uint32_t ledger_account(struct ledger *ledger, struct location location)
 {
     return open_account(ledger,
                         (struct account){location.address, location.module, NO_INDEX, false});
+}
+
+uint32_t ledger_place_account(struct ledger *ledger, uint64_t place)
+{
+    return ledger_account(ledger, (struct location){ledger->run->place_module, place});
 }
 
 uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object)
@@ -151,17 +173,53 @@ void ledger_select_thread(struct ledger *ledger, uint32_t thread)
     ledger->thread_totals = add_thread_row(ledger, thread) + THREAD_KEYS;
 }
 
-static void publish_threads(struct ledger *ledger, struct results *results)
+void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric, uint64_t amount)
+{
+    uint64_t *row = table_add(&ledger->own_totals, NULL);
+    row[SITE_MODULE] = ledger->accounts.items[account].module;
+    row[SITE_ADDRESS] = ledger->accounts.items[account].address;
+    row[SITE_KEYS + metric] = amount;
+}
+
+static void publish_measures(const struct ledger *ledger, struct results *results)
+{
+    struct table table =
+        table_create("measures", "", "name:text group:text holder:label=all|functions|loops");
+    for (size_t i = 0; i < ledger->metrics.count; i++) {
+        const struct measure *measure = &ledger->metrics.items[i];
+        uint64_t name = results_text(results, measure->name);
+        table_add(&table,
+                  (uint64_t[]){name, results_text(results, measure->group), measure->holder});
+    }
+    results_publish_from_root(results, &table);
+    results_publish_texts(results, "formulas", "name:text formula:text", &ledger->formulas);
+}
+
+static void take_own_totals(const struct ledger *ledger, struct table *sites)
+{
+    for (size_t metric = 0; metric < ledger->metrics.count; metric++)
+        for (size_t row = 0; ledger->metrics.items[metric].has_own_totals && row < sites->rows;
+             row++)
+            table_row(sites, row)[SITE_KEYS + metric] = 0;
+    for (size_t row = 0; row < ledger->own_totals.rows; row++)
+        table_add(sites, table_row(&ledger->own_totals, row));
+}
+
+static void publish_totals(struct ledger *ledger, const struct table *sites,
+                           struct results *results)
 {
     size_t width = ledger->metrics.count;
     uint64_t *totals = ledger->totals = allocate(width, sizeof *totals);
-    for (size_t row = 0; row < ledger->threads.rows; row++)
+    for (size_t row = 0; row < sites->rows; row++)
         for (size_t metric = 0; metric < width; metric++)
-            totals[metric] += table_row(&ledger->threads, row)[THREAD_KEYS + metric];
+            totals[metric] += table_row(sites, row)[SITE_KEYS + metric];
     team_combine(results->team, totals, width, TEAM_SUM);
     for (size_t metric = 0; metric < width; metric++)
-        results_total(results, ledger->metrics.items[metric], totals[metric]);
+        results_total(results, ledger->metrics.items[metric].name, totals[metric]);
+}
 
+static void publish_threads(struct ledger *ledger, struct results *results)
+{
     /* A thread that made no reference has no chunk, but still gets its row. */
     for (uint32_t thread = results->team->rank; thread < ledger->run->threads.count;
          thread += results->team->size)
@@ -175,7 +233,7 @@ void ledger_publish(struct ledger *ledger, struct results *results)
     struct table sites = ledger_metric_table(ledger, "sites", "", "module:module address:code");
     struct table *thread_sites = &ledger->thread_sites;
     flush_accounts(ledger, ledger->keeps_threads ? thread_sites : &sites);
-    results_publish_texts(results, "formulas", "name:text formula:text", &ledger->formulas);
+    publish_measures(ledger, results);
     publish_threads(ledger, results);
 
     if (ledger->keeps_threads) {
@@ -184,6 +242,10 @@ void ledger_publish(struct ledger *ledger, struct results *results)
             table_add(&sites, table_row(thread_sites, row) + THREAD_SITE_MODULE);
         results_publish(results, thread_sites, order_by_keys(THREAD_SITE_KEYS), NO_VALUE);
     }
+    take_own_totals(ledger, &sites);
     table_reduce(results->team, &sites, SITE_KEYS, SITE_KEYS);
+    publish_totals(ledger, &sites, results);
     results_publish(results, &sites, order_by_keys(SITE_KEYS), NO_VALUE);
+    if (ledger->run->units.count > 0)
+        places_publish(&ledger->places, ledger->run->place_module, results);
 }

@@ -5,10 +5,11 @@
 #ifndef HPCMEM_MODEL_LEDGER_H
 #define HPCMEM_MODEL_LEDGER_H
 
-#include "model/results.h"
+#include "model/measure.h"
+#include "model/places.h"
 #include "model/run.h"
 
-/* The metrics of every trace. Analyses add theirs after these. */
+/* The metrics of a run that has traces. Analyses add theirs after these. */
 enum trace_metric {
     METRIC_INSTRUCTIONS,
     METRIC_LOADS,
@@ -29,7 +30,10 @@ struct ledger {
     const struct run *run;
     bool keeps_threads;
     bool charges_objects;
-    struct text_list metrics;
+    struct measures metrics;
+    struct string_pool names;
+    size_t first_flat_metric;  /* those from here on have the names that their inputs give */
+    size_t sample_metric;      /* if the run has samples of data addresses */
     struct text_list formulas; /* name, formula, name, formula, ... */
     struct pair_map numbers;
     ARRAY(struct account) accounts;
@@ -39,6 +43,8 @@ struct ledger {
     uint64_t *thread_totals; /* of the current thread */
     struct table threads;
     struct table thread_sites;
+    struct table own_totals; /* rows of "sites" */
+    struct places places;
     /* These two are complete after ledger_publish. */
     struct table object_sites; /* this rank's: an object's number, then a row of "sites" */
     uint64_t *totals;          /* of all ranks, by metric */
@@ -49,7 +55,11 @@ struct ledger ledger_create(const struct run *run, bool keeps_threads);
 void ledger_free(struct ledger *ledger);
 
 /* All metrics must be added before ledger_open. They are numbered in order. */
+size_t ledger_add_measure(struct ledger *ledger, struct measure measure);
+/* An additive metric of traces. */
 void ledger_add_metric(struct ledger *ledger, const char *name);
+
+/* The metric's number, or the count of metrics if there is none. */
 size_t ledger_metric(const struct ledger *ledger, const char *name);
 
 /* Offers a ready-made derived metric. Its formula may name only the ledger's own metrics. */
@@ -63,6 +73,8 @@ struct table ledger_metric_table(const struct ledger *ledger, const char *name, 
 /* Makes room for this many more accounts at once. */
 void ledger_expect(struct ledger *ledger, size_t accounts);
 uint32_t ledger_account(struct ledger *ledger, struct location location);
+/* `place` is a key among the ledger's places. */
+uint32_t ledger_place_account(struct ledger *ledger, uint64_t place);
 uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object);
 
 /* Later charges belong to this thread. A thread can be selected any number of times. */
@@ -79,8 +91,21 @@ static inline void ledger_charge(struct ledger *ledger, uint32_t account, size_t
     ledger->thread_totals[metric] += amount;
 }
 
-/* Collective. Publishes the totals and the tables "formulas", "threads", "sites" and
- * "thread_sites". */
+/* ledger_charge for a metric that has its own totals, which is quicker unless threads are kept. */
+static inline void ledger_charge_thread(struct ledger *ledger, uint32_t account, size_t metric,
+                                        uint64_t amount)
+{
+    if (ledger->keeps_threads)
+        ledger_charge(ledger, account, metric, amount);
+    else
+        ledger->thread_totals[metric] += amount;
+}
+
+/* For a metric that has its own totals: adds to the value of all threads together. */
+void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric, uint64_t amount);
+
+/* Collective. Publishes the totals and the tables "measures", "formulas", "threads", "sites",
+ * "thread_sites" and "places". */
 void ledger_publish(struct ledger *ledger, struct results *results);
 
 #endif

@@ -34,6 +34,15 @@ static bool dictionary_is_consistent(const struct dictionary_row *row, const uin
            range_fits(row->first_site, row->sites, rows[TRACE_SITES]);
 }
 
+static bool unit_is_consistent(const struct unit_row *row, const uint64_t *rows)
+{
+    return row->kind < UNIT_KIND_COUNT && row->label < rows[TRACE_TEXT] &&
+           (row->kind == UNIT_GCOV_NOTES || row->kind == UNIT_REMARK
+                ? row->segment == NO_VALUE
+                : row->segment < rows[TRACE_SEGMENTS]) &&
+           range_fits(row->first_row, row->rows, rows[unit_table(row->kind)]);
+}
+
 bool part_header_is_consistent(const struct part_header *header,
                                const uint64_t rows[TRACE_TABLE_COUNT])
 {
@@ -46,6 +55,8 @@ bool part_header_is_consistent(const struct part_header *header,
         ok = segment_is_consistent(&header->segments.items[i], rows);
     for (size_t i = 0; ok && i < header->dictionaries.count; i++)
         ok = dictionary_is_consistent(&header->dictionaries.items[i], rows);
+    for (size_t i = 0; ok && i < header->units.count; i++)
+        ok = unit_is_consistent(&header->units.items[i], rows);
     return ok;
 }
 
@@ -62,6 +73,7 @@ void part_header_pack(const struct part_header *header, struct buffer *buffer)
     PACK_ARRAY(buffer, &header->mappings);
     PACK_ARRAY(buffer, &header->segments);
     PACK_ARRAY(buffer, &header->dictionaries);
+    PACK_ARRAY(buffer, &header->units);
 }
 
 struct part_header part_header_unpack(struct unpacker *unpacker)
@@ -78,6 +90,7 @@ struct part_header part_header_unpack(struct unpacker *unpacker)
     UNPACK_ARRAY(unpacker, &header.mappings);
     UNPACK_ARRAY(unpacker, &header.segments);
     UNPACK_ARRAY(unpacker, &header.dictionaries);
+    UNPACK_ARRAY(unpacker, &header.units);
     return header;
 }
 
@@ -90,6 +103,7 @@ void part_header_free(struct part_header *header)
     free(header->mappings.items);
     free(header->segments.items);
     free(header->dictionaries.items);
+    free(header->units.items);
 }
 
 static int compare_parts(const void *left, const void *right)

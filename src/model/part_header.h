@@ -17,6 +17,7 @@ struct part_header {
     ARRAY(struct mapping_row) mappings;
     ARRAY(struct segment_row) segments;
     ARRAY(struct dictionary_row) dictionaries;
+    ARRAY(struct unit_row) units;
 };
 
 struct part_headers {

@@ -1,7 +1,9 @@
 #include "model/reduced.h"
 
-#include "model/ledger.h"
+#include "model/coverage_columns.h"
+#include "model/measure.h"
 #include "model/object_columns.h"
+#include "model/places.h"
 
 enum { PIECE_ROWS = 2048 };
 
@@ -16,7 +18,7 @@ const struct reduced_table *reduced_find(const struct reduced_profile *profile, 
 const char *reduced_find_broken_table(const struct reduced_profile *profile)
 {
     const struct reduced_table *sites = reduced_find(profile, "sites");
-    if (!sites || sites->schema.width <= SITE_KEYS + METRIC_BYTES_WRITTEN)
+    if (!sites || sites->schema.width <= SITE_KEYS)
         return "sites";
     size_t metrics = sites->schema.width - SITE_KEYS;
     const struct {
@@ -35,6 +37,15 @@ const char *reduced_find_broken_table(const struct reduced_profile *profile)
         {"heap_sites", HEAP_SITE_WIDTH, true},
         {"sharing", SHARING_WIDTH, true},
         {"sharing_sites", SHARER_WIDTH, true},
+        {"measures", MEASURE_WIDTH, true},
+        {"places", PLACE_WIDTH, true},
+        {"coverage", COVERED_WIDTH, true},
+        {"functions", COVERED_WIDTH, true},
+        {"branches", BRANCH_WIDTH, true},
+        {"call_sites", CALL_WIDTH, true},
+        {"indirect_sites", INDIRECT_WIDTH, true},
+        {"loop_sites", LOOP_WIDTH, true},
+        {"gcda_files", GCDA_WIDTH, true},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
         const struct reduced_table *table = reduced_find(profile, needs[i].name);
@@ -62,9 +73,12 @@ uint64_t reduced_take_text(struct reduced_profile *profile, char *text)
 
 bool reduced_is_internal(const struct reduced_table *table)
 {
-    const char *name = table->schema.name;
-    return text_equal(name, "sites") || text_ends_with(name, "_sites") ||
-           text_equal(name, "formulas") || text_equal(name, "notes");
+    static const char *const internal[] = {"sites",  "formulas",   "notes",     "measures",
+                                           "places", "gcda_files", "gcda_words"};
+    for (size_t i = 0; i < COUNT_OF(internal); i++)
+        if (text_equal(table->schema.name, internal[i]))
+            return true;
+    return text_ends_with(table->schema.name, "_sites");
 }
 
 struct row_cursor row_cursor_open(const struct reduced_profile *profile,

@@ -1,7 +1,9 @@
 #include "model/run.h"
 
+#include "base/path.h"
 #include "base/string_pool.h"
 #include "model/load_map.h"
+#include "model/places.h"
 
 #include <string.h>
 
@@ -185,6 +187,47 @@ static void number_threads(struct run *run)
     }
 }
 
+static int compare_units(const void *left, const void *right)
+{
+    const struct run_unit *a = left;
+    const struct run_unit *b = right;
+    int order = compare_u64(a->thread + 1U, b->thread + 1U);
+    order = order ? order : text_compare_natural(a->label, b->label);
+    order = order ? order : compare_u64(a->part, b->part);
+    return order ? order : compare_u64(a->row->first_row, b->row->first_row);
+}
+
+static void collect_units(struct run *run)
+{
+    struct pair_map threads = {0}; /* by part and segment */
+    for (size_t i = 0; i < run->segments.count; i++) {
+        const struct run_segment *segment = &run->segments.items[i];
+        const struct segment_row *first = run->parts.items[segment->part].segments.items;
+        bool is_traced = run_is_traced(run, segment->process);
+        run->has_traces |= is_traced;
+        run->has_samples |= !is_traced && segment->row->chunks > 0;
+        *pair_map_slot(&threads, segment->part, (uint64_t)(segment->row - first)) =
+            segment->thread + 1;
+    }
+
+    for (uint32_t part = 0; part < run->parts.count; part++) {
+        const struct part_header *header = &run->parts.items[part];
+        for (size_t i = 0; i < header->units.count; i++) {
+            const struct unit_row *row = &header->units.items[i];
+            uint32_t thread = (uint32_t)pair_map_get(&threads, part, row->segment) - 1;
+            ARRAY_PUSH(&run->units,
+                       ((struct run_unit){row, part_text(header, row->label), part, thread}));
+            run->unit_kinds |= UNIT_BIT(row->kind);
+        }
+    }
+    pair_map_free(&threads);
+    ARRAY_SORT(&run->units, compare_units);
+
+    run->place_module = (uint32_t)run->modules.count;
+    if (run->units.count > 0)
+        ARRAY_PUSH(&run->modules, ((struct module){PLACE_MODULE_PATH, ""}));
+}
+
 void run_build(struct run *run)
 {
     collect_modules(run);
@@ -197,6 +240,7 @@ void run_build(struct run *run)
     string_pool_free(&index.origins);
     number_processes(run);
     number_threads(run);
+    collect_units(run);
 }
 
 void run_free(struct run *run)
@@ -212,6 +256,7 @@ void run_free(struct run *run)
     free(run->processes.items);
     free(run->threads.items);
     free(run->segments.items);
+    free(run->units.items);
 }
 
 struct location run_locate_in_mapping(const struct run *run, uint32_t part, uint64_t mapping,
@@ -243,4 +288,15 @@ const struct run_process *run_find_flagged(const struct run *run, uint64_t flags
         if (run->processes.items[i].flags & flags)
             return &run->processes.items[i];
     return NULL;
+}
+
+bool run_process_is_from(const struct run *run, uint32_t process, const char *path)
+{
+    const struct run_process *owner = &run->processes.items[process];
+    char *part = path_absolute(run->parts.items[owner->part].path);
+    /* An import on the way goes to a hidden folder. */
+    bool is_from = path_is_within(owner->source, path) ||
+                   (path_is_within(part, path) && !strstr(part + strlen(path), "/."));
+    free(part);
+    return is_from;
 }

@@ -57,6 +57,13 @@ struct run_segment {
     bool in_main_thread;
 };
 
+struct run_unit {
+    const struct unit_row *row;
+    const char *label;
+    uint32_t part;
+    uint32_t thread; /* NO_INDEX for a unit that every rank needs */
+};
+
 struct run {
     struct part_headers parts;
     uint32_t **mapping_modules; /* by part and mapping */
@@ -64,6 +71,12 @@ struct run {
     ARRAY(struct run_process) processes;
     ARRAY(struct run_thread) threads;   /* by process */
     ARRAY(struct run_segment) segments; /* by thread, in the order of execution */
+    ARRAY(struct run_unit) units;       /* those of no thread by label, then the rest by thread */
+
+    unsigned unit_kinds;   /* a bit for each that occurs */
+    uint32_t place_module; /* the last, which stands for named places; only with units */
+    bool has_traces;
+    bool has_samples; /* of data addresses */
 };
 
 /* Builds the catalog from `run->parts`, whose sets must have been checked. */
@@ -77,5 +90,13 @@ struct location run_locate(const struct run *run, uint32_t process, uint64_t add
 
 /* The first process with any of the flags, or NULL. */
 const struct run_process *run_find_flagged(const struct run *run, uint64_t flags);
+
+static inline bool run_is_traced(const struct run *run, uint32_t process)
+{
+    return !(run->processes.items[process].flags & PROCESS_UNTRACED);
+}
+
+/* Whether the process was imported from, or is stored in, this absolute path or below it. */
+bool run_process_is_from(const struct run *run, uint32_t process, const char *path);
 
 #endif

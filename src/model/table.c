@@ -1,19 +1,45 @@
 #include "model/table.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static const char *const type_names[COLUMN_TYPE_COUNT] = {
     [COLUMN_COUNT] = "count", [COLUMN_ID] = "id",         [COLUMN_HEX] = "hex",
     [COLUMN_BYTES] = "bytes", [COLUMN_REAL] = "real",     [COLUMN_LABEL] = "label",
     [COLUMN_TEXT] = "text",   [COLUMN_MODULE] = "module", [COLUMN_SYMBOL] = "symbol",
-    [COLUMN_CODE] = "code",
+    [COLUMN_CODE] = "code",   [COLUMN_FILE] = "file",
 };
+
+char *column_name_encode(const char *name)
+{
+    char *encoded = text_copy("");
+    for (; *name; name++)
+        text_append(&encoded, isalnum((unsigned char)*name) || *name == '_' ? "%c" : "%%%02x",
+                    (unsigned char)*name);
+    return encoded;
+}
+
+static char *decode_column_name(const char *encoded)
+{
+    char *name = text_copy(encoded);
+    char *out = name;
+    for (const char *in = encoded; *in; out++) {
+        bool is_escape =
+            in[0] == '%' && isxdigit((unsigned char)in[1]) && isxdigit((unsigned char)in[2]);
+        *out = *in;
+        if (is_escape)
+            *out = (char)strtoul((char[]){in[1], in[2], '\0'}, NULL, 16);
+        in += is_escape ? 3 : 1;
+    }
+    *out = '\0';
+    return name;
+}
 
 static bool parse_column(const char *declaration, bool follows_module, struct column *column)
 {
     struct text_list words = text_split(declaration, ":=");
     const char *parameter = words.count > 2 ? words.items[2] : "";
-    column->name = text_copy(words.count > 0 ? words.items[0] : "");
+    column->name = decode_column_name(words.count > 0 ? words.items[0] : "");
     while (words.count > 1 && column->type < COLUMN_TYPE_COUNT &&
            !text_equal(words.items[1], type_names[column->type]))
         column->type++;
@@ -197,6 +223,16 @@ void table_sum_by_key(struct table *table, size_t keys)
         }
     }
     table->rows = kept;
+}
+
+void row_sums_add(struct row_sums *sums, const uint64_t *row)
+{
+    enum { SLACK = 1 << 14 };
+    table_add(&sums->table, row);
+    if (sums->table.rows < 2 * sums->summed_rows + SLACK)
+        return;
+    table_sum_by_key(&sums->table, sums->keys);
+    sums->summed_rows = sums->table.rows;
 }
 
 void top_rows_offer(struct top_rows *top, const uint64_t *row)

@@ -19,6 +19,7 @@ enum column_type {
     COLUMN_REAL,   /* the bits of a double */
     COLUMN_LABEL,  /* an index into the parameter's "|"-separated words */
     COLUMN_TEXT,   /* an index into the profile's texts */
+    COLUMN_FILE,   /* likewise, of a source file's path as it was recorded */
     COLUMN_MODULE, /* an index into the profile's modules */
     COLUMN_SYMBOL, /* PARAMETER bytes at an ELF address in the previous column's module */
     COLUMN_CODE,   /* an instruction at an ELF address in the previous column's module */
@@ -45,6 +46,10 @@ struct table {
 /* A bad declaration gives a width of 0. Release with table_free. */
 struct table table_create(const char *name, const char *title, const char *declaration);
 void table_free(struct table *table);
+
+/* Any text as a NAME in a declaration: "%" and two hex digits stand for a byte. The caller frees.
+ */
+char *column_name_encode(const char *name);
 
 /* Copies `width` cells, or zeros for NULL. The result is valid until the table next grows. */
 uint64_t *table_add(struct table *table, const uint64_t *row);
@@ -82,6 +87,16 @@ void table_sort(struct table *table, struct row_order order);
 
 /* Sorts by the first `keys` columns, and adds up the other columns of rows with equal keys. */
 void table_sum_by_key(struct table *table, size_t keys);
+
+/* Sums rows by key as they come, in memory proportional to the distinct keys.
+ * Finish with table_sum_by_key. */
+struct row_sums {
+    struct table table;
+    size_t keys;
+    size_t summed_rows;
+};
+
+void row_sums_add(struct row_sums *sums, const uint64_t *row);
 
 /* Keeps the first `limit` of the rows offered, in memory proportional to the limit. */
 struct top_rows {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/number.h"
+#include "model/unit_format.h"
 
 #include <stddef.h>
 
@@ -44,6 +45,7 @@ enum access_kind {
     ACCESS_MODIFY,
     ACCESS_PREFETCH,
     ACCESS_CODE_PREFETCH,
+    ACCESS_SAMPLE, /* a sampled data address, of unknown kind and size */
     ACCESS_KIND_COUNT
 };
 
@@ -72,6 +74,7 @@ enum process_flag {
     PROCESS_CRASHED = 1 << 3,
     PROCESS_NO_DATA = 1 << 4,
     PROCESS_BY_CORE = 1 << 5,
+    PROCESS_UNTRACED = 1 << 6, /* its counts come from units; any addresses are samples */
 };
 
 enum mapping_flag { MAPPING_GUESSED = 1 << 0 };
@@ -189,8 +192,19 @@ enum trace_table {
     TRACE_CHUNKS,
     TRACE_MARKS,
     TRACE_HEAP,
+    TRACE_UNITS,
+    TRACE_NAMES,
+    TRACE_PLACES,
+    TRACE_COSTS,
+    TRACE_WORDS,
     TRACE_TABLE_COUNT
 };
+
+/* The table that holds the rows of a unit. */
+static inline enum trace_table unit_table(uint64_t kind)
+{
+    return kind == UNIT_COSTS ? TRACE_COSTS : TRACE_WORDS;
+}
 
 /* A sink keeps its first failure in the error that it was created with, and then does nothing. */
 struct trace_sink {

@@ -69,14 +69,16 @@ void catalog_publish(const struct run *run, struct results *results)
     }
     results_publish_from_root(results, &modules);
 
-    struct table processes = table_create("processes", "Processes",
-                                          "process:id rank:id host:text pid:id input:text threads");
+    struct table processes =
+        table_create("processes", "Processes",
+                     "process:id rank:id host:text pid:id input:text threads tool:text");
     for (size_t i = 0; i < run->processes.count; i++) {
         const struct run_process *process = &run->processes.items[i];
         uint64_t host = results_text(results, process->host);
         uint64_t input = results_text(results, process->source);
         table_add(&processes,
-                  (uint64_t[]){i, process->rank, host, process->pid, input, process->threads});
+                  (uint64_t[]){i, process->rank, host, process->pid, input, process->threads,
+                               results_text(results, process->tracer)});
     }
     results_publish_from_root(results, &processes);
 
@@ -86,6 +88,13 @@ void catalog_publish(const struct run *run, struct results *results)
             results_note(results, "The trace of process %td %s.", process - run->processes.items,
                          limitations[i].note);
     }
+    if (run->has_samples)
+        results_note(results, "Data addresses from perf are sampled: in the tables of lines, "
+                              "regions and objects, each sample counts as one access to one byte.");
+    for (size_t i = 0; i < run->units.count; i++)
+        if (run->units.items[i].row->kind == UNIT_REMARK &&
+            (i == 0 || !text_equal(run->units.items[i].label, run->units.items[i - 1].label)))
+            results_note(results, "%s", run->units.items[i].label);
 }
 
 struct amounts {
@@ -160,14 +169,18 @@ void catalog_print(const struct run *run, const char *name, bool with_processes,
         {"parts", run->parts.count},         {"chunks", all.chunks},
         {"processes", run->processes.count}, {"threads", run->threads.count},
         {"instructions", all.instructions},  {"data accesses", all.accesses},
-        {"heap events", all.heap_events},
+        {"heap events", all.heap_events},    {"profile units", run->units.count},
     };
     write_plain_text(stream, name);
-    fprintf(stream, ": trace store, schema version %" PRIu64 ", %s, %.3f bytes per reference\n",
-            run->parts.items[0].version, format_size(bytes).text,
-            (double)bytes / (double)max_u64(all.instructions + all.accesses, 1));
+    fprintf(stream, ": trace store, schema version %" PRIu64 ", %s", run->parts.items[0].version,
+            format_size(bytes).text);
+    if (run->units.count == 0)
+        fprintf(stream, ", %.3f bytes per reference",
+                (double)bytes / (double)max_u64(all.instructions + all.accesses, 1));
+    putc('\n', stream);
     for (size_t i = 0; i < COUNT_OF(facts); i++)
-        fprintf(stream, "  %-14s %s\n", facts[i].name, format_count(facts[i].value).text);
+        if (facts[i].value > 0 || run->has_traces)
+            fprintf(stream, "  %-14s %s\n", facts[i].name, format_count(facts[i].value).text);
     if (with_processes)
         print_processes(run, stream);
 }

@@ -3,6 +3,7 @@
 #include "pipeline/correlate.h"
 #include "pipeline/destination.h"
 #include "pipeline/import_traces.h"
+#include "pipeline/needs.h"
 #include "pipeline/scan.h"
 #include "pipeline/scan_settings.h"
 #include "store/profile_file.h"
@@ -33,7 +34,7 @@ static bool prepare(struct analysis_run *run, struct error *error)
     const struct job *job = run->job;
     if (!inputs_find(&run->inputs, job, run->team, error))
         return false;
-    if (!run->inputs.profile && !scan_check_metrics(job, error))
+    if (inputs_are_plain_traces(&run->inputs) && !scan_check_metrics(job, error))
         return false;
     for (size_t i = 0; team_is_root(run->team) && i < job->structure_files.count; i++)
         if (!structure_read_xml(job->structure_files.items[i], &run->structures, error))
@@ -79,6 +80,7 @@ static bool open_profile(struct analysis_run *run, struct error *error)
     return (!given || output_copy_file(given, run->destination.path, "profile.h5", error)) &&
            profile_file_open(given ? given : run->profile_path, &run->reduced, error) &&
            scan_settings_check(run->job, &run->reduced, error) &&
+           needs_check(run->job, needs_met_by_profile(&run->reduced), error) &&
            profile_open(&run->profile, &run->reduced, run->job->title, &run->job->rules, error);
 }
 
@@ -117,7 +119,7 @@ static bool drive(struct analysis_run *run, struct error *error)
     if (!team_agree(run->team, error))
         return false;
     correlate(&run->profile, &run->structures, job, run->team);
-    bool has_profile = is_root && profile_finish(&run->profile, &job->metrics, &job->rules, error);
+    bool has_profile = is_root && profile_finish(&run->profile, &job->metrics, error);
     timings_charge(&run->timings, PHASE_CORRELATE);
     if (has_profile && write_result(run, error) && !job->quiet)
         write_summary(&run->profile, stdout, error);

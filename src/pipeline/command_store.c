@@ -7,7 +7,7 @@
 static bool check_importable(const struct inputs *inputs, struct error *error)
 {
     if (inputs->profile || inputs->parts.count > 0)
-        return FAIL(error, "%s: imported already; analyze it as it is, and import only traces",
+        return FAIL(error, "%s: imported already; analyze it as it is, and import only what is not",
                     inputs->profile ? inputs->profile : inputs->parts.items[0]);
     return true;
 }
@@ -30,6 +30,9 @@ bool command_import(struct job *job, const struct team *team, struct error *erro
     if (ok && team_is_root(team) && run_find_flagged(&run, PROCESS_CRASHED))
         diagnose("warning: %s: the traced program crashed, so its trace ends early",
                  run_find_flagged(&run, PROCESS_CRASHED)->source);
+    for (size_t i = 0; ok && team_is_root(team) && i < run.units.count; i++)
+        if (run.units.items[i].row->kind == UNIT_REMARK)
+            diagnose("warning: %s", run.units.items[i].label);
     if (ok && job->stats)
         timings_print(&timings, team);
     run_free(&run);

@@ -44,7 +44,7 @@ static struct table list_open_questions(const struct profile *profile)
         uint64_t size = module->question.data.count;
         if (module->answer.status == MODULE_NOT_SOUGHT)
             size += module->question.code.count;
-        if (size > 0)
+        if (size > 0 && i != profile->place_module)
             table_add(&asked, (uint64_t[]){i, size});
     }
     table_sort(&asked, order_by_largest(ASKED_SIZE, 1));

@@ -4,7 +4,6 @@
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <string.h>
 
 static bool holds_only(const char *folder, const char *pattern)
 {
@@ -39,7 +38,7 @@ static bool check_outside(const char *input, const char *target, struct error *e
 {
     char *absolute = path_absolute(input);
     char *folder = path_absolute(target);
-    if (text_starts_with(absolute, folder) && absolute[strlen(folder)] == '/')
+    if (path_is_within(absolute, folder))
         error_set(error, EXIT_FAILED, "%s: holds the input %s, so it stays; choose another -o",
                   target, input);
     free(folder);

@@ -1,7 +1,10 @@
 #include "pipeline/import_traces.h"
 
 #include "base/share.h"
+#include "import/gcov.h"
+#include "import/table_columns.h"
 #include "store/trace_part.h"
+#include "store/user_columns.h"
 
 #include <regex.h>
 #include <string.h>
@@ -11,6 +14,7 @@ struct import_plan {
     uint64_t total_work;
     uint64_t part;
     uint64_t parts;
+    uint64_t segments; /* that this rank stored */
 };
 
 /* "%d" is short for a group of digits. */
@@ -52,9 +56,12 @@ static bool find_ranks(struct import_plan *plan, const char *pattern, struct err
         return false;
     for (size_t i = 0; i < plan->tasks.count; i++) {
         struct import_task *task = &plan->tasks.items[i];
-        if (!find_rank(&compiled, task->all_files->items[task->file_number].path, &task->rank,
-                       error))
-            break;
+        const struct trace_file *file = &task->all_files->items[task->file_number];
+        char *path =
+            text_format("%s%s", file->path, file->probe.importer == PROBED_GCOV_SET ? "/" : "");
+        if (import_format(&file->probe) != &gcov_notes_importer)
+            find_rank(&compiled, path, &task->rank, error);
+        free(path);
     }
     regfree(&compiled);
     return !error_is_set(error);
@@ -79,7 +86,7 @@ static void share_files(struct import_plan *plan, const struct trace_files *trac
             .host = "",
         };
         /* Only rank 0 has standard input. */
-        if (probe->importer == NO_VALUE) {
+        if (probe->importer == PROBED_PIPE) {
             task.first_piece = 0;
             task.end_piece = team_is_root(team);
         }
@@ -104,22 +111,45 @@ static void number_parts(struct import_plan *plan, const struct team *team)
     free(busy);
 }
 
+static void run_task(struct import_task *task, struct error *error)
+{
+    const struct trace_file *file = &task->all_files->items[task->file_number];
+    if (file->probe.importer == PROBED_GCOV_SET) {
+        gcov_import_set(file->path, task, error);
+    } else if (file->probe.importer == PROBED_COLUMNS) {
+        struct user_table table;
+        if (user_columns_open(&table, file->path, error))
+            import_user_table(&table, file->path, task, error);
+        user_columns_close(&table);
+    } else {
+        struct byte_stream stream;
+        if (stream_open(&stream, file->path, error))
+            import_stream(&stream, task, error);
+        stream_close(&stream);
+        return;
+    }
+    builder_end_segment(task->builder);
+    progress_advance(task->progress, file->probe.work, 0);
+}
+
 static void run_tasks(struct import_plan *plan, struct trace_part *part, struct job *job,
                       struct progress *progress, struct error *error)
 {
     struct trace_builder *builder = builder_create(trace_part_sink(part));
+    struct notes_shelf *notes = notes_shelf_create(plan->tasks.items[0].all_files);
     for (size_t i = 0; i < plan->tasks.count && !error_is_set(error); i++) {
         struct import_task *task = &plan->tasks.items[i];
         task->rules = &job->rules;
+        task->skips_stale = job->skips_stale;
+        task->notes = notes;
         task->builder = builder;
         task->progress = progress;
         if (import_was_abandoned(task))
             break;
-        struct byte_stream stream;
-        if (stream_open(&stream, task->all_files->items[task->file_number].path, error))
-            import_stream(&stream, task, error);
-        stream_close(&stream);
+        run_task(task, error);
     }
+    plan->segments = builder->rows[TRACE_SEGMENTS];
+    notes_shelf_free(notes);
     builder_finish(builder);
 }
 
@@ -163,8 +193,13 @@ bool import_traces(const struct trace_files *traces, const char *folder, struct 
     free(plan.tasks.items);
     if (!team_agree(team, error))
         return false;
-    if (progress.all.references == 0)
-        return FAIL(error, "%s: the trace holds no memory reference; record a longer run",
-                    traces->items[0].path);
-    return true;
+    if (team_sum(team, plan.segments) > 0)
+        return true;
+    if (import_format(&traces->items[0].probe) == &gcov_notes_importer || job->skips_stale)
+        return FAIL(error,
+                    "%s: the inputs hold gcov notes, but no data of that build; run the program, "
+                    "and add the folders of its .gcda files",
+                    job->inputs.items[0]);
+    return FAIL(error, "%s: the trace holds no memory reference; record a longer run",
+                traces->items[0].path);
 }

@@ -3,6 +3,7 @@
 #include "base/pair_map.h"
 #include "base/path.h"
 #include "base/text_file.h"
+#include "import/folder_walk.h"
 
 #include <errno.h>
 #include <string.h>
@@ -18,7 +19,7 @@ static void pack_candidate(struct buffer *packed, struct candidate candidate)
 {
     pack_text(packed, candidate.path);
     pack_text(packed, candidate.named);
-    pack_u64(packed, candidate.is_pipe);
+    pack_u64(packed, candidate.kind);
 }
 
 struct candidate candidate_unpack(struct unpacker *unpacker)
@@ -26,16 +27,18 @@ struct candidate candidate_unpack(struct unpacker *unpacker)
     struct candidate candidate;
     candidate.path = unpack_text(unpacker);
     candidate.named = unpack_text(unpacker);
-    candidate.is_pipe = unpack_u64(unpacker);
+    candidate.kind = (enum candidate_kind)unpack_u64(unpacker);
     return candidate;
 }
 
 static void add_file(struct expansion *expansion, const char *path, const char *named,
                      const struct stat *status)
 {
+    enum candidate_kind kind = S_ISREG(status->st_mode) ? CANDIDATE_FILE : CANDIDATE_PIPE;
+    if (S_ISDIR(status->st_mode))
+        kind = CANDIDATE_GCOV_SET;
     if ((*pair_map_slot(&expansion->seen, status->st_dev, status->st_ino))++ == 0)
-        pack_candidate(expansion->packed,
-                       (struct candidate){path, named, !S_ISREG(status->st_mode)});
+        pack_candidate(expansion->packed, (struct candidate){path, named, kind});
 }
 
 static bool is_raw_trace(const char *path)
@@ -65,8 +68,13 @@ static bool check_converted(const char *raw_path, struct error *error)
 
 static bool add_folder(struct expansion *expansion, const char *folder)
 {
-    struct text_list files = {0};
-    bool ok = path_list_files(folder, true, &files, expansion->error);
+    struct folder_content content;
+    bool ok = folder_walk(folder, &content, expansion->error);
+    struct text_list files = content.files;
+    for (size_t i = 0; i < content.gcov_sets.count; i++)
+        text_list_add(&files, content.gcov_sets.items[i]);
+    text_list_free(&content.gcov_sets);
+
     if (ok && files.count == 0)
         ok =
             FAIL(expansion->error, "%s: the folder holds no finished file; check the path", folder);
@@ -78,7 +86,7 @@ static bool add_folder(struct expansion *expansion, const char *folder)
         else if (stat(path, &status) != 0)
             ok = FAIL(expansion->error, "%s: cannot open: %s; restore or remove it", path,
                       strerror(errno));
-        else if (S_ISREG(status.st_mode))
+        else if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
             add_file(expansion, path, folder, &status);
     }
     text_list_free(&files);

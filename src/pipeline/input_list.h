@@ -5,10 +5,12 @@
 #include "base/buffer.h"
 #include "base/text.h"
 
+enum candidate_kind { CANDIDATE_FILE, CANDIDATE_PIPE, CANDIDATE_GCOV_SET };
+
 struct candidate {
     const char *path;
     const char *named; /* what the user wrote: the path itself, or a folder above it */
-    bool is_pipe;
+    enum candidate_kind kind;
 };
 
 /* Packs the candidates, each file once. */

@@ -1,7 +1,9 @@
 #include "pipeline/inputs.h"
 
+#include "import/table_columns.h"
 #include "pipeline/input_list.h"
 #include "store/identify.h"
+#include "store/user_columns.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -34,17 +36,36 @@ static bool is_named_like_trace(const char *path)
     const char *name = path_base_name(path);
     struct stat status;
     return strstr(name, ".trace.") || text_ends_with(name, ".trace") || strstr(name, ".memtrace") ||
+           text_ends_with(name, ".gcno") || text_starts_with(name, "cachegrind.out") ||
+           text_starts_with(name, "callgrind.out") ||
            (strstr(name, "trace") && stat(path, &status) == 0 && status.st_size == 0);
+}
+
+static bool probe_columns(const char *path, struct trace_probe *probe)
+{
+    struct text_list names = user_columns_list(path);
+    bool is_table = table_shape_of(&names) != NO_TABLE;
+    text_list_free(&names);
+    struct stat status = {0};
+    stat(path, &status);
+    *probe = (struct trace_probe){PROBED_COLUMNS, 1, (uint64_t)status.st_size, NO_VALUE};
+    return is_table;
 }
 
 static enum input_kind recognise(const struct candidate *candidate, struct trace_probe *probe,
                                  struct error *error)
 {
     const char *path = candidate->path;
-    if (candidate->is_pipe) {
-        *probe = (struct trace_probe){.importer = NO_VALUE, .pieces = 1, .pid = NO_VALUE};
+    if (candidate->kind != CANDIDATE_FILE) {
+        /* Sets are about equal, and listing one to learn its size would cost as much as reading it.
+         */
+        enum { SET_WORK = 1 << 20 };
+        *probe = candidate->kind == CANDIDATE_PIPE
+                     ? (struct trace_probe){PROBED_PIPE, 1, 0, NO_VALUE}
+                     : (struct trace_probe){PROBED_GCOV_SET, 1, SET_WORK, NO_VALUE};
         return INPUT_TRACE;
     }
+
     enum stored_kind stored = store_identify(path);
     if (stored == STORED_PROFILE)
         return INPUT_PROFILE;
@@ -52,6 +73,12 @@ static enum input_kind recognise(const struct candidate *candidate, struct trace
     if (stored == STORED_TRACE || is_named_like_part(path) ||
         (stored == STORED_UNREADABLE && was_named(candidate)))
         return INPUT_PART;
+    if (stored == STORED_FOREIGN && probe_columns(path, probe))
+        return INPUT_TRACE;
+    if (stored == STORED_FOREIGN && was_named(candidate))
+        error_set(error, EXIT_FAILED,
+                  "%s: HDF5, but no hpcmem store; for a table, name its datasets " TABLE_SHAPES,
+                  path);
     if (stored == STORED_NOT_HDF5 && import_probe(path, probe, error))
         return INPUT_TRACE;
     if (was_named(candidate) || is_named_like_trace(path))
@@ -70,7 +97,7 @@ static bool check_each_name_is_used(const struct candidates *candidates,
             continue;
         if (!used)
             return FAIL(error,
-                        "%s: the folder holds no drmemtrace trace, lackey log or hpcmem store; "
+                        "%s: the folder holds no " KNOWN_INPUTS "; "
                         "check the path (-v lists what was skipped)",
                         named);
         used = false;
@@ -97,14 +124,25 @@ static bool choose_profile(struct inputs *inputs, const struct candidates *candi
     return true;
 }
 
+static const char *describe(const struct verdict *verdict)
+{
+    static const char *const kinds[] = {"skipped", "store part", "profile"};
+    if (verdict->kind != INPUT_TRACE)
+        return kinds[verdict->kind];
+    if (import_format(&verdict->probe))
+        return import_format(&verdict->probe)->name;
+    if (verdict->probe.importer == PROBED_PIPE)
+        return "pipe";
+    return verdict->probe.importer == PROBED_GCOV_SET ? "gcov set" : "HDF5 table";
+}
+
 static void sort_out(struct inputs *inputs, const struct candidates *candidates,
                      const struct verdict *verdicts, bool verbose)
 {
-    static const char *const descriptions[] = {"skipped", "store part", "profile", "trace"};
     for (size_t i = 0; i < candidates->count; i++) {
         const char *path = candidates->items[i].path;
         if (verbose)
-            diagnose("%s: %s", path, descriptions[verdicts[i].kind]);
+            diagnose("%s: %s", path, describe(&verdicts[i]));
         if (verdicts[i].kind == INPUT_PART)
             text_list_add(&inputs->parts, path);
         if (verdicts[i].kind == INPUT_TRACE)
@@ -133,6 +171,14 @@ static bool recognise_all(struct inputs *inputs, const struct candidates *candid
     return ok;
 }
 
+static bool inputs_have(const struct inputs *inputs, const struct importer *format)
+{
+    for (size_t i = 0; i < inputs->traces.count; i++)
+        if (import_format(&inputs->traces.items[i].probe) == format)
+            return true;
+    return false;
+}
+
 bool inputs_find(struct inputs *inputs, const struct job *job, const struct team *team,
                  struct error *error)
 {
@@ -152,7 +198,20 @@ bool inputs_find(struct inputs *inputs, const struct job *job, const struct team
     free(packed.items);
     if (ok && job->rank_pattern && inputs->traces.count == 0)
         return FAIL_USAGE(error, "--rank-from acts on import, but the inputs are imported already");
+    if (ok && job->skips_stale && !inputs_have(inputs, &gcov_notes_importer))
+        return FAIL_USAGE(
+            error, "--skip-stale acts on the import of gcov files, but the inputs hold none");
     return ok;
+}
+
+bool inputs_are_plain_traces(const struct inputs *inputs)
+{
+    bool all = inputs->parts.count == 0 && !inputs->profile;
+    for (size_t i = 0; i < inputs->traces.count; i++) {
+        const struct importer *format = import_format(&inputs->traces.items[i].probe);
+        all &= format && format->is_trace;
+    }
+    return all;
 }
 
 void inputs_free(struct inputs *inputs)

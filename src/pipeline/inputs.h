@@ -17,4 +17,7 @@ bool inputs_find(struct inputs *inputs, const struct job *job, const struct team
                  struct error *error);
 void inputs_free(struct inputs *inputs);
 
+/* Whether the metrics that the inputs give are known without importing them. */
+bool inputs_are_plain_traces(const struct inputs *inputs);
+
 #endif

@@ -10,8 +10,9 @@ struct job job_create(void)
                    [CACHE_D1] = {32 << 10, 8, 64},
                    [CACHE_LL] = {8 << 20, 16, 64}},
         .sharing_minimum = 16,
+        .weight_denominator = 1,
     };
-    return (struct job){.analysis = defaults};
+    return (struct job){.analysis = defaults, .metrics.hot_threshold = 100};
 }
 
 void job_free(struct job *job)
@@ -22,6 +23,11 @@ void job_free(struct job *job)
     }
     free(job->metrics.derivations.items);
     free(job->metrics.sort);
+    for (size_t i = 0; i < job->analysis.weights.count; i++)
+        free(job->analysis.weights.items[i].path);
+    free(job->analysis.weights.items);
+    for (size_t i = 0; i < NEED_COUNT; i++)
+        free(job->needed_by[i]);
     free(job->output);
     free(job->rank_pattern);
     free(job->title);

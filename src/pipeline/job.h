@@ -9,12 +9,16 @@
 /* In `named_analyses`: all that the input supports. */
 enum { ALL_ANALYSES = 1 << ANALYSIS_COUNT };
 
+/* What an option acts on. */
+enum need { NEED_ADDRESSES, NEED_GCOV, NEED_COUNT };
+
 struct job {
     struct text_list inputs; /* for `record`, the program and its arguments */
     char *output;            /* NULL if not given */
     bool force;
 
     char *rank_pattern; /* NULL if not given */
+    bool skips_stale;
     struct path_rules rules;
 
     unsigned named_analyses;   /* a bit for each; 0 asks for the defaults */
@@ -28,6 +32,8 @@ struct job {
     unsigned formats;                  /* a bit for each; 0 asks for the defaults */
     unsigned sections;                 /* a bit for each; 0 asks for all */
     struct text_list recorded_options; /* for config.xml: name, value, name, value, ... */
+
+    char *needed_by[NEED_COUNT]; /* an option as it was given, or NULL */
 
     bool verify;
     bool quiet;

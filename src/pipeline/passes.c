@@ -74,6 +74,21 @@ static void end_thread(struct pass_run *pass)
             pass->listeners[i].hooks->end_thread(pass->listeners[i].state, counts, blocks);
 }
 
+static void choose_listeners(struct pass_run *pass, uint32_t process)
+{
+    const struct scan *scan = pass->scan;
+    bool is_traced = run_is_traced(scan->context.run, process);
+    pass->listener_count = 0;
+    for (size_t i = 0; i < scan->analysis_count; i++) {
+        const struct active_analysis *analysis = &scan->analyses[i];
+        if ((is_traced || analysis->type->takes_samples) &&
+            (!pass->revisitor || analysis == pass->revisitor))
+            pass->listeners[pass->listener_count++] = (struct listener){
+                pass->revisitor ? &analysis->type->revisit : &analysis->type->scan,
+                analysis->state};
+    }
+}
+
 static bool begin_process(struct pass_run *pass, uint32_t process, struct error *error)
 {
     struct scan *scan = pass->scan;
@@ -81,6 +96,7 @@ static bool begin_process(struct pass_run *pass, uint32_t process, struct error 
         (scan->variables && !heap_history_read(&scan->heap, &scan->reader, process, error)))
         return false;
     scan->context.process = process;
+    choose_listeners(pass, process);
     for (size_t i = 0; i < pass->listener_count; i++)
         if (pass->listeners[i].hooks->begin_process)
             pass->listeners[i].hooks->begin_process(pass->listeners[i].state);
@@ -134,10 +150,7 @@ static bool run_pass(struct pass_run *pass, const char *name, struct error *erro
 
 bool pass_scan(struct scan *scan, struct error *error)
 {
-    struct pass_run pass = {.scan = scan, .listener_count = scan->analysis_count};
-    for (size_t i = 0; i < scan->analysis_count; i++)
-        pass.listeners[i] =
-            (struct listener){&scan->analyses[i].type->scan, scan->analyses[i].state};
+    struct pass_run pass = {.scan = scan};
     bool ok = run_pass(&pass, "scan", error);
     scan->timings->references = pass.progress.mine.references;
     return ok;
@@ -145,11 +158,6 @@ bool pass_scan(struct scan *scan, struct error *error)
 
 bool pass_revisit(struct scan *scan, const struct active_analysis *analysis, struct error *error)
 {
-    struct pass_run pass = {
-        .scan = scan,
-        .revisitor = analysis,
-        .listeners = {{&analysis->type->revisit, analysis->state}},
-        .listener_count = 1,
-    };
+    struct pass_run pass = {.scan = scan, .revisitor = analysis};
     return run_pass(&pass, analysis->type->name, error);
 }

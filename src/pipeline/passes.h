@@ -2,6 +2,7 @@
 #ifndef HPCMEM_PIPELINE_PASSES_H
 #define HPCMEM_PIPELINE_PASSES_H
 
+#include "analysis/unit_analysis.h"
 #include "pipeline/chunk_reader.h"
 #include "pipeline/job.h"
 #include "pipeline/timings.h"
@@ -22,6 +23,7 @@ struct scan {
     struct scan_context context;
     struct active_analysis analyses[ANALYSIS_COUNT];
     size_t analysis_count;
+    void *unit_states[UNIT_ANALYSIS_COUNT]; /* NULL for those that do not run */
 };
 
 /* All are collective. */

@@ -1,17 +1,26 @@
 #include "pipeline/scan.h"
 
 #include "pipeline/catalog.h"
+#include "pipeline/needs.h"
 #include "pipeline/object_inputs.h"
 #include "pipeline/passes.h"
 #include "pipeline/scan_settings.h"
+#include "pipeline/unit_pass.h"
 #include "store/profile_file.h"
 
 /* Up to this many threads, their values per instruction are cheap enough to keep unasked. */
 enum { FEW_THREADS = 64 };
 
+static bool has_input(size_t analysis, const struct run *run)
+{
+    return run->has_traces || (run->has_samples && analyses[analysis]->takes_samples);
+}
+
 static const char *obstacle_to(size_t analysis, const struct run *run, const struct job *job)
 {
     bool is_wanted = job_analyses(job) >> analysis & 1;
+    if (is_wanted && !has_input(analysis, run))
+        return "it needs a trace, and the inputs hold none";
     return is_wanted && analyses[analysis]->obstacle
                ? analyses[analysis]->obstacle(run, &job->analysis)
                : NULL;
@@ -38,14 +47,26 @@ static void declare_metrics(struct ledger *ledger, unsigned chosen, const struct
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         if (chosen >> i & 1 && analyses[i]->declare)
             analyses[i]->declare(ledger, &job->analysis);
+    if (ledger->run->has_samples)
+        ledger->sample_metric = ledger_add_measure(
+            ledger, (struct measure){.name = "data_samples", .group = "samples"});
+    for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
+        if (ledger->run->unit_kinds & unit_analyses[i]->kinds)
+            unit_analyses[i]->declare(ledger, &job->analysis);
 }
 
-static bool check_metrics(unsigned chosen, const struct job *job, struct error *error)
+static bool check_metrics(const struct run *run, unsigned chosen, const struct job *job,
+                          struct error *error)
 {
-    struct ledger ledger = ledger_create(NULL, false);
+    struct ledger ledger = ledger_create(run, false);
     declare_metrics(&ledger, chosen, job);
     struct metrics metrics;
     bool ok = metrics_define(&metrics, &ledger.metrics, &ledger.formulas, &job->metrics, error);
+    if (ok && ledger.metrics.count > 2 * MOST_UNIT_METRICS)
+        ok = FAIL(error,
+                  "%s: the inputs have %zu different metrics, and the limit is %d; analyze fewer "
+                  "at a time",
+                  job->inputs.items[0], ledger.metrics.count, 2 * MOST_UNIT_METRICS);
     metrics_free(&metrics);
     ledger_free(&ledger);
     return ok;
@@ -53,7 +74,9 @@ static bool check_metrics(unsigned chosen, const struct job *job, struct error *
 
 bool scan_check_metrics(const struct job *job, struct error *error)
 {
-    return check_metrics(job_analyses(job), job, error);
+    const struct run traced = {.has_traces = true};
+    return needs_check(job, needs_met_by_run(&traced), error) &&
+           check_metrics(&traced, job_analyses(job), job, error);
 }
 
 /* Collective. */
@@ -91,12 +114,18 @@ static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen
         if (chosen >> i & 1)
             scan->analyses[scan->analysis_count++] =
                 (struct active_analysis){analyses[i], analyses[i]->create(&scan->context)};
+    for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
+        if (run->unit_kinds & unit_analyses[i]->kinds)
+            scan->unit_states[i] = unit_analyses[i]->create(&scan->context);
 }
 
 static void end_scan(struct scan *scan)
 {
     for (size_t i = 0; i < scan->analysis_count; i++)
         scan->analyses[i].type->destroy(scan->analyses[i].state);
+    for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
+        if (scan->unit_states[i])
+            unit_analyses[i]->destroy(scan->unit_states[i]);
     heap_history_free(&scan->heap);
     variables_free(scan->variables, scan->context.run);
     chunk_reader_free(&scan->reader);
@@ -124,6 +153,9 @@ static bool reduce(struct scan *scan, const char *profile_path, struct error *er
     struct profile_writer *writer =
         team_is_root(team) ? profile_writer_create(profile_path, error) : NULL;
     struct results results = results_create(team, profile_writer_sink(writer));
+    for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
+        if (scan->unit_states[i] && unit_analyses[i]->publish)
+            unit_analyses[i]->publish(scan->unit_states[i], &results, error);
     ledger_publish(&scan->ledger, &results);
     for (size_t i = 0; i < scan->analysis_count; i++)
         scan->analyses[i].type->publish(scan->analyses[i].state, &results);
@@ -131,7 +163,7 @@ static bool reduce(struct scan *scan, const char *profile_path, struct error *er
     scan_settings_publish(scan->job, &results);
     for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
         const char *obstacle = obstacle_to(i, scan->context.run, scan->job);
-        if (obstacle)
+        if (obstacle && has_input(i, scan->context.run))
             results_note(&results, "The analysis %s was skipped: %s.", analyses[i]->name, obstacle);
     }
     results_finish(&results);
@@ -145,15 +177,16 @@ bool scan_run(const struct run *run, struct job *job, const char *profile_path,
               const struct team *team, struct timings *timings, struct error *error)
 {
     unsigned chosen;
-    if (!choose_analyses(run, job, &chosen, error) || !check_metrics(chosen, job, error))
+    if (!needs_check(job, needs_met_by_run(run), error) || !needs_check_weights(job, run, error) ||
+        !choose_analyses(run, job, &chosen, error) || !check_metrics(run, chosen, job, error))
         return false;
     struct scan scan = {.job = job, .timings = timings};
     begin_scan(&scan, run, chosen, team);
     timings_charge(timings, PHASE_PLAN);
     bool ok = pass_look_back(&scan, error);
     timings_charge(timings, PHASE_SETTLE);
-    ok =
-        ok && pass_scan(&scan, error) && settle(&scan, error) && reduce(&scan, profile_path, error);
+    ok = ok && pass_scan(&scan, error) && settle(&scan, error) && pass_units(&scan, error) &&
+         reduce(&scan, profile_path, error);
     end_scan(&scan);
     timings_charge(timings, PHASE_REDUCE);
     return ok;
@@ -181,7 +214,7 @@ bool scan_verify(const struct run *run, struct job *job, const struct team *team
         if (piece->first_chunk == piece->segment->row->first_chunk)
             verify_events(&scan.reader, piece->segment, error);
     }
-    bool ok = pass_scan(&scan, error);
+    bool ok = pass_scan(&scan, error) && pass_units(&scan, error);
     end_scan(&scan);
     return ok;
 }

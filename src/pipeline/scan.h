@@ -5,7 +5,8 @@
 #include "pipeline/job.h"
 #include "pipeline/timings.h"
 
-/* Checks the job's formulas against the metrics that its analyses will give, before any work. */
+/* For inputs that are all traces: checks the job's formulas against the metrics that its analyses
+ * will give, before any work. */
 bool scan_check_metrics(const struct job *job, struct error *error);
 
 /* Collective. */

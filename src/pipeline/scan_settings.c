@@ -31,6 +31,20 @@ static struct text_list describe(const struct job *job)
         ARRAY_PUSH(&settings, text_format("%" PRIu64 ",%" PRIu64 ",%" PRIu64, given->caches[i].size,
                                           given->caches[i].ways, given->caches[i].line_size));
     }
+    if (given->scale.denominator) {
+        text_list_add(&settings, "scale");
+        ARRAY_PUSH(&settings, text_format("%" PRIu64 "/%" PRIu64, given->scale.numerator,
+                                          given->scale.denominator));
+    }
+    for (size_t i = 0; i < given->weights.count; i++) {
+        const struct input_weight *weight = &given->weights.items[i];
+        if (i == 0) {
+            text_list_add(&settings, "weight");
+            text_list_add(&settings, "");
+        }
+        text_append(ARRAY_LAST(&settings), "%s%s=%" PRIu64 "/%" PRIu64, i ? " " : "", weight->path,
+                    weight->factor.numerator, weight->factor.denominator);
+    }
     return settings;
 }
 
@@ -48,7 +62,7 @@ bool scan_settings_check(const struct job *job, const struct reduced_profile *pr
     struct text_list stored = reduced_load_texts(profile, "settings", error);
     for (size_t i = 0; i < wanted.count; i += 2) {
         const char *option = wanted.items[i];
-        const char *value = text_list_value(&stored, option, "unknown");
+        const char *value = text_list_value(&stored, option, "unset");
         if (text_list_value(&job->recorded_options, option, NULL) &&
             !text_equal(wanted.items[i + 1], value))
             error_set(error, EXIT_USAGE,

@@ -23,7 +23,10 @@ struct slice slice_plan(const struct run *run, const struct team *team)
     for (size_t i = 0; i < run->segments.count; i++, share.work_before += share.work) {
         const struct run_segment *segment = &run->segments.items[i];
         share.work = work_of(segment->row);
-        share.pieces = segment->row->chunks;
+        /* Only some analyses see samples, so the others could not hand such a thread on. */
+        uint64_t piece_chunks =
+            run_is_traced(run, segment->process) ? 1 : max_u64(segment->row->chunks, 1);
+        share.pieces = segment->row->chunks / piece_chunks;
         uint64_t first = share_first_piece(&share, team->rank);
         uint64_t end = share_first_piece(&share, team->rank + 1);
 
@@ -31,7 +34,8 @@ struct slice slice_plan(const struct run *run, const struct team *team)
         if (slice.pieces.count == 0 && (first > 0 || is_new_thread))
             slice.previous_rank = first > 0 ? share_owner(&share, first - 1) : NO_INDEX;
         if (first < end) {
-            struct slice_piece piece = {segment, segment->row->first_chunk + first, end - first};
+            struct slice_piece piece = {segment, segment->row->first_chunk + first,
+                                        (end - first) * piece_chunks};
             ARRAY_PUSH(&slice.pieces, piece);
         }
         if (end == share.pieces)

@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-/* What the findings count: D1 misses if there are any, or else accesses. */
+/* What the findings count: D1 misses if there are any, or else accesses, or else the cost. */
 struct basis {
     const struct metric *metric;
     const char *noun;
@@ -154,6 +154,9 @@ void profile_add_findings(struct profile *profile, struct error *error)
     if (basis.metric) {
         find_loop(profile, &basis, &uses);
         find_object(profile, &basis, &uses);
+    } else {
+        const struct metric *cost = profile_cost(profile);
+        find_loop(profile, &(struct basis){cost, cost->name, USE_ACCESSES}, &(struct table){0});
     }
     find_false_sharing(profile, error);
     profile_find_imbalance(profile, error);

@@ -16,6 +16,8 @@ struct load {
 
 static void add_work(struct load *load, uint64_t thread, uint64_t work)
 {
+    if (work == 0)
+        return;
     if (load->threads == 0 || thread != load->latest_thread) {
         load->threads++;
         load->latest_thread = thread;
@@ -71,14 +73,14 @@ void profile_find_imbalance(struct profile *profile, struct error *error)
     if (worst != NO_INDEX) {
         const struct load *load = &loads[worst];
         char *label = worst ? scope_label(&profile->tree, worst) : text_copy("the whole program");
-        ARRAY_PUSH(
-            &profile->findings,
-            text_format("Imbalance in %s: thread %s has %s %s, %.2f times the mean of the %s "
-                        "threads that run it.",
-                        label, profile_thread_name(profile, load->busiest_thread).text,
-                        format_count(load->busiest).text, cost->name,
-                        (double)load->busiest / ((double)load->busiest - worst_excess),
-                        format_count(load->threads).text));
+        char *thread = profile_thread_phrase(profile, load->busiest_thread);
+        ARRAY_PUSH(&profile->findings,
+                   text_format("Imbalance in %s: %s has %s %s, %.2f times the mean of the %s "
+                               "threads that run it.",
+                               label, thread, format_count(load->busiest).text, cost->name,
+                               (double)load->busiest / ((double)load->busiest - worst_excess),
+                               format_count(load->threads).text));
+        free(thread);
         free(label);
     }
     free(loads);

@@ -10,7 +10,7 @@ struct metric *metrics_add(struct metrics *metrics, char *name, enum metric_kind
         .type = type,
         .is_shown = true,
         .has_percent = kind == METRIC_ADDITIVE || kind == METRIC_OF_THREAD,
-        .weights = kind == METRIC_ADDITIVE ? allocate(metrics->measured, sizeof(uint64_t)) : NULL,
+        .weights = kind <= METRIC_OWN ? allocate(metrics->measured, sizeof(uint64_t)) : NULL,
     };
     metric.name = name;
     ARRAY_PUSH(metrics, metric);
@@ -138,7 +138,7 @@ static void define_spread(struct metrics *metrics, size_t additive)
 static void define_spreads(struct metrics *metrics, size_t first)
 {
     for (size_t i = first, end = metrics->count; i < end; i++)
-        if (metrics->items[i].kind == METRIC_ADDITIVE)
+        if (metrics->items[i].weights)
             define_spread(metrics, i);
 }
 
@@ -146,6 +146,8 @@ static bool choose_sort(struct metrics *metrics, const char *name, struct error 
 {
     const struct metric *metric = metrics_find(metrics, name ? name : "accesses");
     metrics->sort = metric ? (size_t)(metric - metrics->items) : 0;
+    if (!metric && metrics->count > 1 && text_equal(metrics->items[0].name, "data_samples"))
+        metrics->sort = 1;
     if (metric || !name)
         return true;
     report_unknown(metrics, name, error);
@@ -153,14 +155,20 @@ static bool choose_sort(struct metrics *metrics, const char *name, struct error 
     return false;
 }
 
-bool metrics_define(struct metrics *metrics, const struct text_list *measured,
+bool metrics_define(struct metrics *metrics, const struct measures *measured,
                     const struct text_list *ready_made, const struct metric_request *request,
                     struct error *error)
 {
     *metrics = (struct metrics){.measured = measured->count};
-    for (size_t i = 0; i < measured->count; i++)
-        metrics_add(metrics, text_copy(measured->items[i]), METRIC_ADDITIVE, VALUE_COUNT)
-            ->weights[i] = 1;
+    for (size_t i = 0; i < measured->count; i++) {
+        const struct measure *measure = &measured->items[i];
+        struct metric *metric =
+            metrics_add(metrics, text_copy(measure->name),
+                        measure->holder == HELD_BY_ALL ? METRIC_ADDITIVE : METRIC_OWN, VALUE_COUNT);
+        metric->group = measure->group;
+        metric->holder = measure->holder;
+        metric->weights[i] = 1;
+    }
     for (size_t i = 0; i + 1 < ready_made->count; i += 2) {
         struct derivation derivation = {ready_made->items[i], ready_made->items[i + 1], true, true};
         if (!is_redefined(request, derivation.name) && !define(metrics, &derivation, error))

@@ -2,8 +2,10 @@
 #ifndef HPCMEM_PROFILE_METRICS_H
 #define HPCMEM_PROFILE_METRICS_H
 
+#include "model/measure.h"
 #include "model/table.h"
 #include "profile/formula.h"
+#include "structure/scope_tree.h"
 
 struct derivation {
     char *name;
@@ -12,16 +14,19 @@ struct derivation {
     bool has_percent;
 };
 
-/* What the user asked for: --derive, -M and --sort. */
+/* What the user asked of the driver. */
 struct metric_request {
     ARRAY(struct derivation) derivations;
     bool wants_spread;
     bool wants_threads;
     char *sort; /* NULL for the default */
+    uint64_t hot_threshold;
+    uint64_t unroll; /* 0 if not given */
 };
 
 enum metric_kind {
     METRIC_ADDITIVE, /* measured, or a sum of measured ones */
+    METRIC_OWN,      /* measured for some scopes alone, such as a function's entries */
     METRIC_DERIVED,
     METRIC_SPREAD,
     METRIC_OF_THREAD,
@@ -38,10 +43,12 @@ struct metric {
     char *definition; /* a formula's text; NULL for the others */
     enum metric_kind kind;
     enum value_type type;
+    const char *group; /* of a measured metric */
+    enum measure_holder holder;
     bool is_shown;
     bool has_percent;
     struct formula formula;
-    uint64_t *weights;   /* of an additive metric: how often it counts each measured one */
+    uint64_t *weights;   /* of an additive or own metric: how often it counts each measured one */
     size_t first_spread; /* by population and statistic; 0 if it has none */
     uint64_t *cells;     /* by scope, as in a table */
 };
@@ -54,7 +61,7 @@ struct metrics {
 
 /* `ready_made` alternates names and formulas. Defines no cells, so it can check a request before
  * any work is done. Needs metrics_free even after a failure. */
-bool metrics_define(struct metrics *metrics, const struct text_list *measured,
+bool metrics_define(struct metrics *metrics, const struct measures *measured,
                     const struct text_list *ready_made, const struct metric_request *request,
                     struct error *error);
 void metrics_free(struct metrics *metrics);
@@ -70,6 +77,13 @@ const struct metric *metrics_find_additive(const struct metrics *metrics, const 
 /* An additive metric's value for a row of measured values. */
 uint64_t metric_weigh(const struct metrics *metrics, const struct metric *metric,
                       const uint64_t *measured);
+
+static inline bool metric_is_held_by(const struct metric *metric, enum scope_kind kind)
+{
+    if (metric->holder == HELD_BY_ALL)
+        return true;
+    return metric->holder == HELD_BY_LOOPS ? kind == SCOPE_LOOP : KIND_BIT(kind) & FUNCTION_KINDS;
+}
 
 /* NaN for an empty cell. */
 double metric_value(const struct metric *metric, uint32_t scope);

@@ -1,6 +1,5 @@
 #include "profile/objects.h"
 
-#include "model/ledger.h"
 #include "profile/labels.h"
 
 #include <inttypes.h>
@@ -9,9 +8,9 @@
 enum { LOOPS_PER_OBJECT = 3 };
 
 static const char *const data_metrics[] = {
-    "loads",           "stores",         "prefetches",      "bytes_read",
-    "bytes_written",   "d1_read_misses", "d1_write_misses", "ll_read_misses",
-    "ll_write_misses", "accesses",       "d1_misses",       "ll_misses",
+    "loads",          "stores",          "prefetches",     "bytes_read",      "bytes_written",
+    "d1_read_misses", "d1_write_misses", "ll_read_misses", "ll_write_misses", "accesses",
+    "d1_misses",      "ll_misses",       "data_samples",
 };
 
 static const char *module_name(const struct profile *profile, uint64_t module)
@@ -73,7 +72,8 @@ char *object_phrase(const struct profile *profile, const uint64_t *object)
 struct summation {
     struct profile *profile;
     ARRAY(const struct metric *) shown;
-    const struct metric *misses; /* NULL without the cache analysis */
+    ARRAY(const struct metric *) counted; /* as accesses */
+    const struct metric *misses;          /* NULL without the cache analysis */
     struct table totals;
     struct table uses;
     struct pair_map use_numbers;
@@ -106,7 +106,9 @@ static void add_site(struct summation *summation, const uint64_t *row)
     if (number == summation->uses.rows)
         memcpy(table_add(&summation->uses, NULL), row, OBJECT_WIDTH * sizeof *row);
     uint64_t *use = table_row(&summation->uses, number);
-    uint64_t accesses = values[METRIC_LOADS] + values[METRIC_STORES];
+    uint64_t accesses = 0;
+    for (size_t i = 0; i < summation->counted.count; i++)
+        accesses += metric_weigh(&profile->metrics, summation->counted.items[i], values);
     uint64_t misses =
         summation->misses ? metric_weigh(&profile->metrics, summation->misses, values) : 0;
     use[USE_SCOPE] = scope;
@@ -209,6 +211,9 @@ struct table profile_add_objects(struct profile *profile, struct error *error)
             ARRAY_PUSH(&summation.shown, metric);
             text_append(&metric_columns, " %s", metric->name);
         }
+        if (metric && (text_equal(metric->name, "loads") || text_equal(metric->name, "stores") ||
+                       text_equal(metric->name, "data_samples")))
+            ARRAY_PUSH(&summation.counted, metric);
     }
     char *columns = text_format(OBJECT_COLUMNS " accesses misses first_use%s", metric_columns);
     summation.totals = table_create("", "", columns);
@@ -222,6 +227,7 @@ struct table profile_add_objects(struct profile *profile, struct error *error)
     free(columns);
     free(metric_columns);
     free(summation.shown.items);
+    free(summation.counted.items);
     table_free(&summation.totals);
     pair_map_free(&summation.use_numbers);
     pair_map_free(&summation.largest);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { MODULE_PATH, MODULE_BUILD_ID };
 
@@ -66,23 +67,38 @@ static void ask_about_table(struct profile *profile, const struct reduced_table 
     row_cursor_close(&cursor);
 }
 
-static const char *default_title(const struct profile *profile)
+/* The first input's name; for a set of profiles, that of the folder that holds them all. */
+static const char *default_title(struct profile *profile)
 {
     const struct table *processes = &profile->processes;
     size_t input = table_find_column(processes, "input");
     if (processes->rows == 0 || input == processes->width)
         return "hpcmem";
-    return path_base_name(reduced_text(profile->reduced, table_row(processes, 0)[input]));
+
+    char *common = text_copy(reduced_text(profile->reduced, table_row(processes, 0)[input]));
+    for (size_t i = 1; reduced_find(profile->reduced, "places") && i < processes->rows; i++) {
+        const char *other = reduced_text(profile->reduced, table_row(processes, i)[input]);
+        for (char *slash;
+             !path_is_within(other, common) && (slash = strrchr(common, '/')) && slash > common;)
+            *slash = '\0';
+    }
+    return path_base_name(
+        reduced_text(profile->reduced, reduced_take_text(profile->reduced, common)));
 }
 
 bool profile_open(struct profile *profile, struct reduced_profile *reduced, const char *title,
-                  const struct path_rules *rules, struct error *error)
+                  struct path_rules *rules, struct error *error)
 {
-    *profile = (struct profile){.reduced = reduced, .tree = scope_tree_create(SCOPE_PROGRAM, "")};
+    *profile = (struct profile){.reduced = reduced,
+                                .rules = rules,
+                                .place_module = NO_INDEX,
+                                .tree = scope_tree_create(SCOPE_PROGRAM, "")};
     profile->processes = reduced_load(reduced, "processes", NO_VALUE, error);
     profile->threads = reduced_load(reduced, "threads", NO_VALUE, error);
     profile->title = title ? title : default_title(profile);
     read_modules(profile, rules, error);
+    if (reduced_find(reduced, "places"))
+        profile->place_module = (uint32_t)profile->modules.count - 1;
     for (size_t i = 0; i < reduced->tables.count; i++)
         if (names_addresses(&reduced->tables.items[i].schema))
             ask_about_table(profile, &reduced->tables.items[i], error);
@@ -92,7 +108,7 @@ bool profile_open(struct profile *profile, struct reduced_profile *reduced, cons
         u64_array_make_set(&module->question.code);
         /* The index keeps two builds at one path apart. */
         struct scope scope = {.kind = SCOPE_MODULE, .name = module->path, .address = i};
-        if (module->question.code.count > 0)
+        if (module->question.code.count > 0 && i != profile->place_module)
             module->scope = scope_tree_child(&profile->tree, 0, scope);
     }
     return !error_is_set(error);
@@ -104,7 +120,7 @@ static void complete_answer(struct profile *profile, struct profile_module *modu
     struct u32_array *lines = &module->answer.lines;
     while (lines->count < module->question.code.count)
         ARRAY_PUSH(lines, NO_INDEX);
-    for (size_t i = 0; i < lines->count; i++) {
+    for (size_t i = 0; module->scope != NO_INDEX && i < lines->count; i++) {
         if (lines->items[i] != NO_INDEX)
             continue;
         if (module->unknown_line == NO_INDEX)
@@ -131,17 +147,33 @@ const char *profile_symbols_at(const struct profile *profile, uint64_t module, u
     return profile->modules.items[module].answer.names.items[number - 1];
 }
 
+/* A profile of version 1 has no table "measures": all its metrics are a trace's. */
+static struct measures read_measures(const struct reduced_profile *reduced, struct error *error)
+{
+    const struct table *sites = &reduced_find(reduced, "sites")->schema;
+    struct table described = reduced_load(reduced, "measures", NO_VALUE, error);
+    struct measures measures = {0};
+    for (size_t i = 0; i < sites->width - SITE_KEYS; i++) {
+        struct measure measure = {.name = sites->columns[SITE_KEYS + i].name, .group = TRACE_GROUP};
+        if (i < described.rows) {
+            measure.group = reduced_text(reduced, table_row(&described, i)[MEASURE_GROUP]);
+            measure.holder = (enum measure_holder)min_u64(table_row(&described, i)[MEASURE_HOLDER],
+                                                          HELD_BY_LOOPS);
+        }
+        ARRAY_PUSH(&measures, measure);
+    }
+    table_free(&described);
+    return measures;
+}
+
 static bool define_metrics(struct profile *profile, const struct metric_request *request,
                            struct error *error)
 {
-    const struct table *sites = &reduced_find(profile->reduced, "sites")->schema;
-    struct text_list measured = {0};
-    for (size_t i = SITE_KEYS; i < sites->width; i++)
-        text_list_add(&measured, sites->columns[i].name);
+    struct measures measured = read_measures(profile->reduced, error);
     struct text_list ready_made = reduced_load_texts(profile->reduced, "formulas", error);
     bool ok = metrics_define(&profile->metrics, &measured, &ready_made, request, error);
     text_list_free(&ready_made);
-    text_list_free(&measured);
+    free(measured.items);
     for (size_t i = 0; ok && i < profile->metrics.count; i++)
         profile->metrics.items[i].cells = allocate(profile->tree.scopes.count, sizeof(uint64_t));
     return ok;
@@ -165,8 +197,13 @@ static bool sum_sites(struct profile *profile, struct error *error)
 
     for (size_t scope = profile->tree.scopes.count; scope-- > 0;) {
         const uint64_t *own = sums + scope * width;
-        for (size_t m = 0; scope > 0 && m < width; m++)
-            sums[profile->tree.scopes.items[scope].parent * width + m] += own[m];
+        enum scope_kind kind = profile->tree.scopes.items[scope].kind;
+        for (size_t m = 0; m < width; m++)
+            if (metrics->items[m].kind == METRIC_OWN)
+                metrics->items[m].cells[scope] =
+                    metric_is_held_by(&metrics->items[m], kind) ? own[m] : NO_VALUE;
+            else if (scope > 0)
+                sums[profile->tree.scopes.items[scope].parent * width + m] += own[m];
         for (size_t m = 0; m < metrics->count; m++)
             if (metrics->items[m].kind == METRIC_ADDITIVE)
                 metrics->items[m].cells[scope] = metric_weigh(metrics, &metrics->items[m], own);
@@ -188,18 +225,20 @@ static void order_scopes(struct profile *profile, bool by_metric)
 }
 
 bool profile_finish(struct profile *profile, const struct metric_request *request,
-                    struct path_rules *rules, struct error *error)
+                    struct error *error)
 {
     for (size_t i = 0; i < profile->modules.count; i++)
         complete_answer(profile, &profile->modules.items[i]);
-    if (!define_metrics(profile, request, error) || !sum_sites(profile, error) ||
-        !profile_spread(profile, request, error))
+    profile_fit_places(profile, error);
+    if (error_is_set(error) || !define_metrics(profile, request, error) ||
+        !sum_sites(profile, error) || !profile_spread(profile, request, error))
         return false;
     metrics_derive(&profile->metrics, profile->tree.scopes.count);
     order_scopes(profile, request->sort != NULL);
     profile->notes = reduced_load_texts(profile->reduced, "notes", error);
     profile_note_attribution(profile);
-    profile_find_sources(profile, rules);
+    profile_find_sources(profile);
+    profile_add_frequencies(profile, request, error);
     profile_add_findings(profile, error);
     return !error_is_set(error);
 }
@@ -213,6 +252,21 @@ struct short_text profile_thread_name(const struct profile *profile, uint64_t th
         snprintf(name.text, sizeof name.text, "p%u.t%u", (unsigned)row[THREAD_PROCESS],
                  (unsigned)row[THREAD_NUMBER]);
     return name;
+}
+
+char *profile_thread_phrase(const struct profile *profile, uint64_t thread)
+{
+    enum { PROCESS_RANK = 1 };
+    uint64_t process = thread < profile->threads.rows
+                           ? table_row(&profile->threads, thread)[THREAD_PROCESS]
+                           : NO_VALUE;
+    uint64_t rank = process < profile->processes.rows
+                        ? table_row(&profile->processes, process)[PROCESS_RANK]
+                        : NO_VALUE;
+    char *phrase = text_format("thread %s", profile_thread_name(profile, thread).text);
+    if (rank != NO_VALUE)
+        text_append(&phrase, " of rank %ju", (uintmax_t)rank);
+    return phrase;
 }
 
 const struct metric *profile_cost(const struct profile *profile)

@@ -26,6 +26,8 @@ struct source_file {
 struct profile {
     const char *title;
     struct reduced_profile *reduced;
+    struct path_rules *rules;
+    uint32_t place_module; /* whose addresses are the keys of named places, or NO_INDEX */
     ARRAY(struct profile_module) modules;
     struct pair_map data_questions; /* (extent and module, address) to index + 1 */
     struct table processes;
@@ -41,9 +43,9 @@ struct profile {
 
 /* `title` may be NULL. The profile needs profile_free even after a failure. */
 bool profile_open(struct profile *profile, struct reduced_profile *reduced, const char *title,
-                  const struct path_rules *rules, struct error *error);
+                  struct path_rules *rules, struct error *error);
 bool profile_finish(struct profile *profile, const struct metric_request *request,
-                    struct path_rules *rules, struct error *error);
+                    struct error *error);
 void profile_free(struct profile *profile);
 
 /* The line scope of an instruction that profile_open listed. */
@@ -59,14 +61,20 @@ const struct source_file *profile_source(const struct profile *profile, const ch
 /* Such as "p0.t2", for a row of the threads. */
 struct short_text profile_thread_name(const struct profile *profile, uint64_t thread);
 
+/* Such as "thread p1.t0 of rank 1". The caller frees. */
+char *profile_thread_phrase(const struct profile *profile, uint64_t thread);
+
 /* The metric that shares of "the cost" refer to: the sort metric, if that is additive. */
 const struct metric *profile_cost(const struct profile *profile);
 
 /* The steps of profile_finish, each in its own file. */
+void profile_fit_places(struct profile *profile, struct error *error);
 bool profile_spread(struct profile *profile, const struct metric_request *request,
                     struct error *error);
 void profile_note_attribution(struct profile *profile);
-void profile_find_sources(struct profile *profile, struct path_rules *rules);
+void profile_find_sources(struct profile *profile);
+void profile_add_frequencies(struct profile *profile, const struct metric_request *request,
+                             struct error *error);
 void profile_add_findings(struct profile *profile, struct error *error);
 void profile_add_sharers(struct profile *profile, struct error *error);
 void profile_find_imbalance(struct profile *profile, struct error *error);

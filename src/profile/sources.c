@@ -10,8 +10,9 @@ static int compare_names(const void *left, const void *right)
                   ((const struct source_file *)right)->name);
 }
 
-static void find_source(struct profile *profile, struct path_rules *rules, const char *name)
+static void find_source(struct profile *profile, const char *name)
 {
+    struct path_rules *rules = profile->rules;
     struct text_list candidates = path_rules_candidates(rules, name);
     if (candidates.count > 0 && access(candidates.items[0], R_OK) == 0) {
         struct source_file source = {.name = name, .path = path_absolute(candidates.items[0])};
@@ -21,7 +22,7 @@ static void find_source(struct profile *profile, struct path_rules *rules, const
     text_list_free(&candidates);
 }
 
-void profile_find_sources(struct profile *profile, struct path_rules *rules)
+void profile_find_sources(struct profile *profile)
 {
     struct pair_map seen = {0};
     for (size_t i = 0; i < profile->tree.scopes.count; i++) {
@@ -29,7 +30,7 @@ void profile_find_sources(struct profile *profile, struct path_rules *rules)
         const char *names[] = {scope->file, scope->call_file};
         for (size_t n = 0; n < COUNT_OF(names); n++)
             if (*names[n] && (*pair_map_slot(&seen, (uintptr_t)names[n], 0))++ == 0)
-                find_source(profile, rules, names[n]);
+                find_source(profile, names[n]);
     }
     pair_map_free(&seen);
     ARRAY_SORT(&profile->sources, compare_names);

@@ -1,9 +1,9 @@
 #include "record/lackey_run.h"
 
-#include <errno.h>
+#include "base/child.h"
+
 #include <fcntl.h>
 #include <signal.h>
-#include <spawn.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -22,16 +22,7 @@ static bool spawn_valgrind(const struct text_list *command, int log_descriptor, 
         text_list_add(&words, command->items[i]);
     ARRAY_PUSH(&words, NULL);
 
-    /* The program must not inherit the signals that hpcmem ignores. */
-    posix_spawnattr_t attributes;
-    sigset_t defaults;
-    sigemptyset(&defaults);
-    sigaddset(&defaults, SIGXFSZ);
-    posix_spawnattr_init(&attributes);
-    posix_spawnattr_setsigdefault(&attributes, &defaults);
-    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGDEF);
-    int cause = posix_spawnp(child, words.items[0], NULL, &attributes, words.items, environ);
-    posix_spawnattr_destroy(&attributes);
+    int cause = child_start(child, (const char *const *)words.items, NULL, 0);
     text_list_free(&words);
     if (cause)
         return FAIL(error, "cannot run valgrind: %s; install Valgrind, or put it on the PATH",
@@ -69,9 +60,9 @@ bool lackey_run(const struct text_list *command, struct import_task *task, struc
                 struct error *error)
 {
     int ends[2];
-    if (pipe(ends) != 0)
-        return FAIL(error, "cannot make a pipe: %s", strerror(errno));
-    fcntl(ends[0], F_SETFD, FD_CLOEXEC);
+    if (!pipe_open(ends, error))
+        return false;
+    fcntl(ends[1], F_SETFD, 0);
     pid_t child;
     bool spawned = spawn_valgrind(command, ends[1], &child, error);
     close(ends[1]);
@@ -83,9 +74,7 @@ bool lackey_run(const struct text_list *command, struct import_task *task, struc
     bool started = import_log(ends[0], command->items[0], task, error);
     if (error_is_set(error))
         kill(child, SIGKILL);
-    int status = 0;
-    while (waitpid(child, &status, 0) < 0 && errno == EINTR)
-        continue;
+    int status = child_wait(child);
     if (!started)
         return FAIL(error, "%s: Valgrind could not start it; check its path and permissions",
                     command->items[0]);

@@ -39,6 +39,13 @@ bool column_is_text(const struct column *column)
     return column->type >= COLUMN_LABEL;
 }
 
+static char *file_text(const struct profile *profile, uint64_t cell, enum audience audience)
+{
+    const char *path = reduced_text(profile->reduced, cell);
+    return audience == FOR_PEOPLE ? text_copy(path_base_name(path))
+                                  : path_rules_rewrite(profile->rules, path);
+}
+
 static char *module_text(const struct profile *profile, uint64_t module, enum audience audience)
 {
     const char *path = module < profile->modules.count ? profile->modules.items[module].path : "";
@@ -66,6 +73,8 @@ char *table_cell_text(const struct profile *profile, const struct table *schema,
         return text_copy(cell < kind->labels.count ? kind->labels.items[cell] : "");
     case COLUMN_TEXT:
         return text_copy(reduced_text(profile->reduced, cell));
+    case COLUMN_FILE:
+        return file_text(profile, cell, audience);
     case COLUMN_MODULE:
         return module_text(profile, cell, audience);
     case COLUMN_SYMBOL:

@@ -134,7 +134,11 @@ static uint64_t *exclusive_values(const struct scope_tree *tree, const struct me
     uint64_t *values = allocate(tree->scopes.count, sizeof *values);
     for (uint32_t i = 0; i < tree->scopes.count; i++) {
         const struct scope *scope = &tree->scopes.items[i];
-        if (scope->kind != SCOPE_LINE)
+        if (metric->holder != HELD_BY_ALL && metric->cells[i] != NO_VALUE) {
+            values[i] = metric->cells[i];
+            values[0] += values[i];
+        }
+        if (scope->kind != SCOPE_LINE || metric->holder != HELD_BY_ALL)
             continue;
         uint32_t function = scope_tree_enclosing(tree, i, FUNCTION_KINDS);
         values[i] = metric->cells[i];
@@ -150,6 +154,9 @@ static void write_values(const struct xml_writer *writer, uint32_t scope, bool w
     for (size_t i = 0; i < writer->stored.count; i++) {
         uint64_t values[] = {writer->profile->metrics.items[writer->stored.items[i]].cells[scope],
                              with_exclusive ? writer->exclusive[i][scope] : 0};
+        /* A column without a total starts hidden. */
+        if (values[0] == NO_VALUE)
+            values[0] = scope == 0 ? writer->exclusive[i][0] : 0;
         for (size_t side = 0; side < COUNT_OF(values); side++)
             if (values[side])
                 fprintf(writer->stream, "<M n=\"%zu\" v=\"%" PRIu64 "\"/>", 2 * i + side,
@@ -263,7 +270,7 @@ bool write_experiment_xml(const struct report *report, struct error *error)
     writer.exclusive = allocate(profile->metrics.count, sizeof *writer.exclusive);
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
         const struct metric *metric = &profile->metrics.items[i];
-        if (metric->kind != METRIC_ADDITIVE && metric->kind != METRIC_OF_THREAD)
+        if (!metric->weights && metric->kind != METRIC_OF_THREAD)
             continue;
         writer.exclusive[writer.stored.count] = exclusive_values(&profile->tree, metric);
         ARRAY_PUSH(&writer.stored, i);

@@ -1,7 +1,7 @@
 #include "report/report.h"
 
 const struct report_format report_formats[FORMAT_COUNT] = {
-    {"xml", true, write_experiment_xml},
-    {"csv", true, write_experiment_csv},
-    {"txt", true, write_experiment_text},
+    {"xml", true, false, write_experiment_xml},  {"csv", true, false, write_experiment_csv},
+    {"txt", true, false, write_experiment_text}, {"lcov", false, true, write_lcov},
+    {"gcda", false, true, write_gcda},
 };

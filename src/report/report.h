@@ -28,16 +28,19 @@ struct report {
 struct report_format {
     const char *name;
     bool is_default;
+    bool needs_gcov;
     bool (*write)(const struct report *report, struct error *error);
 };
 
-enum { FORMAT_COUNT = 3 };
+enum { FORMAT_COUNT = 5 };
 
 extern const struct report_format report_formats[FORMAT_COUNT];
 
 bool write_experiment_xml(const struct report *report, struct error *error);
 bool write_experiment_csv(const struct report *report, struct error *error);
 bool write_experiment_text(const struct report *report, struct error *error);
+bool write_lcov(const struct report *report, struct error *error);
+bool write_gcda(const struct report *report, struct error *error);
 
 /* tables/NAME.csv for every table that is not per scope. */
 bool write_tables(const struct report *report, struct error *error);

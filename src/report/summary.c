@@ -37,7 +37,7 @@ static void print_hottest(const struct profile *profile, enum scope_kind kind, s
     }
     grid_add_column(&grid, scope_kind_names[kind], true);
     struct u32_array ranked = rank_scopes(profile, kind, cells[0], VALUE_COUNT);
-    for (size_t i = 0; i < ranked.count && i < rows; i++) {
+    for (size_t i = 0; i < ranked.count && i < rows && cells[0][ranked.items[i]] > 0; i++) {
         for (size_t c = 0; c < columns.count; c++)
             grid_add_metric_cells(&grid, profile, columns.metrics[c], cells[c][ranked.items[i]]);
         grid_take(&grid, scope_label(&profile->tree, ranked.items[i]));
@@ -57,18 +57,42 @@ static uint64_t find_total(const struct profile *profile, const struct table *to
     return NO_VALUE;
 }
 
+/* A line for each input that is no trace, with its first few metrics. */
+static void print_other_totals(const struct metrics *metrics, FILE *stream)
+{
+    for (size_t first = 0, end = 0; first < metrics->measured; first = end) {
+        const char *group = metrics->items[first].group;
+        while (end < metrics->measured && text_equal(metrics->items[end].group, group))
+            end++;
+        if (text_equal(group, TRACE_GROUP))
+            continue;
+        for (size_t i = first; i < end && i < first + MOST_COLUMNS; i++) {
+            fprintf(stream, "%s %s ", i > first ? "," : " ",
+                    format_count(metrics->items[i].cells[0]).text);
+            write_plain_text(stream, metrics->items[i].name);
+        }
+        putc('\n', stream);
+    }
+}
+
 static void print_totals(const struct profile *profile, FILE *stream, struct error *error)
 {
     struct table totals = reduced_load(profile->reduced, "totals", NO_VALUE, error);
-    fprintf(stream, "  %s instructions, %s loads, %s stores\n",
-            format_count(find_total(profile, &totals, "instructions")).text,
-            format_count(find_total(profile, &totals, "loads")).text,
-            format_count(find_total(profile, &totals, "stores")).text);
-    if (find_total(profile, &totals, "dcache_lines") != NO_VALUE)
+    bool has_trace = text_equal(profile->metrics.items[0].group, TRACE_GROUP);
+    if (has_trace)
+        fprintf(stream, "  %s instructions, %s loads, %s stores\n",
+                format_count(find_total(profile, &totals, "instructions")).text,
+                format_count(find_total(profile, &totals, "loads")).text,
+                format_count(find_total(profile, &totals, "stores")).text);
+    print_other_totals(&profile->metrics, stream);
+    if (!has_trace && find_total(profile, &totals, "dcache_lines") != NO_VALUE)
+        fprintf(stream, "  %s data lines sampled\n",
+                format_count(find_total(profile, &totals, "dcache_lines")).text);
+    if (has_trace && find_total(profile, &totals, "dcache_lines") != NO_VALUE)
         fprintf(stream, "  %s instruction lines and %s data lines touched\n",
                 format_count(find_total(profile, &totals, "icache_lines")).text,
                 format_count(find_total(profile, &totals, "dcache_lines")).text);
-    if (find_total(profile, &totals, "regions") != NO_VALUE)
+    if (has_trace && find_total(profile, &totals, "regions") != NO_VALUE)
         fprintf(stream, "  %s live in %s regions that span %s\n",
                 format_size(find_total(profile, &totals, "live_bytes")).text,
                 format_count(find_total(profile, &totals, "regions")).text,
@@ -86,7 +110,7 @@ static bool has_scopes(const struct profile *profile, enum scope_kind kind)
 
 bool write_summary(const struct profile *profile, FILE *stream, struct error *error)
 {
-    static const char *const tables[] = {"lines", "hot_regions"};
+    static const char *const tables[] = {"lines", "hot_regions", "callsites"};
     print_heading(profile, stream);
     print_totals(profile, stream, error);
     if (has_scopes(profile, SCOPE_LOOP)) {
@@ -97,7 +121,7 @@ bool write_summary(const struct profile *profile, FILE *stream, struct error *er
     print_hottest(profile, SCOPE_FUNCTION, FUNCTION_ROWS, stream);
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         const struct reduced_table *table = reduced_find(profile->reduced, tables[i]);
-        if (table)
+        if (table && table->rows > 0)
             print_table(profile, table, TABLE_ROWS, stream, error);
     }
     print_paragraphs("Notes", &profile->notes, stream);

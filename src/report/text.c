@@ -40,7 +40,7 @@ static void add_spread_columns(const struct metrics *metrics, const struct metri
     }
 }
 
-/* Every metric would not fit on a line. These do: the sort metric, instructions, loads and stores,
+/* Every metric would not fit on a line. These do: the sort metric, the first few of each input,
  * the formulas, and how the cost is spread. */
 static struct u32_array choose_columns(const struct profile *profile)
 {
@@ -50,14 +50,20 @@ static struct u32_array choose_columns(const struct profile *profile)
     char *thread_prefix = text_format("%s:", cost->name);
     struct u32_array columns = {0};
     size_t thread_columns = 0;
+    size_t place_in_group = 0;
     ARRAY_PUSH(&columns, (uint32_t)metrics->sort);
     for (uint32_t i = 0; i < metrics->count; i++) {
         const struct metric *metric = &metrics->items[i];
         bool is_thread_cost = metric->kind == METRIC_OF_THREAD &&
                               text_starts_with(metric->name, thread_prefix) &&
                               thread_columns++ < MOST_THREAD_COLUMNS;
+        bool starts_group =
+            metric->group && (i == 0 || !text_equal(metric->group, metric[-1].group));
+        place_in_group = starts_group ? 0 : place_in_group + 1;
+        bool is_leading =
+            metric->group && (place_in_group < LEADING_MEASURED || metric->kind == METRIC_OWN);
         if (i != metrics->sort && metric->is_shown &&
-            (i < LEADING_MEASURED || metric->definition || is_thread_cost))
+            (is_leading || metric->definition || is_thread_cost))
             ARRAY_PUSH(&columns, i);
     }
     if (cost->first_spread)
@@ -74,7 +80,8 @@ static void print_program(const struct profile *profile, FILE *stream, struct er
     grid_add_column(&grid, "definition", true);
     for (size_t i = 0; i < profile->metrics.count; i++) {
         const struct metric *metric = &profile->metrics.items[i];
-        if (!metric->is_shown || metric->kind > METRIC_DERIVED)
+        if (!metric->is_shown || metric->kind > METRIC_DERIVED ||
+            (metric->cells[0] == NO_VALUE && !metric->definition))
             continue;
         grid_add(&grid, metric->name);
         grid_add(&grid, metric_cell_text(profile, metric, metric->cells[0], FOR_PEOPLE).text);
@@ -83,7 +90,7 @@ static void print_program(const struct profile *profile, FILE *stream, struct er
     struct table totals = reduced_load(profile->reduced, "totals", NO_VALUE, error);
     for (size_t row = 0; row < totals.rows; row++) {
         const char *name = reduced_text(profile->reduced, table_row(&totals, row)[0]);
-        if (metrics_find(&profile->metrics, name))
+        if (metrics_find_additive(&profile->metrics, name))
             continue;
         grid_add(&grid, name);
         grid_add(&grid, format_count(table_row(&totals, row)[1]).text);

@@ -23,7 +23,7 @@ static hid_t create_access_list(void)
     return access;
 }
 
-static hid_t open_for_reading(const char *path)
+hid_t h5_open_for_reading(const char *path)
 {
     hid_t access = create_access_list();
     hid_t id = H5Fopen(path, H5F_ACC_RDONLY, access);
@@ -67,7 +67,8 @@ bool h5_create(struct h5_file *file, const char *path, const struct h5_kind *kin
 bool h5_open(struct h5_file *file, const char *path, const struct h5_kind *kind,
              struct error *error)
 {
-    *file = (struct h5_file){.id = open_for_reading(path), .path = text_copy(path), .kind = kind};
+    *file =
+        (struct h5_file){.id = h5_open_for_reading(path), .path = text_copy(path), .kind = kind};
     if (file->id < 0 && access(path, R_OK) != 0)
         return FAIL(error, "%s: cannot open: %s; every rank must be able to read it", path,
                     strerror(errno));
@@ -101,7 +102,7 @@ void h5_close(struct h5_file *file)
 
 char *h5_read_kind(const char *path)
 {
-    hid_t id = open_for_reading(path);
+    hid_t id = h5_open_for_reading(path);
     if (id < 0)
         return NULL;
     char *kind = h5_read_text(id, "kind");

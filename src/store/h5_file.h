@@ -32,6 +32,9 @@ bool h5_open(struct h5_file *file, const char *path, const struct h5_kind *kind,
 /* Marks a written file complete unless its error is set. */
 void h5_close(struct h5_file *file);
 
+/* Any HDF5 file, without locks. Negative on failure. */
+hid_t h5_open_for_reading(const char *path);
+
 /* The file's "kind" attribute, empty if it has none. NULL if HDF5 cannot open it. */
 char *h5_read_kind(const char *path);
 

@@ -6,7 +6,7 @@
 
 static const struct h5_kind profile_kind = {
     .name = PROFILE_KIND,
-    .version = 1,
+    .version = 2,
     .remedy = "restore the file, or analyze the trace again",
 };
 
@@ -16,8 +16,11 @@ static const struct h5_layout text_layout = {"text", NULL, {1, TABLE_CHUNK_ROWS}
 static struct h5_layout layout_of(const struct table *schema, char **fields)
 {
     *fields = NULL;
-    for (size_t i = 0; i < schema->width; i++)
-        text_append(fields, "%s ", schema->columns[i].name);
+    for (size_t i = 0; i < schema->width; i++) {
+        char *name = column_name_encode(schema->columns[i].name);
+        text_append(fields, "%s ", name);
+        free(name);
+    }
     return (struct h5_layout){
         schema->name, *fields, {schema->width * sizeof(uint64_t), TABLE_CHUNK_ROWS}};
 }

@@ -9,10 +9,11 @@
 
 static const struct h5_kind trace_kind = {
     .name = TRACE_PART_KIND,
-    .version = 1,
+    .version = 2,
     .remedy = "restore the file, or import or record the trace again",
 };
 
+enum { WORD_CHUNK_ROWS = 1 << 16 };
 enum { COLUMN_BLOCK_IDS = TRACE_TABLE_COUNT, COLUMN_DELTAS, DATASET_COUNT };
 
 #define ROWS_OF(type) .shape = {sizeof(type), TABLE_CHUNK_ROWS}
@@ -41,6 +42,12 @@ static const struct h5_layout layouts[DATASET_COUNT] = {
                       ROWS_OF(struct chunk_row)},
     [TRACE_MARKS] = {"marks", "position kind value", ROWS_OF(struct mark_row)},
     [TRACE_HEAP] = {"heap", "position kind function address size caller", ROWS_OF(struct heap_row)},
+    [TRACE_UNITS] = {"units", "segment kind first_row rows label", ROWS_OF(struct unit_row)},
+    [TRACE_NAMES] = {"names", NULL, ROWS_OF(char)},
+    [TRACE_PLACES] = {"places", "module function_file function file line",
+                      ROWS_OF(struct place_row)},
+    [TRACE_COSTS] = {"costs", "mapping address metric value", ROWS_OF(struct cost_row)},
+    [TRACE_WORDS] = {"words", NULL, {sizeof(uint32_t), WORD_CHUNK_ROWS}},
     [COLUMN_BLOCK_IDS] = {"block_ids", NULL, {sizeof(uint32_t), CHUNK_BLOCKS}},
     [COLUMN_DELTAS] = {"address_deltas", NULL, {sizeof(uint64_t), CHUNK_ADDRESSES}},
 };
@@ -111,8 +118,11 @@ struct trace_part *trace_part_open(const char *path, struct error *error)
 {
     struct trace_part *part = allocate(1, sizeof *part);
     h5_open(&part->file, path, &trace_kind, error);
-    for (size_t i = 0; i < DATASET_COUNT && !error_is_set(error); i++)
-        h5_table_open(&part->tables[i], &part->file, &layouts[i], error);
+    for (size_t i = 0; i < DATASET_COUNT && !error_is_set(error); i++) {
+        bool is_for_units = i >= TRACE_UNITS && i < TRACE_TABLE_COUNT;
+        if (!is_for_units || part->file.version >= 2)
+            h5_table_open(&part->tables[i], &part->file, &layouts[i], error);
+    }
     return close_if_failed(part, error);
 }
 
@@ -130,12 +140,13 @@ void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint
                            size_t count, struct error *error)
 {
     void *rows = allocate(count, layouts[table].shape.row_size);
-    h5_table_read(&part->tables[table], first, count, rows, error);
+    if (count > 0)
+        h5_table_read(&part->tables[table], first, count, rows, error);
     return rows;
 }
 
-static void *read_whole(struct trace_part *part, enum trace_table table, size_t *count,
-                        struct error *error)
+void *trace_part_read_table(struct trace_part *part, enum trace_table table, size_t *count,
+                            struct error *error)
 {
     *count = part->tables[table].rows;
     return trace_part_read_rows(part, table, 0, *count, error);
@@ -155,18 +166,24 @@ bool trace_part_read_header(struct trace_part *part, struct part_header *header,
         .version = file->version,
         .bytes = (uint64_t)status.st_size,
     };
-    header->text.items = read_whole(part, TRACE_TEXT, &header->text.count, error);
-    header->processes.items = read_whole(part, TRACE_PROCESSES, &header->processes.count, error);
-    header->mappings.items = read_whole(part, TRACE_MAPPINGS, &header->mappings.count, error);
-    header->segments.items = read_whole(part, TRACE_SEGMENTS, &header->segments.count, error);
+    header->text.items = trace_part_read_table(part, TRACE_TEXT, &header->text.count, error);
+    header->processes.items =
+        trace_part_read_table(part, TRACE_PROCESSES, &header->processes.count, error);
+    header->mappings.items =
+        trace_part_read_table(part, TRACE_MAPPINGS, &header->mappings.count, error);
+    header->segments.items =
+        trace_part_read_table(part, TRACE_SEGMENTS, &header->segments.count, error);
     header->dictionaries.items =
-        read_whole(part, TRACE_DICTIONARIES, &header->dictionaries.count, error);
+        trace_part_read_table(part, TRACE_DICTIONARIES, &header->dictionaries.count, error);
+
+    header->units.items = trace_part_read_table(part, TRACE_UNITS, &header->units.count, error);
 
     uint64_t rows[TRACE_TABLE_COUNT];
     for (size_t i = 0; i < TRACE_TABLE_COUNT; i++)
         rows[i] = part->tables[i].rows;
     if (!part_header_is_consistent(header, rows))
-        h5_damaged(file, error, "its processes, mappings or segments point outside its tables");
+        h5_damaged(file, error,
+                   "its processes, mappings, segments or units point outside its tables");
     return !error_is_set(error);
 }
 

@@ -32,6 +32,8 @@ bool trace_part_read_header(struct trace_part *part, struct part_header *header,
 /* Returns an array that the caller frees. After a failure it holds zeros. */
 void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint64_t first,
                            size_t count, struct error *error);
+void *trace_part_read_table(struct trace_part *part, enum trace_table table, size_t *count,
+                            struct error *error);
 
 /* Reads a chunk's two columns and checks their checksums. Without `deltas`, only the first. */
 bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct chunk_row *row,

@@ -8,19 +8,14 @@ import argparse
 import csv
 import os
 import re
-import resource
-import shlex
 import shutil
 import statistics
 import struct
 import subprocess
 import sys
-import time
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence, Union
 
-Command = Sequence[Union[str, Path]]
+from measure import Command, Cost, measure, peak_memory
 
 HERE = Path(__file__).resolve().parent
 ONE_MACHINE = HERE.parents[1] / "jobs/one-machine.sh"
@@ -43,29 +38,6 @@ LOCALITY = {
     "reuse": (["-a", "reuse", "--reuse", "all"], ["-tool", "reuse_distance"]),
 }
 LONGER = 5
-
-
-@dataclass
-class Cost:
-    cpu: float
-    wall: float
-    output: str
-
-
-def measure(command: Command, repeats: int = 1) -> Cost:
-    """User plus system time of the command and its children; the least of several runs."""
-    costs = []
-    for _ in range(repeats):
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic()
-        process = subprocess.run(
-            command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-        )
-        after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.monotonic() - start
-        if process.returncode != 0:
-            sys.exit(f"failed: {shlex.join([str(word) for word in command])}\n{process.stdout}")
-        cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-        costs.append(Cost(cpu, wall, process.stdout))
-    return Cost(min(cost.cpu for cost in costs), min(cost.wall for cost in costs), costs[0].output)
 
 
 def build_workload(name: str, folder: Path) -> Command:
@@ -191,8 +163,7 @@ class Benchmark:
         return rows
 
     def peak_memory(self, arguments: list[str]) -> float:
-        report = self.analyze("--no-symbols", "--stats", *arguments).output
-        return float(re.findall(r"peak memory \(MiB\) +([\d.]+)", report)[0])
+        return peak_memory(self.analyze("--no-symbols", "--stats", *arguments))
 
     def scaling(self) -> dict[str, float]:
         self.run_import()

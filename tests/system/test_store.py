@@ -165,5 +165,5 @@ class Store(Case):
     def test_info(self):
         store = self.import_store(TRACES / "falseshare_zip", ranks=2)
         printed = self.hpcmem("info", "--verify", store, ranks=3).stdout
-        self.assertRegex(printed, r"schema version 1(.|\n)*threads +5\n(.|\n)* 21537 .*drmemtrace")
+        self.assertRegex(printed, r"schema version 2(.|\n)*threads +5\n(.|\n)* 21537 .*drmemtrace")
         self.assertIn("passes its checksum", printed)

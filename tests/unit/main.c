@@ -24,6 +24,7 @@ int main(void)
         {.pName = "base", .pTests = base_tests},
         {.pName = "codec", .pTests = codec_tests},
         {.pName = "formula", .pTests = formula_tests},
+        {.pName = "gcov", .pTests = gcov_tests},
         {.pName = "line counter", .pTests = line_counter_tests},
         {.pName = "lru", .pTests = lru_tests},
         {.pName = "structure", .pTests = structure_tests},

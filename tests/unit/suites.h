@@ -12,6 +12,7 @@
 extern CU_TestInfo base_tests[];
 extern CU_TestInfo codec_tests[];
 extern CU_TestInfo formula_tests[];
+extern CU_TestInfo gcov_tests[];
 extern CU_TestInfo line_counter_tests[];
 extern CU_TestInfo lru_tests[];
 extern CU_TestInfo structure_tests[];

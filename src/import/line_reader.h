@@ -1,0 +1,35 @@
+/* The lines of a text stream, whatever ends them, and without a byte order mark. */
+#ifndef HPCMEM_IMPORT_LINE_READER_H
+#define HPCMEM_IMPORT_LINE_READER_H
+
+#include "import/importer.h"
+
+struct line_reader {
+    struct byte_stream *stream;
+    struct import_task *task; /* for progress; may be NULL */
+    struct error *error;
+    char ending;
+
+    /* Of the latest line. */
+    uint64_t number;
+    size_t length;
+    bool is_cut; /* the stream ends inside it, or it is longer than the window and goes on */
+};
+
+struct line_reader line_reader_open(struct byte_stream *stream, struct import_task *task,
+                                    struct error *error);
+
+/* The next line, writable and valid until the next call. NULL at the end, after a failure, or
+ * when another rank has failed. */
+char *line_reader_next(struct line_reader *reader);
+
+/* Whether the lines ran out because the stream ended. */
+bool line_reader_is_complete(const struct line_reader *reader);
+
+/* Sets the error, with the file and the line put before it. Returns false. */
+PRINTF_LIKE(2) bool line_reader_fail(const struct line_reader *reader, const char *format, ...);
+
+/* For recognising a format: the non-empty lines of the stream's first window, at most `limit`. */
+struct text_list stream_peek_lines(const struct byte_stream *stream, size_t limit);
+
+#endif

@@ -1,0 +1,44 @@
+/* The lines that `perf script` prints. Parsed strings point into the line, which is rewritten. */
+#ifndef HPCMEM_IMPORT_PERF_LINES_H
+#define HPCMEM_IMPORT_PERF_LINES_H
+
+#include "base/number.h"
+
+struct perf_line {
+    uint64_t pid;
+    uint64_t tid;
+    char *rest; /* after the time */
+};
+
+/* Splits "[COMMAND] [PID/]TID [CPU] SECONDS: REST". */
+bool perf_parse_line(char *text, struct perf_line *line);
+
+struct perf_sample {
+    uint64_t period;
+    const char *event;
+    uint64_t data_address; /* 0 if there is none */
+    uint64_t code_address;
+    bool has_code;      /* if not, a call chain follows */
+    const char *symbol; /* both NULL unless perf named them */
+    const char *module;
+};
+
+/* Parses "[PERIOD] EVENT: [ADDR] IP [SYMBOL (MODULE)]". */
+bool perf_parse_sample(char *rest, struct perf_sample *sample);
+
+/* Parses the first line of a call chain into the sample. */
+bool perf_parse_frame(char *text, struct perf_sample *sample);
+
+struct perf_mapping {
+    uint64_t start;
+    uint64_t end;
+    uint64_t offset;
+    const char *build_id;
+    const char *path;
+    bool is_code;
+};
+
+/* Parses "PERF_RECORD_MMAP[2] PID/TID: [START(LENGTH) @ OFFSET ...]: PERMISSIONS PATH". */
+bool perf_parse_mapping(char *rest, uint64_t *pid, struct perf_mapping *mapping);
+
+#endif

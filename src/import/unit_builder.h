@@ -1,0 +1,30 @@
+/* Adds units to a store part: the inputs that are no traces.
+ * A unit belongs to the thread of the open segment, or to none if no segment is open. */
+#ifndef HPCMEM_IMPORT_UNIT_BUILDER_H
+#define HPCMEM_IMPORT_UNIT_BUILDER_H
+
+#include "import/trace_builder.h"
+
+void builder_begin_unit(struct trace_builder *builder, enum unit_kind kind, const char *label);
+/* The rows are those of the unit's kind. */
+void builder_add_rows(struct trace_builder *builder, const void *rows, size_t count);
+void builder_end_unit(struct trace_builder *builder);
+
+/* Begins a unit of costs. */
+void builder_begin_costs(struct trace_builder *builder, const char *tool,
+                         const struct text_list *metrics);
+
+/* Begins a source of one process that has no trace, and its only thread. */
+void builder_begin_untraced(struct trace_builder *builder, const struct trace_source *source,
+                            uint64_t pid);
+
+/* The offset of a text among the part's names. */
+uint64_t builder_name(struct trace_builder *builder, const char *text);
+
+/* The place's row. */
+uint64_t builder_place(struct trace_builder *builder, struct place_row place);
+
+/* A sentence for the notes of every result. Ends the open segment. */
+void builder_add_remark(struct trace_builder *builder, const char *remark);
+
+#endif

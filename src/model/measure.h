@@ -1,0 +1,32 @@
+/* What a measured metric is, beside its values. */
+#ifndef HPCMEM_MODEL_MEASURE_H
+#define HPCMEM_MODEL_MEASURE_H
+
+#include "base/array.h"
+
+#include <stdbool.h>
+
+/* The scopes that have a value. */
+enum measure_holder {
+    HELD_BY_ALL, /* additive: a scope includes what is nested in it */
+    HELD_BY_FUNCTIONS,
+    HELD_BY_LOOPS,
+};
+
+struct measure {
+    const char *name;
+    const char *group; /* the metrics that one tool records together */
+    enum measure_holder holder;
+    bool has_own_totals; /* that need not be the sum over the threads */
+};
+
+struct measures {
+    ARRAY_FIELDS(struct measure);
+};
+
+#define TRACE_GROUP "trace"
+
+/* The columns of the table "measures". */
+enum { MEASURE_NAME, MEASURE_GROUP, MEASURE_HOLDER, MEASURE_WIDTH };
+
+#endif
