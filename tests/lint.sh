@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 sources() {
-    find src tests jobs -name "$1" -print0
+    find src tests jobs -path tests/data -prune -o -name "$1" -print0
 }
 
 # The distribution's Python has the checkers, whatever else is first on the PATH.

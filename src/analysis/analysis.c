@@ -7,8 +7,8 @@ const struct analysis *const analyses[ANALYSIS_COUNT] = {
 };
 
 /* Costs come last, because their names give way to the others'. */
-const struct unit_analysis *const unit_analyses[UNIT_ANALYSIS_COUNT] = {&coverage_analysis,
-                                                                        &costs_analysis};
+const struct unit_analysis *const unit_analyses[UNIT_ANALYSIS_COUNT] = {
+    &coverage_analysis, &collector_analysis, &costs_analysis};
 
 const char *obstacle_of_gaps(const struct run *run, const struct analysis_settings *settings)
 {

@@ -32,6 +32,8 @@ struct analysis_settings {
     struct ratio scale; /* zeroed if none was given */
     ARRAY(struct input_weight) weights;
     uint64_t weight_denominator; /* common to all */
+
+    struct u64_array mmu_windows; /* in milliseconds, beside the usual ones */
 };
 
 /* How well the front caches of page tables did, for --stats. */

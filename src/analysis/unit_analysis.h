@@ -36,8 +36,9 @@ struct unit_analysis {
 
 extern const struct unit_analysis costs_analysis;
 extern const struct unit_analysis coverage_analysis;
+extern const struct unit_analysis collector_analysis;
 
-enum { UNIT_ANALYSIS_COUNT = 2 };
+enum { UNIT_ANALYSIS_COUNT = 3 };
 extern const struct unit_analysis *const unit_analyses[UNIT_ANALYSIS_COUNT];
 
 #endif

@@ -130,6 +130,14 @@ static void write_characters(FILE *stream, const char *text, bool csv)
     }
 }
 
+bool csv_text_is_plain(const char *text)
+{
+    bool is_plain = !*text || !strchr("=+-@", *text);
+    for (; *text; text++)
+        is_plain &= *text >= ' ' && *text <= '~' && *text != ',' && *text != '"';
+    return is_plain;
+}
+
 void write_csv_text(FILE *stream, const char *text)
 {
     bool quoted = strpbrk(text, ",\"\r\n") != NULL;

@@ -28,8 +28,11 @@ void output_failure(const char *path, int cause, struct error *error);
 /* Writes ` name="value"`, in ASCII. */
 void write_xml_attribute(FILE *stream, const char *name, const char *value);
 
-/* Quotes as RFC 4180 asks. An apostrophe precedes text that a spreadsheet would evaluate. */
+/* Quotes as RFC 4180 asks. An apostrophe precedes text that a spreadsheet would evaluate.
+ * Lines end with LF: every reader takes that, and shell tools take nothing else. */
 void write_csv_text(FILE *stream, const char *text);
+/* Whether that would write the text as it is. */
+bool csv_text_is_plain(const char *text);
 
 /* For one line of a terminal or a text file. */
 void write_plain_text(FILE *stream, const char *text);

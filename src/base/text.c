@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/digits.h"
 #include "base/number.h"
 
 #include <ctype.h>
@@ -201,5 +202,21 @@ struct short_text format_percent(uint64_t part, uint64_t total)
     struct short_text result = {""};
     if (total > 0)
         snprintf(result.text, sizeof result.text, "%.1f%%", 100 * (double)part / (double)total);
+    return result;
+}
+
+struct short_text format_integer(uint64_t value)
+{
+    struct short_text result;
+    *put_integer(result.text, value) = '\0';
+    return result;
+}
+
+struct short_text format_fixed(uint64_t value, unsigned decimals, unsigned shown)
+{
+    for (; decimals > shown; decimals--)
+        value = value / 10 + (decimals == shown + 1 && value % 10 >= 5);
+    struct short_text result;
+    *put_fixed(result.text, value, decimals) = '\0';
     return result;
 }

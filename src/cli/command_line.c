@@ -151,8 +151,8 @@ void command_line_print_help(const struct command *command)
     if (is_main)
         puts("\nAn INPUT is a store, a result's profile.h5, a drmemtrace trace, a lackey log, gcov "
              "notes\n"
-             "and data, a perf, cachegrind or callgrind profile, a CSV or HDF5 table, a folder of\n"
-             "these, @FILE with one input on each line, or - for standard input.");
+             "and data, a perf, cachegrind or callgrind profile, a CSV or HDF5 table, a GC log,\n"
+             "a folder of these, @FILE with one input on each line, or - for standard input.");
     puts("\nOptions:");
     for (size_t i = 0; i < option_count; i++) {
         const struct option_spec *spec = &option_specs[i];

@@ -105,6 +105,7 @@ static bool set_metric_mode(struct job *job, const char *value, struct error *er
     bool ok = choose(value, choices, COUNT_OF(choices), &modes, error);
     job->metrics.wants_spread |= (modes & SPREAD) != 0;
     job->metrics.wants_threads |= (modes & THREADS) != 0;
+    job->metrics.has_mode = true;
     return ok;
 }
 
@@ -248,6 +249,26 @@ static bool add_weight(struct job *job, const char *value, struct error *error)
                       "the weights have no small common denominator; write them as decimals");
 }
 
+static bool add_mmu_windows(struct job *job, const char *value, struct error *error)
+{
+    enum { LONGEST_WINDOW = 1000000000, MOST_WINDOWS = 1000 };
+    struct u64_array *windows = &job->analysis.mmu_windows;
+    struct text_list words = text_split(value, ", ");
+    bool ok = words.count > 0 && windows->count + words.count <= MOST_WINDOWS;
+    for (size_t i = 0; ok && i < words.count; i++) {
+        char *unit;
+        uint64_t length = strtoull(words.items[i], &unit, 10);
+        ok = length > 0 && length <= LONGEST_WINDOW &&
+             (!*unit || text_equal(unit, "ms") || text_equal(unit, "s"));
+        ARRAY_PUSH(windows, *unit == 's' ? length * 1000 : length);
+    }
+    text_list_free(&words);
+    u64_array_make_set(windows);
+    return ok ||
+           FAIL_USAGE(error,
+                      "give up to 1000 whole numbers of milliseconds or seconds, such as 250,1s");
+}
+
 static bool add_structure(struct job *job, const char *value, struct error *error)
 {
     (void)error;
@@ -350,6 +371,8 @@ const struct option_spec option_specs[] = {
      "gcov: also merge with the sets in INPUT counted W times", add_weight, 0},
     {"scale", 0, "FACTOR", FOR_GCOV, ROLE_SETTING,
      "gcov: also give the merged counts times FACTOR", set_scale, 0},
+    {"mmu", 0, "LIST", FOR_ANALYZE | ON_GC_LOG, ROLE_SETTING,
+     "GC logs: more MMU windows, such as 250,1s", add_mmu_windows, 0},
     {"skip-stale", 0, NULL, FOR_READERS, ROLE_SETTING,
      "gcov: leave out sets that do not fit the notes", SWITCH(skips_stale)},
     {"rank-from", 0, "PATTERN", FOR_READERS, ROLE_SETTING,

@@ -14,6 +14,7 @@ enum command_bit {
     /* Beside these, an option says what it acts on. */
     ON_ADDRESSES = 1 << (8 + NEED_ADDRESSES),
     ON_GCOV = 1 << (8 + NEED_GCOV),
+    ON_GC_LOG = 1 << (8 + NEED_GC_LOG),
 };
 
 enum option_role {

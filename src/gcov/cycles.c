@@ -19,8 +19,10 @@ struct cycle_search {
 static uint32_t enter(struct cycle_search *search, uint32_t block)
 {
     size_t first = block > 0 ? ARRAY_COUNT_AT_OR_BELOW(&search->arcs, block - 1) : 0;
+    if (first >= search->arcs.count)
+        return NO_INDEX;
     struct inner_arc *arc = search->arcs.items + first;
-    if (first == search->arcs.count || arc->source != block || arc->visit == search->visit)
+    if (arc->source != block || arc->visit == search->visit)
         return NO_INDEX;
     arc->visit = search->visit;
     return (uint32_t)first;

@@ -31,15 +31,14 @@ struct reader {
 static bool recognises(const struct byte_stream *stream, struct trace_probe *probe)
 {
     (void)probe;
-    struct text_list lines = stream_peek_lines(stream, HEADER_LINES);
+    struct line_peeker lines = line_peeker_open(stream);
     bool has_events = false;
     bool has_function = false;
-    for (size_t i = 0; i < lines.count; i++) {
-        has_events |= text_starts_with(lines.items[i], "events:");
-        has_function |=
-            text_starts_with(lines.items[i], "fn=") || text_starts_with(lines.items[i], "cmd:");
+    for (const char *line; lines.count < HEADER_LINES && (line = line_peeker_next(&lines));) {
+        has_events |= text_starts_with(line, "events:");
+        has_function |= text_starts_with(line, "fn=") || text_starts_with(line, "cmd:");
     }
-    text_list_free(&lines);
+    line_peeker_close(&lines);
     return has_events && has_function;
 }
 

@@ -82,13 +82,14 @@ static char read_header(const char *line, struct text_list *names)
 static bool recognises(const struct byte_stream *stream, struct trace_probe *probe)
 {
     (void)probe;
-    struct text_list lines = stream_peek_lines(stream, TITLE_LINES);
+    struct line_peeker lines = line_peeker_open(stream);
     struct text_list names = {0};
     bool found = false;
-    for (size_t i = 0; i < lines.count && !found; i++)
-        found = read_header(lines.items[i], &names) != 0;
+    for (const char *line;
+         !found && lines.count < TITLE_LINES && (line = line_peeker_next(&lines));)
+        found = read_header(line, &names) != 0;
     text_list_free(&names);
-    text_list_free(&lines);
+    line_peeker_close(&lines);
     return found;
 }
 

@@ -8,8 +8,9 @@
 
 /* Those that know a magic number come first. */
 static const struct importer *const importers[] = {
-    &drmemtrace_importer, &gcov_notes_importer, &gcov_data_importer, &perf_data_importer,
-    &lackey_importer,     &callgrind_importer,  &perf_text_importer, &csv_importer};
+    &drmemtrace_importer, &gcov_notes_importer, &gcov_data_importer,
+    &perf_data_importer,  &gc_log_importer,     &lackey_importer,
+    &callgrind_importer,  &perf_text_importer,  &csv_importer};
 
 const struct importer *import_format(const struct trace_probe *probe)
 {
@@ -52,6 +53,10 @@ static void report_unknown(const struct byte_stream *stream, struct error *error
     if (strcasestr(path_base_name(stream->path), ".csv") ||
         strcasestr(path_base_name(stream->path), ".tsv"))
         cause = "none of its first lines is a header; name the columns " TABLE_SHAPES;
+    if (strcasestr(path_base_name(stream->path), "gc") ||
+        strstr(path_base_name(stream->path), ".log"))
+        cause = "it holds no GC events, and is no other known input; record a JVM's log with "
+                "-Xlog:gc*, or see hpcmem --help";
     if (stream->window.size == 0)
         cause = "it is empty; record it again";
     else if (looks_like_utf16(stream->window.bytes, stream->window.size))

@@ -17,6 +17,11 @@ struct trace_probe {
     uint64_t pieces;   /* that ranks can read independently */
     uint64_t work;
     uint64_t pid; /* NO_VALUE unless other files may need this one */
+
+    /* Of a GC log. */
+    uint64_t start;     /* a time, or else a count, that grows from one rotated file to the next */
+    uint64_t is_first;  /* of its JVM */
+    uint64_t next_file; /* of that JVM, plus 1 */
 };
 
 struct trace_file {
@@ -63,8 +68,9 @@ extern const struct importer perf_data_importer;
 extern const struct importer perf_text_importer;
 extern const struct importer callgrind_importer;
 extern const struct importer csv_importer;
+extern const struct importer gc_log_importer;
 
-#define KNOWN_INPUTS "trace, profile, table or hpcmem store"
+#define KNOWN_INPUTS "trace, profile, table, GC log or hpcmem store"
 
 /* NULL for what is no stream, and for a pipe. */
 const struct importer *import_format(const struct trace_probe *probe);

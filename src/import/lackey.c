@@ -74,15 +74,14 @@ static bool resembles_record(const char *line)
 
 static bool recognises(const struct byte_stream *stream, struct trace_probe *probe)
 {
-    struct text_list lines = stream_peek_lines(stream, SIZE_MAX);
+    struct line_peeker lines = line_peeker_open(stream);
     bool found = false;
-    for (size_t i = 0; i < lines.count && !found; i++) {
+    for (const char *line; !found && (line = line_peeker_next(&lines));) {
         struct record record;
-        const char *message = valgrind_message(skip_blanks(lines.items[i]), &probe->pid);
-        found =
-            message ? text_starts_with(message, "Lackey, ") : parse_record(lines.items[i], &record);
+        const char *message = valgrind_message(skip_blanks(line), &probe->pid);
+        found = message ? text_starts_with(message, "Lackey, ") : parse_record(line, &record);
     }
-    text_list_free(&lines);
+    line_peeker_close(&lines);
     return found;
 }
 

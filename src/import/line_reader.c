@@ -63,18 +63,31 @@ bool line_reader_fail(const struct line_reader *reader, const char *format, ...)
                 cause);
 }
 
-struct text_list stream_peek_lines(const struct byte_stream *stream, size_t limit)
+struct line_peeker line_peeker_open(const struct byte_stream *stream)
 {
-    struct text_list lines = {0};
-    const char *text = (const char *)stream->window.bytes;
-    size_t size = stream->window.size;
-    for (size_t at = utf8_mark_length(stream->window.bytes, size); at < size && lines.count < limit;
-         at++) {
-        size_t start = at;
-        while (at < size && text[at] != '\n' && text[at] != '\r')
-            at++;
-        if (at > start)
-            ARRAY_PUSH(&lines, text_copy_prefix(text + start, at - start));
+    size_t mark = utf8_mark_length(stream->window.bytes, stream->window.size);
+    return (struct line_peeker){.rest = {stream->window.bytes + mark, stream->window.size - mark}};
+}
+
+char *line_peeker_next(struct line_peeker *peeker)
+{
+    struct span *rest = &peeker->rest;
+    for (peeker->line.count = 0; peeker->line.count == 0 && rest->size > 0;) {
+        size_t length = 0;
+        while (length < rest->size && rest->bytes[length] != '\n' && rest->bytes[length] != '\r')
+            length++;
+        buffer_append(&peeker->line, rest->bytes, length);
+        length += length < rest->size;
+        *rest = (struct span){rest->bytes + length, rest->size - length};
     }
-    return lines;
+    if (peeker->line.count == 0)
+        return NULL;
+    peeker->count++;
+    ARRAY_PUSH(&peeker->line, '\0');
+    return (char *)peeker->line.items;
+}
+
+void line_peeker_close(struct line_peeker *peeker)
+{
+    free(peeker->line.items);
 }

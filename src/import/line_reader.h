@@ -29,7 +29,16 @@ bool line_reader_is_complete(const struct line_reader *reader);
 /* Sets the error, with the file and the line put before it. Returns false. */
 PRINTF_LIKE(2) bool line_reader_fail(const struct line_reader *reader, const char *format, ...);
 
-/* For recognising a format: the non-empty lines of the stream's first window, at most `limit`. */
-struct text_list stream_peek_lines(const struct byte_stream *stream, size_t limit);
+/* For recognising a format: copies of the non-empty lines of the stream's first window. */
+struct line_peeker {
+    struct span rest;
+    struct buffer line;
+    size_t count; /* of the lines so far */
+};
+
+struct line_peeker line_peeker_open(const struct byte_stream *stream);
+/* Valid until the next call; NULL at the end. */
+char *line_peeker_next(struct line_peeker *peeker);
+void line_peeker_close(struct line_peeker *peeker);
 
 #endif

@@ -25,20 +25,19 @@ struct reader {
 static bool recognises_text(const struct byte_stream *stream, struct trace_probe *probe)
 {
     (void)probe;
-    struct text_list lines = stream_peek_lines(stream, SIZE_MAX);
+    struct line_peeker lines = line_peeker_open(stream);
     size_t examined = 0;
     bool found = false;
-    for (size_t i = 0; i < lines.count && examined < 4 && !found; i++) {
+    for (char *text; examined < 4 && !found && (text = line_peeker_next(&lines));) {
         struct perf_line line;
         struct perf_sample sample;
-        if (lines.items[i][0] == '#')
+        if (text[0] == '#')
             continue;
         examined++;
-        found =
-            perf_parse_line(lines.items[i], &line) &&
-            (text_starts_with(line.rest, "PERF_RECORD_") || perf_parse_sample(line.rest, &sample));
+        found = perf_parse_line(text, &line) && (text_starts_with(line.rest, "PERF_RECORD_") ||
+                                                 perf_parse_sample(line.rest, &sample));
     }
-    text_list_free(&lines);
+    line_peeker_close(&lines);
     return found;
 }
 

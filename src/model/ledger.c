@@ -183,8 +183,8 @@ void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric
 
 static void publish_measures(const struct ledger *ledger, struct results *results)
 {
-    struct table table =
-        table_create("measures", "", "name:text group:text holder:label=all|functions|loops");
+    struct table table = table_create(
+        "measures", "", "name:text group:text holder:label=all|functions|loops|phases");
     for (size_t i = 0; i < ledger->metrics.count; i++) {
         const struct measure *measure = &ledger->metrics.items[i];
         uint64_t name = results_text(results, measure->name);

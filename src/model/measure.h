@@ -11,6 +11,7 @@ enum measure_holder {
     HELD_BY_ALL, /* additive: a scope includes what is nested in it */
     HELD_BY_FUNCTIONS,
     HELD_BY_LOOPS,
+    HELD_BY_PHASES,
 };
 
 struct measure {
@@ -25,6 +26,7 @@ struct measures {
 };
 
 #define TRACE_GROUP "trace"
+#define GC_GROUP "JVM"
 
 /* The columns of the table "measures". */
 enum { MEASURE_NAME, MEASURE_GROUP, MEASURE_HOLDER, MEASURE_WIDTH };

@@ -9,7 +9,7 @@
 
 #define PLACE_MODULE_PATH "<program>"
 
-enum place_kind { PLACE_FUNCTION, PLACE_LOOP, PLACE_LINE, PLACE_KIND_COUNT };
+enum place_kind { PLACE_FUNCTION, PLACE_LOOP, PLACE_LINE, PLACE_PHASE, PLACE_KIND_COUNT };
 
 /* NULL stands for an empty string. */
 struct place {

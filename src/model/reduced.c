@@ -1,6 +1,7 @@
 #include "model/reduced.h"
 
 #include "model/coverage_columns.h"
+#include "model/gc_columns.h"
 #include "model/measure.h"
 #include "model/object_columns.h"
 #include "model/places.h"
@@ -46,6 +47,7 @@ const char *reduced_find_broken_table(const struct reduced_profile *profile)
         {"indirect_sites", INDIRECT_WIDTH, true},
         {"loop_sites", LOOP_WIDTH, true},
         {"gcda_files", GCDA_WIDTH, true},
+        {"jvms", JVM_WIDTH, true},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
         const struct reduced_table *table = reduced_find(profile, needs[i].name);

@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <string.h>
 
 struct results results_create(const struct team *team, struct table_sink sink)
 {
@@ -46,6 +47,54 @@ void results_note(struct results *results, const char *format, ...)
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
     table_add(&results->notes, (uint64_t[]){results_text(results, note)});
+}
+
+static void pack_texts(void *pool, struct buffer *buffer)
+{
+    const struct text_list *texts = &((struct string_pool *)pool)->strings;
+    for (size_t i = 0; i < texts->count; i++)
+        pack_text(buffer, texts->items[i]);
+}
+
+static void merge_texts(void *pool, struct unpacker *unpacker)
+{
+    while (unpack_has_more(unpacker))
+        string_pool_add(pool, unpack_text(unpacker));
+}
+
+static int compare_texts(const void *left, const void *right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
+uint64_t *results_share_texts(struct results *results, const struct text_list *texts)
+{
+    struct string_pool all = {0};
+    for (size_t i = 0; i < texts->count; i++)
+        string_pool_add(&all, texts->items[i]);
+    team_fold(results->team, &all, pack_texts, merge_texts);
+    ARRAY_SORT(&all.strings, compare_texts);
+    struct buffer numbered = {0};
+    for (size_t i = 0; team_is_root(results->team) && i < all.strings.count; i++) {
+        pack_text(&numbered, all.strings.items[i]);
+        pack_u64(&numbered, results_text(results, all.strings.items[i]));
+    }
+    string_pool_free(&all);
+    team_broadcast(results->team, &numbered);
+
+    struct string_pool known = {0};
+    struct u64_array known_numbers = {0};
+    for (struct unpacker unpacker = {.buffer = &numbered}; unpack_has_more(&unpacker);) {
+        string_pool_add(&known, unpack_text(&unpacker));
+        ARRAY_PUSH(&known_numbers, unpack_u64(&unpacker));
+    }
+    uint64_t *numbers = allocate(texts->count, sizeof *numbers);
+    for (size_t i = 0; known_numbers.items && i < texts->count; i++)
+        numbers[i] = known_numbers.items[string_pool_number(&known, texts->items[i])];
+    string_pool_free(&known);
+    free(known_numbers.items);
+    free(numbered.items);
+    return numbers;
 }
 
 void results_publish_from_root(struct results *results, struct table *table)
@@ -147,7 +196,9 @@ void results_publish(struct results *results, struct table *table, struct row_or
 {
     table_sort(table, order);
     table->rows = min_u64(table->rows, limit);
-    if (team_is_root(results->team))
+    if (results->team->size == 1)
+        results->sink.append(results->sink.context, table, table->cells.items, table->rows);
+    else if (team_is_root(results->team))
         merge_rows(results, table, order, limit);
     else
         send_rows(results->team, table);
@@ -177,6 +228,24 @@ void table_reduce(const struct team *team, struct table *table, size_t owner_key
     table_free(table);
     *table = owned;
     table_sum_by_key(table, keys);
+}
+
+static void pack_rows(void *state, struct buffer *buffer)
+{
+    const struct table *table = state;
+    buffer_append(buffer, table->cells.items, table->rows * table->width * sizeof(uint64_t));
+}
+
+static void append_rows(void *state, struct unpacker *unpacker)
+{
+    struct table *table = state;
+    for (size_t at = 0; at < unpacker->buffer->count; at += table->width * sizeof(uint64_t))
+        table_add(table, (const void *)(unpacker->buffer->items + at));
+}
+
+void table_gather(const struct team *team, struct table *table)
+{
+    team_fold(team, table, pack_rows, append_rows);
 }
 
 void top_rows_share(const struct team *team, struct top_rows *top)

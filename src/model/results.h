@@ -32,6 +32,10 @@ uint64_t results_text(struct results *results, const char *text);
 void results_total(struct results *results, const char *name, uint64_t value);
 PRINTF_LIKE(2) void results_note(struct results *results, const char *format, ...);
 
+/* Collective. Adds all ranks' texts in alphabetical order, and returns the numbers of this
+ * rank's. The caller frees them. */
+uint64_t *results_share_texts(struct results *results, const struct text_list *texts);
+
 /* Publishes rank 0's rows as they stand, and frees the table. */
 void results_publish_from_root(struct results *results, struct table *table);
 
@@ -47,6 +51,9 @@ void results_publish(struct results *results, struct table *table, struct row_or
 /* Collective. Moves each row to the rank that owns its first `owner_keys` columns, and adds up
  * rows whose first `keys` columns are equal. */
 void table_reduce(const struct team *team, struct table *table, size_t owner_keys, size_t keys);
+
+/* Collective. Gives rank 0 the rows of all ranks, in their order. */
+void table_gather(const struct team *team, struct table *table);
 
 /* Collective. Gives every rank the first rows of all ranks. */
 void top_rows_share(const struct team *team, struct top_rows *top);

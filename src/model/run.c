@@ -290,13 +290,13 @@ const struct run_process *run_find_flagged(const struct run *run, uint64_t flags
     return NULL;
 }
 
-bool run_process_is_from(const struct run *run, uint32_t process, const char *path)
+bool run_process_is_from(const struct run *run, uint32_t process, const char *folder)
 {
     const struct run_process *owner = &run->processes.items[process];
     char *part = path_absolute(run->parts.items[owner->part].path);
     /* An import on the way goes to a hidden folder. */
-    bool is_from = path_is_within(owner->source, path) ||
-                   (path_is_within(part, path) && !strstr(part + strlen(path), "/."));
+    bool is_from = path_is_within(owner->source, folder) ||
+                   (path_is_within(part, folder) && !strstr(part + strlen(folder), "/."));
     free(part);
     return is_from;
 }

@@ -97,6 +97,6 @@ static inline bool run_is_traced(const struct run *run, uint32_t process)
 }
 
 /* Whether the process was imported from, or is stored in, this absolute path or below it. */
-bool run_process_is_from(const struct run *run, uint32_t process, const char *path);
+bool run_process_is_from(const struct run *run, uint32_t process, const char *folder);
 
 #endif

@@ -7,7 +7,7 @@ static const char *const type_names[COLUMN_TYPE_COUNT] = {
     [COLUMN_COUNT] = "count", [COLUMN_ID] = "id",         [COLUMN_HEX] = "hex",
     [COLUMN_BYTES] = "bytes", [COLUMN_REAL] = "real",     [COLUMN_LABEL] = "label",
     [COLUMN_TEXT] = "text",   [COLUMN_MODULE] = "module", [COLUMN_SYMBOL] = "symbol",
-    [COLUMN_CODE] = "code",   [COLUMN_FILE] = "file",
+    [COLUMN_CODE] = "code",   [COLUMN_FILE] = "file",     [COLUMN_FIXED] = "fixed",
 };
 
 char *column_name_encode(const char *name)
@@ -49,6 +49,8 @@ static bool parse_column(const char *declaration, bool follows_module, struct co
         column->labels = text_split(parameter, "|");
     if (column->type == COLUMN_SYMBOL)
         ok = follows_module && text_to_u64(parameter, &column->extent);
+    if (column->type == COLUMN_FIXED)
+        ok = text_to_u64(parameter, &column->extent) && column->extent <= 9;
     if (column->type == COLUMN_CODE)
         ok = follows_module;
     text_list_free(&words);
@@ -110,6 +112,17 @@ size_t table_find_column(const struct table *table, const char *name)
     while (column < table->width && !text_equal(table->columns[column].name, name))
         column++;
     return column;
+}
+
+void table_renumber_texts(struct table *table, const uint64_t *numbers)
+{
+    for (size_t column = 0; column < table->width; column++) {
+        for (size_t row = 0; table->columns[column].type == COLUMN_TEXT && row < table->rows;
+             row++) {
+            uint64_t *cell = &table_row(table, row)[column];
+            *cell = *cell == NO_VALUE ? NO_VALUE : numbers[*cell];
+        }
+    }
 }
 
 uint64_t cell_from_real(double value)

@@ -17,6 +17,7 @@ enum column_type {
     COLUMN_HEX,    /* an address or a mask */
     COLUMN_BYTES,  /* an amount of memory */
     COLUMN_REAL,   /* the bits of a double */
+    COLUMN_FIXED,  /* a number times ten to the PARAMETER */
     COLUMN_LABEL,  /* an index into the parameter's "|"-separated words */
     COLUMN_TEXT,   /* an index into the profile's texts */
     COLUMN_FILE,   /* likewise, of a source file's path as it was recorded */
@@ -29,7 +30,7 @@ enum column_type {
 struct column {
     char *name;
     enum column_type type;
-    uint64_t extent;         /* of a COLUMN_SYMBOL */
+    uint64_t extent;         /* of a COLUMN_SYMBOL; the decimals of a COLUMN_FIXED */
     struct text_list labels; /* of a COLUMN_LABEL */
 };
 
@@ -61,6 +62,9 @@ static inline uint64_t *table_row(const struct table *table, size_t row)
 
 /* Returns `width` if there is none. */
 size_t table_find_column(const struct table *table, const char *name);
+
+/* Replaces each text cell n that is not empty with numbers[n]. */
+void table_renumber_texts(struct table *table, const uint64_t *numbers);
 
 uint64_t cell_from_real(double value);
 double cell_to_real(uint64_t cell);

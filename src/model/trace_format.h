@@ -197,12 +197,15 @@ enum trace_table {
     TRACE_PLACES,
     TRACE_COSTS,
     TRACE_WORDS,
+    TRACE_GC_EVENTS,
     TRACE_TABLE_COUNT
 };
 
 /* The table that holds the rows of a unit. */
 static inline enum trace_table unit_table(uint64_t kind)
 {
+    if (kind == UNIT_GC_EVENTS)
+        return TRACE_GC_EVENTS;
     return kind == UNIT_COSTS ? TRACE_COSTS : TRACE_WORDS;
 }
 

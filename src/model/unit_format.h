@@ -10,6 +10,7 @@ enum unit_kind {
     UNIT_GCOV_NOTES, /* one .gcno file */
     UNIT_GCOV_DATA,  /* the .gcda files of one set */
     UNIT_REMARK,     /* no rows: its label says what the import left out */
+    UNIT_GC_EVENTS,  /* all of one JVM */
     UNIT_KIND_COUNT
 };
 

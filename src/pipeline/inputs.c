@@ -1,5 +1,6 @@
 #include "pipeline/inputs.h"
 
+#include "import/gc_rotation.h"
 #include "import/table_columns.h"
 #include "pipeline/input_list.h"
 #include "store/identify.h"
@@ -48,7 +49,8 @@ static bool probe_columns(const char *path, struct trace_probe *probe)
     text_list_free(&names);
     struct stat status = {0};
     stat(path, &status);
-    *probe = (struct trace_probe){PROBED_COLUMNS, 1, (uint64_t)status.st_size, NO_VALUE};
+    *probe = (struct trace_probe){
+        .importer = PROBED_COLUMNS, .pieces = 1, .work = (uint64_t)status.st_size, .pid = NO_VALUE};
     return is_table;
 }
 
@@ -60,9 +62,11 @@ static enum input_kind recognise(const struct candidate *candidate, struct trace
         /* Sets are about equal, and listing one to learn its size would cost as much as reading it.
          */
         enum { SET_WORK = 1 << 20 };
-        *probe = candidate->kind == CANDIDATE_PIPE
-                     ? (struct trace_probe){PROBED_PIPE, 1, 0, NO_VALUE}
-                     : (struct trace_probe){PROBED_GCOV_SET, 1, SET_WORK, NO_VALUE};
+        bool is_pipe = candidate->kind == CANDIDATE_PIPE;
+        *probe = (struct trace_probe){.importer = is_pipe ? PROBED_PIPE : PROBED_GCOV_SET,
+                                      .pieces = 1,
+                                      .work = is_pipe ? 0 : SET_WORK,
+                                      .pid = NO_VALUE};
         return INPUT_TRACE;
     }
 
@@ -164,6 +168,7 @@ static bool recognise_all(struct inputs *inputs, const struct candidates *candid
         team_combine(team, (void *)verdicts,
                      candidates->count * sizeof *verdicts / sizeof(uint64_t), TEAM_SUM);
         sort_out(inputs, candidates, verdicts, job->verbose && team_is_root(team));
+        gc_link_rotated_files(&inputs->traces);
         ok = check_each_name_is_used(candidates, verdicts, error) &&
              choose_profile(inputs, candidates, verdicts, error);
     }

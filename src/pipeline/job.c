@@ -26,6 +26,7 @@ void job_free(struct job *job)
     for (size_t i = 0; i < job->analysis.weights.count; i++)
         free(job->analysis.weights.items[i].path);
     free(job->analysis.weights.items);
+    free(job->analysis.mmu_windows.items);
     for (size_t i = 0; i < NEED_COUNT; i++)
         free(job->needed_by[i]);
     free(job->output);

@@ -10,7 +10,7 @@
 enum { ALL_ANALYSES = 1 << ANALYSIS_COUNT };
 
 /* What an option acts on. */
-enum need { NEED_ADDRESSES, NEED_GCOV, NEED_COUNT };
+enum need { NEED_ADDRESSES, NEED_GCOV, NEED_GC_LOG, NEED_COUNT };
 
 struct job {
     struct text_list inputs; /* for `record`, the program and its arguments */

@@ -3,15 +3,17 @@
 unsigned needs_met_by_run(const struct run *run)
 {
     bool has_gcov = run->unit_kinds & UNIT_BIT(UNIT_GCOV_DATA);
-    return (unsigned)(run->has_traces || run->has_samples) << NEED_ADDRESSES | (unsigned)has_gcov
-                                                                                   << NEED_GCOV;
+    bool has_gc_log = run->unit_kinds & UNIT_BIT(UNIT_GC_EVENTS);
+    return (unsigned)(run->has_traces || run->has_samples) << NEED_ADDRESSES |
+           (unsigned)has_gcov << NEED_GCOV | (unsigned)has_gc_log << NEED_GC_LOG;
 }
 
 unsigned needs_met_by_profile(const struct reduced_profile *profile)
 {
     /* The table "settings" decides about the options for traces. */
-    return 1U << NEED_ADDRESSES | (unsigned)(reduced_find(profile, "coverage") != NULL)
-                                      << NEED_GCOV;
+    return 1U << NEED_ADDRESSES |
+           (unsigned)(reduced_find(profile, "coverage") != NULL) << NEED_GCOV |
+           (unsigned)(reduced_find(profile, "jvms") != NULL) << NEED_GC_LOG;
 }
 
 bool needs_check(const struct job *job, unsigned met, struct error *error)
@@ -19,6 +21,7 @@ bool needs_check(const struct job *job, unsigned met, struct error *error)
     static const char *const descriptions[NEED_COUNT] = {
         [NEED_ADDRESSES] = "a trace or samples of data addresses",
         [NEED_GCOV] = "gcov data",
+        [NEED_GC_LOG] = "a GC log",
     };
     for (size_t need = 0; need < NEED_COUNT; need++)
         if (job->needed_by[need] && !(met >> need & 1))

@@ -84,7 +84,8 @@ static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen
                        const struct team *team)
 {
     struct job *job = scan->job;
-    bool asks_threads = job->metrics.wants_spread || job->metrics.wants_threads;
+    bool asks_threads = job->metrics.wants_spread || job->metrics.wants_threads ||
+                        run->unit_kinds & UNIT_BIT(UNIT_GC_EVENTS);
     scan->slice = slice_plan(run, team);
     scan->ledger = ledger_create(run, run->threads.count > 1 &&
                                           (asks_threads || run->threads.count <= FEW_THREADS));

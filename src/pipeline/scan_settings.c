@@ -36,6 +36,13 @@ static struct text_list describe(const struct job *job)
         ARRAY_PUSH(&settings, text_format("%" PRIu64 "/%" PRIu64, given->scale.numerator,
                                           given->scale.denominator));
     }
+    for (size_t i = 0; i < given->mmu_windows.count; i++) {
+        if (i == 0) {
+            text_list_add(&settings, "mmu");
+            text_list_add(&settings, "");
+        }
+        text_append(ARRAY_LAST(&settings), "%s%" PRIu64, i ? "," : "", given->mmu_windows.items[i]);
+    }
     for (size_t i = 0; i < given->weights.count; i++) {
         const struct input_weight *weight = &given->weights.items[i];
         if (i == 0) {

@@ -54,11 +54,21 @@ static char *position_text(const struct scope_tree *tree, uint32_t number)
     return text;
 }
 
+static char *phase_label(const struct scope_tree *tree, const struct scope *phase)
+{
+    char *label = text_copy(phase->name);
+    for (; phase->parent != 0; phase = &tree->scopes.items[phase->parent])
+        text_append(&label, ", in %s", tree->scopes.items[phase->parent].name);
+    return label;
+}
+
 char *scope_label(const struct scope_tree *tree, uint32_t scope)
 {
     if (scope == NO_INDEX)
         return text_copy("");
     const struct scope *described = &tree->scopes.items[scope];
+    if (described->kind == SCOPE_PHASE)
+        return phase_label(tree, described);
     if (described->kind == SCOPE_FILE)
         return text_format("%s [%s]", described->file, module_name(tree, scope));
     if (described->kind < SCOPE_FILE)
@@ -118,4 +128,12 @@ struct u32_array rank_scopes(const struct profile *profile, enum scope_kind kind
         ARRAY_PUSH(&ranked, profile->order[table_row(&table, row)[PLACE]]);
     table_free(&table);
     return ranked;
+}
+
+bool has_scopes(const struct profile *profile, enum scope_kind kind)
+{
+    for (size_t i = 0; i < profile->tree.scopes.count; i++)
+        if (profile->tree.scopes.items[i].kind == kind)
+            return true;
+    return false;
 }

@@ -15,4 +15,6 @@ uint64_t *values_outside_inner_loops(const struct profile *profile, const struct
 struct u32_array rank_scopes(const struct profile *profile, enum scope_kind kind,
                              const uint64_t *cells, enum value_type type);
 
+bool has_scopes(const struct profile *profile, enum scope_kind kind);
+
 #endif

@@ -19,7 +19,8 @@ struct metric_request {
     ARRAY(struct derivation) derivations;
     bool wants_spread;
     bool wants_threads;
-    char *sort; /* NULL for the default */
+    bool has_mode; /* -M was given */
+    char *sort;    /* NULL for the default */
     uint64_t hot_threshold;
     uint64_t unroll; /* 0 if not given */
 };
@@ -82,6 +83,8 @@ static inline bool metric_is_held_by(const struct metric *metric, enum scope_kin
 {
     if (metric->holder == HELD_BY_ALL)
         return true;
+    if (metric->holder == HELD_BY_PHASES)
+        return kind == SCOPE_PHASE;
     return metric->holder == HELD_BY_LOOPS ? kind == SCOPE_LOOP : KIND_BIT(kind) & FUNCTION_KINDS;
 }
 

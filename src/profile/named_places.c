@@ -200,6 +200,10 @@ static uint32_t fit_place(struct fitter *fitter, const struct table *unnamed, co
     uint64_t waiting = pair_map_get(&fitter->scopes, row[PLACE_PARENT], 1);
     if (row[PLACE_KIND] >= PLACE_KIND_COUNT)
         return NO_INDEX;
+    if (row[PLACE_KIND] == PLACE_PHASE)
+        return scope_tree_child(
+            fitter->tree, parent == NO_INDEX ? 0 : parent,
+            (struct scope){.kind = SCOPE_PHASE, .name = text_or(fitter, row[PLACE_NAME], "")});
     if (row[PLACE_KIND] == PLACE_FUNCTION)
         return fit_row(fitter, row, NO_INDEX);
     if (waiting) {
@@ -208,7 +212,8 @@ static uint32_t fit_place(struct fitter *fitter, const struct table *unnamed, co
             return known;
         parent = fit_row(fitter, table_row(unnamed, waiting - 1), NO_INDEX);
     }
-    return parent == NO_INDEX || scope_at(fitter, parent)->kind == SCOPE_LINE
+    return parent == NO_INDEX || scope_at(fitter, parent)->kind == SCOPE_LINE ||
+                   scope_at(fitter, parent)->kind == SCOPE_PHASE
                ? NO_INDEX
                : fit_row(fitter, row, parent);
 }

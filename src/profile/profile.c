@@ -158,7 +158,7 @@ static struct measures read_measures(const struct reduced_profile *reduced, stru
         if (i < described.rows) {
             measure.group = reduced_text(reduced, table_row(&described, i)[MEASURE_GROUP]);
             measure.holder = (enum measure_holder)min_u64(table_row(&described, i)[MEASURE_HOLDER],
-                                                          HELD_BY_LOOPS);
+                                                          HELD_BY_PHASES);
         }
         ARRAY_PUSH(&measures, measure);
     }
@@ -224,22 +224,31 @@ static void order_scopes(struct profile *profile, bool by_metric)
     free(weights);
 }
 
-bool profile_finish(struct profile *profile, const struct metric_request *request,
+bool profile_finish(struct profile *profile, const struct metric_request *given,
                     struct error *error)
 {
     for (size_t i = 0; i < profile->modules.count; i++)
         complete_answer(profile, &profile->modules.items[i]);
     profile_fit_places(profile, error);
-    if (error_is_set(error) || !define_metrics(profile, request, error) ||
-        !sum_sites(profile, error) || !profile_spread(profile, request, error))
+
+    /* A fleet's phases come with each JVM's values, as long as that stays a usable table. */
+    enum { MOST_JVM_COLUMNS = 1024 };
+    struct metric_request request = *given;
+    if (!request.has_mode && reduced_find(profile->reduced, "jvms") && profile->threads.rows > 1)
+        *(profile->threads.rows > MOST_JVM_COLUMNS ? &request.wants_spread
+                                                   : &request.wants_threads) = true;
+
+    if (error_is_set(error) || !define_metrics(profile, &request, error) ||
+        !sum_sites(profile, error) || !profile_spread(profile, &request, error))
         return false;
     metrics_derive(&profile->metrics, profile->tree.scopes.count);
-    order_scopes(profile, request->sort != NULL);
+    order_scopes(profile, request.sort != NULL);
     profile->notes = reduced_load_texts(profile->reduced, "notes", error);
     profile_note_attribution(profile);
     profile_find_sources(profile);
-    profile_add_frequencies(profile, request, error);
+    profile_add_frequencies(profile, &request, error);
     profile_add_findings(profile, error);
+    profile_add_fleet(profile, error);
     return !error_is_set(error);
 }
 

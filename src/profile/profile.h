@@ -76,6 +76,7 @@ void profile_find_sources(struct profile *profile);
 void profile_add_frequencies(struct profile *profile, const struct metric_request *request,
                              struct error *error);
 void profile_add_findings(struct profile *profile, struct error *error);
+void profile_add_fleet(struct profile *profile, struct error *error);
 void profile_add_sharers(struct profile *profile, struct error *error);
 void profile_find_imbalance(struct profile *profile, struct error *error);
 

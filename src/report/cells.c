@@ -6,18 +6,6 @@
 #include <math.h>
 #include <stdio.h>
 
-/* Without printf, which would take most of the time to write a large CSV file. */
-static struct short_text format_integer(uint64_t value)
-{
-    struct short_text result = {{0}};
-    size_t length = 1;
-    for (uint64_t rest = value; rest >= 10; rest /= 10)
-        length++;
-    for (; length > 0; value /= 10)
-        result.text[--length] = (char)('0' + value % 10);
-    return result;
-}
-
 static struct short_text format_real(double value, enum audience audience)
 {
     struct short_text result;
@@ -52,23 +40,31 @@ static char *module_text(const struct profile *profile, uint64_t module, enum au
     return text_copy(audience == FOR_PEOPLE ? path_base_name(path) : path);
 }
 
+struct short_text number_cell_text(const struct column *column, uint64_t cell,
+                                   enum audience audience)
+{
+    struct short_text result = {""};
+    if (column->type == COLUMN_HEX)
+        snprintf(result.text, sizeof result.text, "0x%" PRIx64, cell);
+    if (column->type == COLUMN_HEX || cell == NO_VALUE)
+        return result;
+    if (column->type == COLUMN_REAL)
+        return format_real(cell_to_real(cell), audience);
+    if (column->type == COLUMN_FIXED)
+        return format_fixed(cell, (unsigned)column->extent, audience == FOR_PEOPLE ? 3 : 9);
+    if (column->type == COLUMN_BYTES && audience == FOR_PEOPLE)
+        return format_size(cell);
+    return format_amount(cell, column->type == COLUMN_ID ? FOR_PROGRAMS : audience);
+}
+
 char *table_cell_text(const struct profile *profile, const struct table *schema,
                       const uint64_t *row, size_t column, enum audience audience)
 {
     const struct column *kind = &schema->columns[column];
     uint64_t cell = row[column];
-    if (cell == NO_VALUE && kind->type != COLUMN_HEX)
+    if (cell == NO_VALUE && column_is_text(kind))
         return text_copy("");
     switch (kind->type) {
-    case COLUMN_ID:
-        return text_copy(format_integer(cell).text);
-    case COLUMN_HEX:
-        return text_format("0x%" PRIx64, cell);
-    case COLUMN_BYTES:
-        return text_copy(audience == FOR_PEOPLE ? format_size(cell).text
-                                                : format_integer(cell).text);
-    case COLUMN_REAL:
-        return text_copy(format_real(cell_to_real(cell), audience).text);
     case COLUMN_LABEL:
         return text_copy(cell < kind->labels.count ? kind->labels.items[cell] : "");
     case COLUMN_TEXT:
@@ -82,7 +78,7 @@ char *table_cell_text(const struct profile *profile, const struct table *schema,
     case COLUMN_CODE:
         return scope_label(&profile->tree, profile_line_of(profile, row[column - 1], cell));
     default:
-        return text_copy(format_amount(cell, audience).text);
+        return text_copy(number_cell_text(kind, cell, audience).text);
     }
 }
 

@@ -62,18 +62,22 @@ static void write_name_tables(struct xml_writer *writer)
         const struct scope *scope = &scopes[profile->order[place]];
         if (scope->kind == SCOPE_MODULE)
             write_table_row(writer, OF_MODULES, scope, scope->name);
+        if (scope->kind == SCOPE_PHASE)
+            write_table_row(writer, OF_MODULES, scopes, GC_GROUP);
     }
     fputs("</LoadModuleTable>\n<FileTable>\n", writer->stream);
     for (size_t place = 0; place < count; place++) {
         write_file_row(writer, scopes[profile->order[place]].file);
         write_file_row(writer, scopes[profile->order[place]].call_file);
+        if (scopes[profile->order[place]].kind == SCOPE_PHASE)
+            write_table_row(writer, OF_FILES, scopes[profile->order[place]].file, UNKNOWN_FILE);
     }
     fputs("</FileTable>\n<ProcedureTable>\n", writer->stream);
     write_table_row(writer, OF_PROCEDURES, NULL, "");
     write_table_row(writer, OF_PROCEDURES, FOREIGN_LINES, FOREIGN_LINES);
     for (size_t place = 0; place < count; place++) {
         const struct scope *scope = &scopes[profile->order[place]];
-        if (KIND_BIT(scope->kind) & FUNCTION_KINDS)
+        if (KIND_BIT(scope->kind) & (FUNCTION_KINDS | KIND_BIT(SCOPE_PHASE)))
             write_table_row(writer, OF_PROCEDURES, procedure_key(scope), scope->name);
     }
     fputs("</ProcedureTable>\n", writer->stream);
@@ -183,8 +187,8 @@ struct frame {
 static void open_frame(struct xml_writer *writer, uint32_t scope, struct frame frame)
 {
     const struct scope_tree *tree = &writer->profile->tree;
-    const struct scope *module =
-        &tree->scopes.items[scope_tree_enclosing(tree, scope, KIND_BIT(SCOPE_MODULE))];
+    const struct scope *module = &tree->scopes.items[scope_tree_enclosing(
+        tree, scope, KIND_BIT(SCOPE_MODULE) | KIND_BIT(SCOPE_PROGRAM))];
     uint64_t procedure = table_id(writer, OF_PROCEDURES, frame.procedure);
     begin_node(writer, frame.element, frame.is_named ? procedure : 0, frame.line);
     fprintf(writer->stream, " lm=\"%" PRIu64 "\" f=\"%" PRIu64 "\" n=\"%" PRIu64 "\"%s>",
@@ -204,8 +208,13 @@ static void open_scope(struct xml_writer *writer, uint32_t number)
         open_frame(writer, number,
                    (struct frame){"Pr", FOREIGN_LINES, false, scope->file, scope->line});
 
-    if (KIND_BIT(scope->kind) & FUNCTION_KINDS) {
-        const char *element = scope->kind == SCOPE_FUNCTION ? "PF" : "Pr";
+    if (scope->kind == SCOPE_PHASE && scope->parent != 0) {
+        begin_node(writer, "C", 0, 0);
+        putc('>', writer->stream);
+        write_values(writer, number, false);
+    }
+    if (KIND_BIT(scope->kind) & (FUNCTION_KINDS | KIND_BIT(SCOPE_PHASE))) {
+        const char *element = scope->kind == SCOPE_INLINE ? "Pr" : "PF";
         open_frame(writer, number,
                    (struct frame){element, procedure_key(scope), true, scope->file, scope->line});
     } else if (scope->kind > SCOPE_FUNCTION) {
@@ -227,6 +236,8 @@ static void close_scope(struct xml_writer *writer, const struct scope *scope)
     };
     if (closings[scope->kind])
         fputs(closings[scope->kind], writer->stream);
+    if (scope->kind == SCOPE_PHASE)
+        fputs(scope->parent ? "</PF></C>\n" : "</PF>\n", writer->stream);
     if (scope_is_foreign_line(&writer->profile->tree, scope))
         fputs("</Pr>\n", writer->stream);
 }

@@ -64,7 +64,7 @@ static void print_other_totals(const struct metrics *metrics, FILE *stream)
         const char *group = metrics->items[first].group;
         while (end < metrics->measured && text_equal(metrics->items[end].group, group))
             end++;
-        if (text_equal(group, TRACE_GROUP))
+        if (text_equal(group, TRACE_GROUP) || text_equal(group, GC_GROUP))
             continue;
         for (size_t i = first; i < end && i < first + MOST_COLUMNS; i++) {
             fprintf(stream, "%s %s ", i > first ? "," : " ",
@@ -100,25 +100,20 @@ static void print_totals(const struct profile *profile, FILE *stream, struct err
     table_free(&totals);
 }
 
-static bool has_scopes(const struct profile *profile, enum scope_kind kind)
-{
-    for (size_t i = 0; i < profile->tree.scopes.count; i++)
-        if (profile->tree.scopes.items[i].kind == kind)
-            return true;
-    return false;
-}
-
 bool write_summary(const struct profile *profile, FILE *stream, struct error *error)
 {
-    static const char *const tables[] = {"lines", "hot_regions", "callsites"};
+    static const char *const tables[] = {"lines", "hot_regions", "callsites", "fleet_pauses"};
     print_heading(profile, stream);
+    print_fleet(profile, TABLE_ROWS, stream, error);
     print_totals(profile, stream, error);
     if (has_scopes(profile, SCOPE_LOOP)) {
         fputs("\nHottest loops, each without its inner loops\n", stream);
         print_hottest(profile, SCOPE_LOOP, LOOP_ROWS, stream);
     }
-    fputs("\nHottest functions\n", stream);
-    print_hottest(profile, SCOPE_FUNCTION, FUNCTION_ROWS, stream);
+    if (has_scopes(profile, SCOPE_FUNCTION)) {
+        fputs("\nHottest functions\n", stream);
+        print_hottest(profile, SCOPE_FUNCTION, FUNCTION_ROWS, stream);
+    }
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         const struct reduced_table *table = reduced_find(profile->reduced, tables[i]);
         if (table && table->rows > 0)

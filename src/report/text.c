@@ -18,6 +18,7 @@ static const struct {
     {SECTION_PROCEDURE, SCOPE_FUNCTION, "Procedure summary"},
     {SECTION_LOOP, SCOPE_LOOP, "Loop summary"},
     {SECTION_STATEMENT, SCOPE_LINE, "Statement summary"},
+    {SECTION_PROCEDURE, SCOPE_PHASE, "Phase summary"},
 };
 
 static bool has_section(const struct report *report, enum section section)
@@ -131,7 +132,7 @@ static void print_tables(const struct report *report, FILE *stream, struct error
     const struct reduced_profile *reduced = report->profile->reduced;
     for (size_t i = 0; i < reduced->tables.count; i++) {
         const struct reduced_table *table = &reduced->tables.items[i];
-        if (!*table->schema.title)
+        if (!*table->schema.title || text_equal(table->schema.name, "fleet"))
             continue;
         uint64_t left_out = print_table(report->profile, table, row_limit(report), stream, error);
         if (left_out > 0)
@@ -148,6 +149,7 @@ bool write_experiment_text(const struct report *report, struct error *error)
         return false;
     FILE *stream = output.stream;
     print_heading(profile, stream);
+    print_fleet(profile, NO_VALUE, stream, error);
     print_paragraphs("Findings", &profile->findings, stream);
     print_paragraphs("Notes", &profile->notes, stream);
     if (has_section(report, SECTION_PROGRAM))
@@ -155,7 +157,8 @@ bool write_experiment_text(const struct report *report, struct error *error)
 
     struct u32_array columns = choose_columns(profile);
     for (size_t i = 0; i < COUNT_OF(scope_sections); i++) {
-        if (!has_section(report, scope_sections[i].section))
+        enum scope_kind needed = scope_sections[i].kind == SCOPE_PHASE ? SCOPE_PHASE : SCOPE_MODULE;
+        if (!has_section(report, scope_sections[i].section) || !has_scopes(profile, needed))
             continue;
         fprintf(stream, "\n%s\n", scope_sections[i].title);
         print_scopes(report, scope_sections[i].kind, &columns, stream);

@@ -10,8 +10,12 @@ void print_heading(const struct profile *profile, FILE *stream)
     size_t processes = profile->processes.rows;
     size_t threads = profile->threads.rows;
     write_plain_text(stream, profile->title);
-    fprintf(stream, ": %s process%s, %s thread%s\n", format_count(processes).text,
-            processes == 1 ? "" : "es", format_count(threads).text, threads == 1 ? "" : "s");
+    const struct reduced_table *jvms = reduced_find(profile->reduced, "jvms");
+    if (jvms && jvms->rows == processes)
+        fprintf(stream, ": %s JVM%s\n", format_count(processes).text, processes == 1 ? "" : "s");
+    else
+        fprintf(stream, ": %s process%s, %s thread%s\n", format_count(processes).text,
+                processes == 1 ? "" : "es", format_count(threads).text, threads == 1 ? "" : "s");
 }
 
 static void print_paragraph(const char *paragraph, FILE *stream)
@@ -98,4 +102,11 @@ uint64_t print_table(const struct profile *profile, const struct reduced_table *
     pair_map_free(&seen);
     free(order.items);
     return table->rows - shown;
+}
+
+void print_fleet(const struct profile *profile, uint64_t limit, FILE *stream, struct error *error)
+{
+    const struct reduced_table *fleet = reduced_find(profile->reduced, "fleet");
+    if (fleet)
+        print_table(profile, fleet, limit, stream, error);
 }

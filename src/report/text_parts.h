@@ -21,4 +21,7 @@ void grid_add_metric_cells(struct grid *grid, const struct profile *profile,
 uint64_t print_table(const struct profile *profile, const struct reduced_table *table,
                      uint64_t limit, FILE *stream, struct error *error);
 
+/* The worst JVMs, if the run has any. */
+void print_fleet(const struct profile *profile, uint64_t limit, FILE *stream, struct error *error);
+
 #endif

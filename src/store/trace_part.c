@@ -1,5 +1,6 @@
 #include "store/trace_part.h"
 
+#include "model/gc_event.h"
 #include "store/h5_table.h"
 
 #include <inttypes.h>
@@ -48,6 +49,7 @@ static const struct h5_layout layouts[DATASET_COUNT] = {
                       ROWS_OF(struct place_row)},
     [TRACE_COSTS] = {"costs", "mapping address metric value", ROWS_OF(struct cost_row)},
     [TRACE_WORDS] = {"words", NULL, {sizeof(uint32_t), WORD_CHUNK_ROWS}},
+    [TRACE_GC_EVENTS] = {"gc_events", "time cycle kind name a b c d e f", ROWS_OF(struct gc_event)},
     [COLUMN_BLOCK_IDS] = {"block_ids", NULL, {sizeof(uint32_t), CHUNK_BLOCKS}},
     [COLUMN_DELTAS] = {"address_deltas", NULL, {sizeof(uint64_t), CHUNK_ADDRESSES}},
 };

@@ -5,7 +5,7 @@
 const char *const scope_kind_names[SCOPE_KIND_COUNT] = {
     [SCOPE_PROGRAM] = "program",   [SCOPE_MODULE] = "module", [SCOPE_FILE] = "file",
     [SCOPE_FUNCTION] = "function", [SCOPE_LINE] = "line",     [SCOPE_LOOP] = "loop",
-    [SCOPE_INLINE] = "inline",
+    [SCOPE_INLINE] = "inline",     [SCOPE_PHASE] = "phase",
 };
 
 static const char *pooled(struct scope_tree *tree, const char *text)

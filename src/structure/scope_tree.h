@@ -1,4 +1,5 @@
-/* The scope tree: program > module > file > function > loops and inlined calls > line. */
+/* The scope tree: program > module > file > function > loops and inlined calls > line.
+ * A garbage collector's phases nest directly in the program. */
 #ifndef HPCMEM_STRUCTURE_SCOPE_TREE_H
 #define HPCMEM_STRUCTURE_SCOPE_TREE_H
 
@@ -17,6 +18,7 @@ enum scope_kind {
     SCOPE_LINE,
     SCOPE_LOOP,
     SCOPE_INLINE,
+    SCOPE_PHASE,
     SCOPE_KIND_COUNT
 };
 

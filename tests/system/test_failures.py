@@ -64,7 +64,7 @@ class Traces(Case):
         (self.dir / "empty").mkdir()
         self.assert_refused(["empty"], "empty: the folder holds no")
         (self.dir / "empty/notes.txt").write_text("I am no trace\n")
-        self.assert_refused(["empty"], "empty: the folder holds no drmemtrace trace")
+        self.assert_refused(["empty"], "empty: the folder holds no trace")
         self.assert_refused(["empty/notes.txt"], "notes.txt", "not that of a drmemtrace trace")
         self.assert_refused(["absent"], "absent: cannot open", ranks=2)
         self.assert_refused([traces.write_thread(self.dir, 1, 1, [])], "no memory reference")
@@ -131,8 +131,8 @@ class Stores(Case):
 
     def test_newer_schema(self):
         with h5py.File(self.part, "r+") as part:
-            part.attrs["version"] = 2
-        self.assert_refused([self.store], self.part, "schema version 2", "upgrade", ranks=2)
+            part.attrs["version"] = 3
+        self.assert_refused([self.store], self.part, "schema version 3", "upgrade", ranks=2)
 
     def test_flipped_bytes_never_change_a_number(self):
         expected = self.analyze(self.store, "--no-symbols").text("experiment.csv")

@@ -68,7 +68,7 @@ class Store(Case):
             )
             self.assertEqual(
                 (part.attrs["kind"], part.attrs["version"], part.attrs["complete"]),
-                (b"hpcmem trace", 1, 1),
+                (b"hpcmem trace", 2, 1),
             )
             for dataset in part.values():
                 self.assertEqual((dataset.shuffle, dataset.compression), (True, "gzip"))

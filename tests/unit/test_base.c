@@ -1,10 +1,13 @@
 #include "suites.h"
 
+#include "base/digits.h"
 #include "base/number.h"
 #include "base/output.h"
 #include "base/pair_map.h"
 #include "base/path_rules.h"
 #include "base/share.h"
+#include <inttypes.h>
+#include <string.h>
 
 static void sizes_take_binary_suffixes(void)
 {
@@ -98,8 +101,23 @@ static void shares_are_even_and_complete(void)
     }
 }
 
+static void digits_equal_printfs(void)
+{
+    uint64_t state = 0;
+    for (unsigned i = 0; i < 10000; i++) {
+        uint64_t value =
+            (i < 60 ? POWERS_OF_TEN[i / 3] + i % 3 - 1 : test_random(&state) >> i % 64);
+        ASSERT_TEXT(text_format("%" PRIu64, value), format_integer(value).text);
+        char *fixed = text_format("%" PRIu64 ".%06" PRIu64, value / 1000000, value % 1000000);
+        for (size_t end = strlen(fixed); strchr(fixed, '.') && strchr("0.", fixed[end - 1]); end--)
+            fixed[end - 1] = '\0';
+        ASSERT_TEXT(fixed, format_fixed(value, 6, 6).text);
+    }
+    CU_ASSERT_STRING_EQUAL(format_fixed(1999500, 6, 3).text, "2");
+}
+
 CU_TestInfo base_tests[] = {
-    TEST(sizes_take_binary_suffixes),          TEST(numbers_read_well), TEST(paths_normalize),
-    TEST(replacements_match_whole_components), TEST(text_stays_text),   TEST(map_keeps_every_key),
-    TEST(shares_are_even_and_complete),        CU_TEST_INFO_NULL,
+    TEST(digits_equal_printfs), TEST(sizes_take_binary_suffixes),          TEST(numbers_read_well),
+    TEST(paths_normalize),      TEST(replacements_match_whole_components), TEST(text_stays_text),
+    TEST(map_keeps_every_key),  TEST(shares_are_even_and_complete),        CU_TEST_INFO_NULL,
 };

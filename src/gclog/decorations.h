@@ -1,0 +1,55 @@
+/* The bracketed fields before a unified log line's message, and the clock among them. */
+#ifndef HPCMEM_GCLOG_DECORATIONS_H
+#define HPCMEM_GCLOG_DECORATIONS_H
+
+#include "model/gc_event.h"
+
+#include <stddef.h>
+
+enum { MOST_DECORATIONS = 13 };
+
+struct decorations {
+    char *fields[MOST_DECORATIONS]; /* each ends with "]" */
+    size_t ends[MOST_DECORATIONS];  /* the offsets after those */
+    size_t count;
+    char *message;
+};
+
+/* `decorations` is zeroed, or describes an earlier line, whose widths are tried first. */
+void decorations_split(char *line, size_t length, struct decorations *decorations);
+
+bool decorations_have_tags(const struct decorations *decorations, const char *tags);
+bool decorations_have_gc_tag(const struct decorations *decorations);
+
+/* Whether the level is debug or trace. */
+bool decorations_are_verbose(const struct decorations *decorations);
+
+/* NO_VALUE if the line has none. */
+uint64_t decorations_pid(const struct decorations *decorations);
+uint64_t decorations_wall_time(const struct decorations *decorations);
+
+/* Empty if the line has none. The caller frees. */
+char *decorations_host(const struct decorations *decorations);
+
+enum clock_kind {
+    CLOCK_NONE,
+    CLOCK_DATE,
+    CLOCK_WALL_MILLIS,
+    CLOCK_MILLIS,
+    CLOCK_SECONDS,
+    CLOCK_NANOS
+};
+
+struct log_clock {
+    enum clock_kind kind;
+    size_t field;
+    uint64_t origin; /* the reading at which the JVM started, or else the log */
+};
+
+/* Takes the finest clock that the line has. */
+struct log_clock log_clock_choose(const struct decorations *decorations);
+
+/* In nanoseconds; NO_VALUE if the line lacks the clock. */
+uint64_t log_clock_read(const struct log_clock *clock, const struct decorations *decorations);
+
+#endif
