@@ -19,6 +19,7 @@ if(HPCMEM_WERROR)
   add_compile_options(-Werror)
 endif()
 
+set(HPCMEM_RUNTIME_FOLDER lib/hpcmem)
 add_subdirectory(src)
 
 include(GNUInstallDirs)

@@ -29,10 +29,12 @@ find_dependency(Zstd zstd.h zstd)
 find_dependency(Zydis Zydis/Zydis.h Zydis)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/cli/main\\.c$")
+list(FILTER sources EXCLUDE REGEX "/src/(cli/main|runtime/[a-z_]+)\\.c$")
+add_subdirectory(runtime)
 
 add_library(hpcmem_core STATIC ${sources})
 target_include_directories(hpcmem_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(hpcmem_core PRIVATE HPCMEM_RUNTIME_FOLDER="${HPCMEM_RUNTIME_FOLDER}")
 target_include_directories(hpcmem_core SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(hpcmem_core PUBLIC
   ${HDF5_C_LIBRARIES} MPI::MPI_C LibXml2::LibXml2
@@ -46,4 +48,5 @@ endif()
 add_executable(hpcmem cli/main.c)
 target_compile_definitions(hpcmem PRIVATE HPCMEM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hpcmem PRIVATE hpcmem_core)
+add_dependencies(hpcmem hpcmem_runtime hpcmem_runtime_static)
 set_target_properties(hpcmem PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -2,8 +2,8 @@
 
 /* Objects precede the cache, which charges its misses to the objects that they find. */
 const struct analysis *const analyses[ANALYSIS_COUNT] = {
-    &histogram_analysis, &regions_analysis, &objects_analysis,
-    &cache_analysis,     &reuse_analysis,   &sharing_analysis,
+    &histogram_analysis, &regions_analysis, &objects_analysis,  &cache_analysis,
+    &reuse_analysis,     &sharing_analysis, &contexts_analysis,
 };
 
 /* Costs come last, because their names give way to the others'. */

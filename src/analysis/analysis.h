@@ -101,11 +101,12 @@ struct pass {
 
 enum look_back { LOOK_BACK_DONE, LOOK_BACK_AT_BLOCKS, LOOK_BACK_AT_ACCESSES };
 
-/* The hooks are in the order of their calls. Only `create`, `scan`, `publish` and `destroy` are
- * required. */
+/* The hooks are in the order of their calls. Only `create`, `publish` and `destroy` are required.
+ */
 struct analysis {
     const char *name;
     bool is_default;
+    bool is_default_if_recorded; /* by hpcmem, with calls and allocations */
     bool needs_objects;
     bool takes_samples; /* of data addresses, as well as traces */
 
@@ -142,8 +143,9 @@ extern const struct analysis objects_analysis;
 extern const struct analysis cache_analysis;
 extern const struct analysis reuse_analysis;
 extern const struct analysis sharing_analysis;
+extern const struct analysis contexts_analysis;
 
-enum { ANALYSIS_COUNT = 6 };
+enum { ANALYSIS_COUNT = 7 };
 
 /* In the order in which they see each batch. */
 extern const struct analysis *const analyses[ANALYSIS_COUNT];

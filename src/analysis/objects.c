@@ -81,8 +81,10 @@ static void begin_thread(void *state)
     const struct scan_context *context = objects->context;
     object_map_begin_thread(&objects->map);
     /* Several ranks may see a process, but only one sees its start. */
-    if (context->thread == context->run->processes.items[context->process].first_thread &&
-        !thread_is_continued(context))
+    uint32_t first = context->run->processes.items[context->process].first_thread;
+    while (context->run->threads.items[first].is_left_out)
+        first++;
+    if (context->thread == first && !thread_is_continued(context))
         count_allocations(objects);
 }
 
@@ -154,14 +156,17 @@ static void publish(void *state, struct results *results)
     results_publish(results, &sites, order_by_keys(KEYS), NO_VALUE);
 
     table_reduce(results->team, &objects->heap_sites, HEAP_SITE_ALLOCATIONS, HEAP_SITE_ALLOCATIONS);
-    if (team_sum(results->team, objects->heap_sites.rows) == 0 && objects->context->run->has_traces)
+    if (team_sum(results->team, objects->heap_sites.rows) == 0 &&
+        objects->context->run->has_traces &&
+        !run_find_flagged(objects->context->run, PROCESS_HAS_HEAP))
         results_note(results, "The trace has no heap events, so heap data counts as unknown; "
-                              "record with drmemtrace's -record_heap.");
+                              "build with hpcmem cc, or give drmemtrace -record_heap.");
     results_publish(results, &objects->heap_sites, order_by_keys(HEAP_SITE_ALLOCATIONS), NO_VALUE);
 }
 
 const struct analysis objects_analysis = {
     .name = "objects",
+    .is_default_if_recorded = true,
     .takes_samples = true,
     .needs_objects = true,
     .declare = declare,

@@ -1,5 +1,7 @@
 #include "base/child.h"
 
+#include "base/path.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -7,6 +9,22 @@
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+char *child_find(const char *name)
+{
+    const char *search = getenv("PATH");
+    struct text_list folders = text_split(strchr(name, '/') || !search ? "." : search, ":");
+    char *found = NULL;
+    for (size_t i = 0; !found && i < folders.count; i++) {
+        char *path = path_join(folders.items[i], name);
+        if (path_is_file(path) && access(path, X_OK) == 0)
+            found = path;
+        else
+            free(path);
+    }
+    text_list_free(&folders);
+    return found;
+}
 
 int child_start(pid_t *child, const char *const *arguments, const struct redirection *redirections,
                 size_t count)

@@ -13,6 +13,9 @@ struct redirection {
     int to;
 };
 
+/* The executable file that a shell would run for this name, or NULL. The caller frees. */
+char *child_find(const char *name);
+
 /* Looks `arguments[0]` up in the PATH. Returns 0 or an errno value. */
 int child_start(pid_t *child, const char *const *arguments, const struct redirection *redirections,
                 size_t count);

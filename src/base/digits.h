@@ -63,6 +63,7 @@ static inline char *put_fixed(char *out, uint64_t value, unsigned decimals)
         point = put_digits(out, value, decimals + 1);
     char *end = point;
     point -= decimals;
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): the digits are written */
     while (end > point && end[-1] == '0')
         end--;
     for (char *at = end; at > point; at--)

@@ -206,3 +206,19 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
             return section;
     return NULL;
 }
+
+bool elf_file_needs(const struct elf_file *file, const char *library)
+{
+    GElf_Shdr header;
+    Elf_Scn *section = elf_file_section(file, ".dynamic", &header);
+    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
+    GElf_Dyn entry;
+    for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
+        const char *name = entry.d_tag == DT_NEEDED
+                               ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val)
+                               : NULL;
+        if (name && text_equal(name, library))
+            return true;
+    }
+    return false;
+}

@@ -46,6 +46,9 @@ struct elf_file *elf_file_open_debug(const struct elf_file *file, struct path_ru
 /* Accepts NULL. */
 void elf_file_close(struct elf_file *file);
 
+/* Whether the file names this shared library as one that it needs. */
+bool elf_file_needs(const struct elf_file *file, const char *library);
+
 /* The `size` bytes loaded at `address`, or NULL if the file does not hold them all. */
 const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uint64_t size);
 

@@ -11,6 +11,7 @@ static const struct command commands[] = {
      command_analyze},
     {"import", FOR_IMPORT, "import -o STORE INPUT...", "convert inputs to HDF5 once",
      command_import},
+    {"cc", FOR_CC, "cc COMPILER ARGS", "build a program that records fast", command_cc},
     {"record", FOR_RECORD, "record -o STORE -- PROGRAM ARGS", "trace a program into a store",
      command_record},
     {"struct", FOR_STRUCT, "struct [-o FILE] BINARY", "write program-structure XML",
@@ -53,7 +54,7 @@ static bool collect_options(int argc, char **argv, const struct command *command
                             struct given_options *given, struct error *error)
 {
     /* "+" stops at the traced program's name, so that its own options stay its own. */
-    char *letters = text_copy(command->bit == FOR_RECORD ? "+:" : ":");
+    char *letters = text_copy(command->bit & (FOR_RECORD | FOR_CC) ? "+:" : ":");
     struct option *long_options = allocate(option_count + 1, sizeof *long_options);
     for (size_t i = 0; i < option_count; i++) {
         const struct option_spec *spec = &option_specs[i];
@@ -105,7 +106,7 @@ static bool check_operands(const struct command *command, const struct job *job,
 {
     const char *problem = NULL;
     if (job->inputs.count == 0)
-        problem = command->bit == FOR_RECORD ? "no program given" : "no input given";
+        problem = command->bit & (FOR_RECORD | FOR_CC) ? "no program given" : "no input given";
     else if (!job->output && command->bit & (FOR_IMPORT | FOR_RECORD))
         problem = "no -o given";
     else if (job->inputs.count > 1 && command->bit & (FOR_STRUCT | FOR_INFO))

@@ -1,5 +1,6 @@
 #include "base/launcher.h"
 #include "cli/command_line.h"
+#include "cli/options.h"
 #include "parallel/mpi_team.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ int main(int argc, char **argv)
         (line.wants_help || line.wants_version)) {
         print_information(&line);
     } else {
-        if (line.command->run != command_record)
+        if (!(line.command->bit & (FOR_RECORD | FOR_CC)))
             team = mpi_team_join();
         if (team_agree(&team, &error))
             line.command->run(&job, &team, &error);

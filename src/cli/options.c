@@ -1,4 +1,5 @@
 #include "cli/options.h"
+#include "base/number_list.h"
 
 #include <stddef.h>
 #include <string.h>
@@ -29,6 +30,69 @@ static bool set_title(struct job *job, const char *value, struct error *error)
 static bool set_sort(struct job *job, const char *value, struct error *error)
 {
     return set_text(&job->metrics.sort, value, error);
+}
+
+static bool set_numbers(char **field, const char *value, struct error *error)
+{
+    return number_list_is_valid(value)
+               ? set_text(field, value, error)
+               : FAIL_USAGE(error, "give numbers and ranges, such as 0,4-7");
+}
+
+static bool set_ranks(struct job *job, const char *value, struct error *error)
+{
+    return set_numbers(&job->selection.ranks, value, error);
+}
+
+static bool set_threads(struct job *job, const char *value, struct error *error)
+{
+    return set_numbers(&job->selection.threads, value, error);
+}
+
+static bool set_start(struct job *job, const char *value, struct error *error)
+{
+    return set_text(&job->selection.functions[CUT_START], value, error);
+}
+
+static bool set_stop(struct job *job, const char *value, struct error *error)
+{
+    return set_text(&job->selection.functions[CUT_STOP], value, error);
+}
+
+static bool add_category(struct job *job, const char *value, struct error *error)
+{
+    return category_rules_add(&job->metrics.categories, value, error);
+}
+
+static bool set_tracer(struct job *job, const char *value, struct error *error)
+{
+    return set_text(&job->recording.tracer, value, error);
+}
+
+static bool read_amount(const char *value, uint64_t least, uint64_t *amount, struct error *error)
+{
+    return (text_to_size(value, amount) && *amount >= least && *amount <= INT64_MAX / 2) ||
+           FAIL_USAGE(error, "give a number such as 5000, 200M or 1G");
+}
+
+static bool set_skip(struct job *job, const char *value, struct error *error)
+{
+    return read_amount(value, 0, &job->recording.window.skip, error);
+}
+
+static bool set_length(struct job *job, const char *value, struct error *error)
+{
+    return read_amount(value, 1, &job->recording.window.length, error);
+}
+
+static bool set_period(struct job *job, const char *value, struct error *error)
+{
+    return read_amount(value, 1, &job->recording.window.period, error);
+}
+
+static bool set_max_size(struct job *job, const char *value, struct error *error)
+{
+    return read_amount(value, 1, &job->recording.max_size, error);
 }
 
 struct choice {
@@ -91,6 +155,7 @@ static bool set_sections(struct job *job, const char *value, struct error *error
         {"loop", 1 << SECTION_LOOP},           {"l", 1 << SECTION_LOOP},
         {"statement", 1 << SECTION_STATEMENT}, {"s", 1 << SECTION_STATEMENT},
         {"source", 1 << SECTION_SOURCE},       {"src", 1 << SECTION_SOURCE},
+        {"top-down", 1 << SECTION_TOP_DOWN},   {"callers", 1 << SECTION_CALLERS},
         {"tables", 1 << SECTION_TABLES},       {"sum", (1 << SECTION_TABLES) - 1},
         {"all", (1 << SECTION_COUNT) - 1},
     };
@@ -342,7 +407,7 @@ const struct option_spec option_specs[] = {
     {"force", 0, NULL, FOR_WRITERS, ROLE_OPERATION,
      "replace earlier output of the same kind", SWITCH(force)},
     {"analysis", 'a', "LIST", FOR_TRACES, ROLE_SETTING,
-     "histogram, regions, cache (the defaults), reuse, sharing, objects, all", set_analyses, 0},
+     "histogram, regions, cache (the defaults), reuse, sharing, objects, contexts, all", set_analyses, 0},
     {"format", 'f', "LIST", FOR_ANALYZE, ROLE_SETTING,
      "xml, csv, txt (the defaults), lcov, gcda", set_formats, 0},
     {"line-size", 0, "SIZE", FOR_TRACES, ROLE_SETTING,
@@ -363,7 +428,18 @@ const struct option_spec option_specs[] = {
      "rows in each top list (default 10)", set_top, 0},
     {"merge-processes", 0, NULL, FOR_TRACES, ROLE_SETTING,
      "add up equal addresses of different processes", SWITCH(analysis.merge_processes)},
-    {"hot-threshold", 0, "N", FOR_GCOV, ROLE_SETTING,
+        {"start-at", 0, "FUNCTION", FOR_TRACES, ROLE_SETTING,
+     "leave out what a process does before it first enters this", set_start, 0},
+    {"stop-at", 0, "FUNCTION", FOR_TRACES, ROLE_SETTING,
+     "and what it does from its next entry of this on", set_stop, 0},
+    {"ranks", 0, "LIST", FOR_ANALYZE, ROLE_SETTING,
+     "analyze only these ranks, such as 0,4-7", set_ranks, 0},
+    {"threads", 0, "LIST", FOR_ANALYZE, ROLE_SETTING,
+     "and only these threads of each process, from 0", set_threads, 0},
+    {"category", 0, "KIND=PATTERN", FOR_ANALYZE, ROLE_SETTING,
+     "count modules or functions as application, MPI, OpenMP, loader or system", add_category, 0},
+
+{"hot-threshold", 0, "N", FOR_GCOV, ROLE_SETTING,
      "gcov: calls that make a call site hot (default 100)", set_hot_threshold, 0},
     {"unroll", 0, "N", FOR_GCOV, ROLE_SETTING,
      "gcov: estimate each loop's counts if unrolled N times", set_unroll, 0},
@@ -392,12 +468,23 @@ const struct option_spec option_specs[] = {
     {"sort", 0, "METRIC", FOR_ANALYZE, ROLE_SETTING,
      "order scopes by this metric (default accesses)", set_sort, 0},
     {"sections", 0, "LIST", FOR_ANALYZE, ROLE_SETTING,
-     "program, module, file, procedure, loop, statement, tables, source", set_sections, 0},
+     "program, module, file, procedure, loop, statement, top-down, callers, tables, source", set_sections, 0},
     {"title", 0, "TEXT", FOR_ANALYZE, ROLE_ELEMENT,
      "the result's title", set_title, 0},
     {"config", 0, "FILE", FOR_ANALYZE, ROLE_OPERATION,
      "take inputs and options from a config.xml", NULL, 0},
-    {"verify", 0, NULL, FOR_INFO, ROLE_OPERATION,
+        {"tracer", 0, "NAME", FOR_RECORD, ROLE_OPERATION,
+     "hpcmem, drmemtrace or lackey (default: the first that can)", set_tracer, 0},
+    {"skip", 0, "N", FOR_RECORD, ROLE_OPERATION,
+     "leave out each thread's first N accesses", set_skip, 0},
+    {"length", 0, "N", FOR_RECORD, ROLE_OPERATION,
+     "then record N of them; drmemtrace counts instructions", set_length, 0},
+    {"period", 0, "N", FOR_RECORD, ROLE_OPERATION,
+     "start such a burst every N", set_period, 0},
+    {"max-size", 0, "SIZE", FOR_RECORD, ROLE_OPERATION,
+     "end a rank's trace when its part of the store is this large", set_max_size, 0},
+
+{"verify", 0, NULL, FOR_INFO, ROLE_OPERATION,
      "read the whole store and check its checksums", SWITCH(verify)},
     {"progress", 0, NULL, FOR_ALL & ~FOR_STRUCT, ROLE_OPERATION,
      "report progress every second, not every ten", SWITCH(progress)},
@@ -407,7 +494,7 @@ const struct option_spec option_specs[] = {
      "print only warnings and errors", SWITCH(quiet)},
     {"verbose", 'v', NULL, FOR_READERS | FOR_INFO, ROLE_OPERATION,
      "say what each input file was taken for", SWITCH(verbose)},
-    {"help", 'h', NULL, FOR_ALL, ROLE_OPERATION, "print this help", NULL, 0},
+    {"help", 'h', NULL, FOR_ALL | FOR_CC, ROLE_OPERATION, "print this help", NULL, 0},
     {"version", 'V', NULL, FOR_ALL, ROLE_OPERATION, "print the version", NULL, 0},
 };
 // clang-format on

@@ -11,6 +11,7 @@ enum command_bit {
     FOR_INFO = 1 << 3,
     FOR_STRUCT = 1 << 4,
     FOR_ALL = (1 << 5) - 1,
+    FOR_CC = 1 << 5, /* whose options are the compiler's */
     /* Beside these, an option says what it acts on. */
     ON_ADDRESSES = 1 << (8 + NEED_ADDRESSES),
     ON_GCOV = 1 << (8 + NEED_GCOV),

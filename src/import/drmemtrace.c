@@ -375,7 +375,8 @@ static bool begin_source(struct reader *reader, struct error *error)
     char *source = source_folder(reader->stream->path);
     char *modules = find_companion(source, "modules.log");
     char *functions = find_companion(source, "funclist.log");
-    struct trace_source description = {source, "drmemtrace", task->host, task->rank};
+    struct trace_source description = {task->live_command ? task->live_command : source,
+                                       "drmemtrace", task->host, task->rank};
     if (builder_begin_source(reader->builder, &description) && modules)
         modules_log_read(modules, task->rules, reader->builder, error);
     if (functions)

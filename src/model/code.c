@@ -25,13 +25,14 @@ static bool add_instruction(struct code *code, struct dictionary_cursor *cursor,
     const struct stored_dictionary *dictionary = cursor->dictionary;
     const struct instruction_row *row = &dictionary->instructions[cursor->instruction++];
     bool ok = row->length <= MAX_INSTRUCTION_LENGTH && row->fetch < FETCH_KIND_COUNT &&
-              row->sites <= MAX_BLOCK_REFERENCES &&
+              row->branch < BRANCH_KIND_COUNT && row->sites <= MAX_BLOCK_REFERENCES &&
               range_fits(cursor->site, row->sites, dictionary->extent.sites);
     struct instruction instruction = {
         .account = account,
         .sites = (uint16_t)row->sites,
         .length = (uint8_t)row->length,
-        .fetch = (uint8_t)row->fetch,
+        .fetch = row->fetch & 0xF,
+        .branch = row->branch & 0xF,
     };
     ARRAY_PUSH(&code->instructions, instruction);
     for (size_t i = 0; ok && i < row->sites; i++)

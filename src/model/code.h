@@ -16,7 +16,8 @@ struct instruction {
     uint32_t account;
     uint16_t sites;
     uint8_t length;
-    uint8_t fetch; /* enum fetch_kind */
+    uint8_t fetch : 4;  /* enum fetch_kind */
+    uint8_t branch : 4; /* enum branch_kind */
 };
 
 /* Instructions follow each other in memory, from `address` on. */

@@ -121,6 +121,12 @@ bool decoder_decode(struct decoder *decoder, const struct chunk_row *chunk,
     return true;
 }
 
+void decoder_adopt(struct decoder *decoder, struct batch *batch)
+{
+    list_sites(decoder, batch, batch->access_count);
+    batch->sites = decoder->sites;
+}
+
 const struct block_count *decoder_take_counts(struct decoder *decoder, size_t *blocks)
 {
     for (size_t i = 0; i < decoder->executed.count; i++) {

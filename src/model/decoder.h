@@ -36,6 +36,10 @@ bool decoder_decode_blocks(struct decoder *decoder, const struct chunk_row *chun
 bool decoder_decode(struct decoder *decoder, const struct chunk_row *chunk,
                     struct block_range dictionary, struct batch *batch);
 
+/* For a batch that another decoder made, and whose blocks have changed since: lists its sites
+ * anew, and counts the executions. */
+void decoder_adopt(struct decoder *decoder, struct batch *batch);
+
 /* The executions since the last call, valid until the next decoding. */
 const struct block_count *decoder_take_counts(struct decoder *decoder, size_t *blocks);
 

@@ -23,10 +23,8 @@ void heap_history_add_marks(struct heap_history *history, const struct mark_row 
 static void add_change(struct heap_history *history, uint64_t position, uint64_t address,
                        uint64_t size, uint64_t caller)
 {
-    const struct thread_clock *clock = ARRAY_LAST(&history->clocks);
-    size_t readings = ARRAY_COUNT_AT_OR_BELOW(clock, position);
     struct heap_change change = {
-        .time = readings ? clock->items[readings - 1].time : 0,
+        .time = thread_clock_time(ARRAY_LAST(&history->clocks), position),
         .thread = (uint32_t)(history->clocks.count - 1),
         .sequence = history->changes.count,
         .position = position,

@@ -28,6 +28,13 @@ struct thread_clock {
     ARRAY_FIELDS(struct clock_reading);
 };
 
+/* The latest reading at or before a position; 0 if there is none. */
+static inline uint64_t thread_clock_time(const struct thread_clock *clock, uint64_t position)
+{
+    size_t readings = ARRAY_COUNT_AT_OR_BELOW(clock, position);
+    return readings ? clock->items[readings - 1].time : 0;
+}
+
 /* A zeroed history is empty. */
 struct heap_history {
     ARRAY(struct heap_change) changes; /* in order of time, once finished */

@@ -25,6 +25,11 @@ void ledger_free(struct ledger *ledger)
     table_free(&ledger->own_totals);
     text_list_free(&ledger->formulas);
     pair_map_free(&ledger->numbers);
+    pair_map_free(&ledger->variants);
+    context_tree_free(&ledger->contexts);
+    table_free(&ledger->sites.table);
+    table_free(&ledger->module_sites.table);
+    table_free(&ledger->context_sites.table);
     free(ledger->accounts.items);
     free(ledger->values.items);
     free(ledger->charged.items);
@@ -65,11 +70,8 @@ struct table ledger_metric_table(const struct ledger *ledger, const char *name, 
                                  const char *keys)
 {
     char *declaration = text_copy(keys);
-    for (size_t i = 0; i < ledger->metrics.count; i++) {
-        char *column = column_name_encode(ledger->metrics.items[i].name);
-        text_append(&declaration, " %s", column);
-        free(column);
-    }
+    for (size_t i = 0; i < ledger->metrics.count; i++)
+        declaration_add_column(&declaration, ledger->metrics.items[i].name);
     struct table table = table_create(name, title, declaration);
     free(declaration);
     return table;
@@ -82,6 +84,17 @@ void ledger_open(struct ledger *ledger)
         ledger_metric_table(ledger, "thread_sites", "", "thread:id module:module address:hex");
     ledger->object_sites = ledger_metric_table(ledger, "", "", "object module address");
     ledger->own_totals = ledger_metric_table(ledger, "", "", "module address");
+
+    ledger->sites = (struct row_sums){
+        .table = ledger_metric_table(ledger, "sites", "", "module:module address:code"),
+        .keys = SITE_KEYS};
+    ledger->module_sites = (struct row_sums){
+        .table = ledger_metric_table(ledger, "module_sites", "", "thread:id module:module"),
+        .keys = THREAD_SITE_ADDRESS};
+    ledger->context_sites = (struct row_sums){
+        .table = ledger_metric_table(ledger, "context_sites", "",
+                                     "thread:id context:id module:module address:hex"),
+        .keys = CHARGE_KEYS};
 }
 
 void ledger_expect(struct ledger *ledger, size_t accounts)
@@ -94,8 +107,13 @@ void ledger_expect(struct ledger *ledger, size_t accounts)
 
 static uint32_t open_account(struct ledger *ledger, struct account account)
 {
-    uint32_t number = pair_map_number(
-        &ledger->numbers, (uint64_t)account.object << 32 | account.module, account.address);
+    /* The top bit keeps these apart from the numbers of objects. */
+    uint64_t variant = account.context == 0
+                           ? account.object
+                           : UINT32_C(1) << 31 | pair_map_number(&ledger->variants, account.object,
+                                                                 account.context);
+    uint32_t number =
+        pair_map_number(&ledger->numbers, variant << 32 | account.module, account.address);
     if (number == ledger->accounts.count) {
         size_t width = ledger->metrics.count;
         ARRAY_PUSH(&ledger->accounts, account);
@@ -108,7 +126,7 @@ static uint32_t open_account(struct ledger *ledger, struct account account)
 uint32_t ledger_account(struct ledger *ledger, struct location location)
 {
     return open_account(ledger,
-                        (struct account){location.address, location.module, NO_INDEX, false});
+                        (struct account){location.address, location.module, NO_INDEX, 0, false});
 }
 
 uint32_t ledger_place_account(struct ledger *ledger, uint64_t place)
@@ -119,7 +137,15 @@ uint32_t ledger_place_account(struct ledger *ledger, uint64_t place)
 uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object)
 {
     const struct account *plain = &ledger->accounts.items[account];
-    return open_account(ledger, (struct account){plain->address, plain->module, object, false});
+    return open_account(
+        ledger, (struct account){plain->address, plain->module, object, plain->context, false});
+}
+
+uint32_t ledger_context_account(struct ledger *ledger, uint32_t account, uint32_t context)
+{
+    const struct account *plain = &ledger->accounts.items[account];
+    return open_account(ledger,
+                        (struct account){plain->address, plain->module, NO_INDEX, context, false});
 }
 
 void ledger_note_charged(struct ledger *ledger, uint32_t account)
@@ -128,26 +154,44 @@ void ledger_note_charged(struct ledger *ledger, uint32_t account)
     ARRAY_PUSH(&ledger->charged, account);
 }
 
-/* Moves the charged accounts' values into rows that end with a module, an address and them. */
-static void flush_accounts(struct ledger *ledger, struct table *table)
+static void add_charge(struct table *table, const uint64_t *keys, const uint64_t *values,
+                       size_t width)
+{
+    uint64_t *row = table_add(table, NULL);
+    memcpy(row, keys, (table->width - width) * sizeof *row);
+    memcpy(row + table->width - width, values, width * sizeof *row);
+}
+
+/* With too many threads to keep their instructions apart, their modules still are. */
+static bool keeps_modules(const struct ledger *ledger)
+{
+    return !ledger->keeps_threads && ledger->run->has_traces && ledger->run->threads.count > 1;
+}
+
+/* Moves the charged accounts' values into rows. */
+static void flush_accounts(struct ledger *ledger)
 {
     size_t width = ledger->metrics.count;
-    ARRAY_RESERVE(&table->cells, (table->rows + ledger->charged.count) * table->width);
+    struct table *main_table = ledger->keeps_threads ? &ledger->thread_sites : &ledger->sites.table;
+    ARRAY_RESERVE(&main_table->cells,
+                  (main_table->rows + ledger->charged.count) * main_table->width);
     for (size_t i = 0; i < ledger->charged.count; i++) {
         struct account *account = &ledger->accounts.items[ledger->charged.items[i]];
         uint64_t *values = ledger->values.items + ledger->charged.items[i] * width;
-        uint64_t *row = table_add(table, NULL);
-        uint64_t *site = row + table->width - width - SITE_KEYS;
-        if (site > row)
-            row[THREAD_SITE_THREAD] = ledger->thread;
-        site[SITE_MODULE] = account->module;
-        site[SITE_ADDRESS] = account->address;
-        memcpy(site + SITE_KEYS, values, width * sizeof *values);
-        if (account->object != NO_INDEX) {
-            uint64_t *of_object = table_add(&ledger->object_sites, NULL);
-            of_object[0] = account->object;
-            memcpy(of_object + 1, site, (SITE_KEYS + width) * sizeof *site);
-        }
+        const uint64_t keys[] = {ledger->thread, account->module, account->address};
+        add_charge(main_table, keys + !ledger->keeps_threads, values, width);
+        if (keeps_modules(ledger))
+            add_charge(&ledger->module_sites.table, keys, values, width);
+        if (account->object != NO_INDEX)
+            add_charge(&ledger->object_sites,
+                       (uint64_t[]){account->object, account->module, account->address}, values,
+                       width);
+        if (ledger->charges_contexts)
+            add_charge(&ledger->context_sites.table,
+                       (uint64_t[]){ledger->keeps_threads ? ledger->thread : 0,
+                                    context_key(&ledger->contexts, account->context),
+                                    account->module, account->address},
+                       values, width);
         memset(values, 0, width * sizeof *values);
         account->charged = false;
     }
@@ -167,8 +211,12 @@ void ledger_select_thread(struct ledger *ledger, uint32_t thread)
 {
     if (thread == ledger->thread)
         return;
-    if (ledger->keeps_threads)
-        flush_accounts(ledger, &ledger->thread_sites);
+    if (ledger->keeps_threads || keeps_modules(ledger)) {
+        flush_accounts(ledger);
+        row_sums_tidy(&ledger->sites);
+        row_sums_tidy(&ledger->module_sites);
+        row_sums_tidy(&ledger->context_sites);
+    }
     ledger->thread = thread;
     ledger->thread_totals = add_thread_row(ledger, thread) + THREAD_KEYS;
 }
@@ -230,22 +278,28 @@ static void publish_threads(struct ledger *ledger, struct results *results)
 
 void ledger_publish(struct ledger *ledger, struct results *results)
 {
-    struct table sites = ledger_metric_table(ledger, "sites", "", "module:module address:code");
+    struct table *sites = &ledger->sites.table;
     struct table *thread_sites = &ledger->thread_sites;
-    flush_accounts(ledger, ledger->keeps_threads ? thread_sites : &sites);
+    flush_accounts(ledger);
     publish_measures(ledger, results);
     publish_threads(ledger, results);
 
     if (ledger->keeps_threads) {
         table_reduce(results->team, thread_sites, THREAD_SITE_KEYS, THREAD_SITE_KEYS);
         for (size_t row = 0; row < thread_sites->rows; row++)
-            table_add(&sites, table_row(thread_sites, row) + THREAD_SITE_MODULE);
+            table_add(sites, table_row(thread_sites, row) + THREAD_SITE_MODULE);
         results_publish(results, thread_sites, order_by_keys(THREAD_SITE_KEYS), NO_VALUE);
     }
-    take_own_totals(ledger, &sites);
-    table_reduce(results->team, &sites, SITE_KEYS, SITE_KEYS);
-    publish_totals(ledger, &sites, results);
-    results_publish(results, &sites, order_by_keys(SITE_KEYS), NO_VALUE);
+    if (keeps_modules(ledger)) {
+        table_reduce(results->team, &ledger->module_sites.table, THREAD_SITE_ADDRESS,
+                     THREAD_SITE_ADDRESS);
+        results_publish(results, &ledger->module_sites.table, order_by_keys(THREAD_SITE_ADDRESS),
+                        NO_VALUE);
+    }
+    take_own_totals(ledger, sites);
+    table_reduce(results->team, sites, SITE_KEYS, SITE_KEYS);
+    publish_totals(ledger, sites, results);
+    results_publish(results, sites, order_by_keys(SITE_KEYS), NO_VALUE);
     if (ledger->run->units.count > 0)
         places_publish(&ledger->places, ledger->run->place_module, results);
 }

@@ -1,10 +1,11 @@
 /* One rank's additive metrics, by instruction and by thread.
  *
- * An account is an instruction's location, optionally narrowed to the data object that it touched.
- * Accounts are dense, so charging one is a few additions. */
+ * An account is an instruction's location, optionally narrowed to its calling context and to the
+ * data object that it touched. Accounts are dense, so charging one is a few additions. */
 #ifndef HPCMEM_MODEL_LEDGER_H
 #define HPCMEM_MODEL_LEDGER_H
 
+#include "model/context_tree.h"
 #include "model/measure.h"
 #include "model/places.h"
 #include "model/run.h"
@@ -22,20 +23,24 @@ enum trace_metric {
 struct account {
     uint64_t address;
     uint32_t module;
-    uint32_t object; /* NO_INDEX for none */
-    bool charged;    /* since the last flush */
+    uint32_t object;  /* NO_INDEX for none */
+    uint32_t context; /* 0 for the root, and for none */
+    bool charged;     /* since the last flush */
 };
 
 struct ledger {
     const struct run *run;
     bool keeps_threads;
     bool charges_objects;
+    bool charges_contexts;
     struct measures metrics;
     struct string_pool names;
     size_t first_flat_metric;  /* those from here on have the names that their inputs give */
     size_t sample_metric;      /* if the run has samples of data addresses */
     struct text_list formulas; /* name, formula, name, formula, ... */
     struct pair_map numbers;
+    struct pair_map variants; /* numbers the pairs of an object and a context */
+    struct context_tree contexts;
     ARRAY(struct account) accounts;
     struct u64_array values;  /* by account and metric */
     struct u32_array charged; /* accounts */
@@ -43,11 +48,14 @@ struct ledger {
     uint64_t *thread_totals; /* of the current thread */
     struct table threads;
     struct table thread_sites;
+    struct row_sums sites; /* these two unless threads are kept */
+    struct row_sums module_sites;
     struct table own_totals; /* rows of "sites" */
     struct places places;
-    /* These two are complete after ledger_publish. */
-    struct table object_sites; /* this rank's: an object's number, then a row of "sites" */
-    uint64_t *totals;          /* of all ranks, by metric */
+    /* These are complete after ledger_publish. */
+    struct row_sums context_sites; /* this rank's */
+    struct table object_sites;     /* this rank's: an object's number, then a row of "sites" */
+    uint64_t *totals;              /* of all ranks, by metric */
 };
 
 /* With `keeps_threads`, each thread's values per instruction are published too. */
@@ -77,6 +85,14 @@ uint32_t ledger_account(struct ledger *ledger, struct location location);
 uint32_t ledger_place_account(struct ledger *ledger, uint64_t place);
 uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object);
 
+uint32_t ledger_context_account(struct ledger *ledger, uint32_t account, uint32_t context);
+
+static inline struct location ledger_location(const struct ledger *ledger, uint32_t account)
+{
+    return (struct location){ledger->accounts.items[account].module,
+                             ledger->accounts.items[account].address};
+}
+
 /* Later charges belong to this thread. A thread can be selected any number of times. */
 void ledger_select_thread(struct ledger *ledger, uint32_t thread);
 
@@ -105,7 +121,7 @@ static inline void ledger_charge_thread(struct ledger *ledger, uint32_t account,
 void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric, uint64_t amount);
 
 /* Collective. Publishes the totals and the tables "measures", "formulas", "threads", "sites",
- * "thread_sites" and "places". */
+ * "thread_sites" or "module_sites", and "places". */
 void ledger_publish(struct ledger *ledger, struct results *results);
 
 #endif

@@ -1,5 +1,6 @@
 #include "model/reduced.h"
 
+#include "model/context_tree.h"
 #include "model/coverage_columns.h"
 #include "model/gc_columns.h"
 #include "model/measure.h"
@@ -34,6 +35,10 @@ const char *reduced_find_broken_table(const struct reduced_profile *profile)
         {"notes", 1, false},
         {"threads", THREAD_KEYS + metrics, false},
         {"thread_sites", THREAD_SITE_KEYS + metrics, true},
+        {"module_sites", THREAD_SITE_ADDRESS + metrics, true},
+        {"context_sites", CHARGE_KEYS + metrics, true},
+        {"context_calls", CONTEXT_WIDTH, true},
+
         {"object_sites", OBJECT_WIDTH + SITE_KEYS + metrics, true},
         {"heap_sites", HEAP_SITE_WIDTH, true},
         {"sharing", SHARING_WIDTH, true},
@@ -75,8 +80,8 @@ uint64_t reduced_take_text(struct reduced_profile *profile, char *text)
 
 bool reduced_is_internal(const struct reduced_table *table)
 {
-    static const char *const internal[] = {"sites",  "formulas",   "notes",     "measures",
-                                           "places", "gcda_files", "gcda_words"};
+    static const char *const internal[] = {"sites",  "formulas",   "notes",      "measures",
+                                           "places", "gcda_files", "gcda_words", "context_calls"};
     for (size_t i = 0; i < COUNT_OF(internal); i++)
         if (text_equal(table->schema.name, internal[i]))
             return true;

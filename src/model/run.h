@@ -46,6 +46,7 @@ struct run_thread {
     size_t segments;
     uint64_t stack_low;
     uint64_t stack_high; /* 0 if the stack is unknown */
+    bool is_left_out;    /* by the user */
 };
 
 struct run_segment {

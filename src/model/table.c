@@ -98,6 +98,13 @@ void table_free(struct table *table)
     *table = (struct table){0};
 }
 
+void declaration_add_column(char **declaration, const char *name)
+{
+    char *column = column_name_encode(name);
+    text_append(declaration, " %s", column);
+    free(column);
+}
+
 uint64_t *table_add(struct table *table, const uint64_t *row)
 {
     ARRAY_RESERVE(&table->cells, (table->rows + 1) * table->width);
@@ -240,8 +247,13 @@ void table_sum_by_key(struct table *table, size_t keys)
 
 void row_sums_add(struct row_sums *sums, const uint64_t *row)
 {
-    enum { SLACK = 1 << 14 };
     table_add(&sums->table, row);
+    row_sums_tidy(sums);
+}
+
+void row_sums_tidy(struct row_sums *sums)
+{
+    enum { SLACK = 1 << 14 };
     if (sums->table.rows < 2 * sums->summed_rows + SLACK)
         return;
     table_sum_by_key(&sums->table, sums->keys);

@@ -52,6 +52,9 @@ void table_free(struct table *table);
  */
 char *column_name_encode(const char *name);
 
+/* Appends a COLUMN_COUNT with any name. */
+void declaration_add_column(char **declaration, const char *name);
+
 /* Copies `width` cells, or zeros for NULL. The result is valid until the table next grows. */
 uint64_t *table_add(struct table *table, const uint64_t *row);
 
@@ -101,6 +104,9 @@ struct row_sums {
 };
 
 void row_sums_add(struct row_sums *sums, const uint64_t *row);
+
+/* For rows that were added to the table directly. */
+void row_sums_tidy(struct row_sums *sums);
 
 /* Keeps the first `limit` of the rows offered, in memory proportional to the limit. */
 struct top_rows {

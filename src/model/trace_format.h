@@ -75,6 +75,8 @@ enum process_flag {
     PROCESS_NO_DATA = 1 << 4,
     PROCESS_BY_CORE = 1 << 5,
     PROCESS_UNTRACED = 1 << 6, /* its counts come from units; any addresses are samples */
+    PROCESS_REBUILT = 1 << 7,  /* by `hpcmem cc`: no fetches, and each call has its return */
+    PROCESS_HAS_HEAP = 1 << 8, /* recorded by hpcmem, with its calls and allocations */
 };
 
 enum mapping_flag { MAPPING_GUESSED = 1 << 0 };

@@ -18,6 +18,10 @@ static const struct {
     {PROCESS_BY_CORE, "core-sharded",
      "is split by core, so timestamps give the order of a thread's turns, which misses and reuse "
      "distances depend on"},
+    {PROCESS_REBUILT, "rebuilt code only",
+     "has no instruction fetches, and nothing of code that was not built with hpcmem cc, such as "
+     "MPI, OpenMP and the C library"},
+
     {PROCESS_CRASHED, "crashed", "ends where the program crashed"},
     {PROCESS_NO_DATA, "instructions only", "has instructions but no data accesses"},
 };

@@ -1,8 +1,8 @@
 /* `record`: traces one program into one store part. Under a launcher every rank does that on its
- * own, and the store is complete when all parts are there. */
+ * own, and the store is complete when all parts are there. `cc` builds a program for it. */
 #include "base/launcher.h"
 #include "pipeline/destination.h"
-#include "record/lackey_run.h"
+#include "record/compiler.h"
 #include "store/trace_part.h"
 
 #include <unistd.h>
@@ -33,13 +33,15 @@ static void remove_surplus_parts(const char *store, uint64_t parts)
 
 /* Returns the number of references. */
 static uint64_t trace_into(struct trace_part *part, struct job *job, const struct launch *launch,
-                           struct error *outcome, struct error *error)
+                           const struct tracer *tracer, struct recording *recording,
+                           struct error *error)
 {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
     struct progress progress;
     struct team alone = TEAM_OF_ONE;
-    progress_begin(&progress, &alone, "record", 0,
+    char *phase = text_format("record with %s", tracer->name);
+    progress_begin(&progress, &alone, phase, 0,
                    launch->rank == 0 ? job_progress_display(job) : PROGRESS_NEVER);
     struct import_task task = {
         .end_piece = NO_VALUE,
@@ -50,10 +52,15 @@ static uint64_t trace_into(struct trace_part *part, struct job *job, const struc
         .builder = builder_create(trace_part_sink(part)),
         .progress = &progress,
     };
-    lackey_run(&job->inputs, &task, outcome, error);
+    recording->task = &task;
+    tracer->run(recording, error);
+    recording->task = NULL;
+    builder_end_segment(task.builder);
+    uint64_t references = task.builder->references;
     builder_finish(task.builder);
     progress_end(&progress, error_is_set(error));
-    return progress.all.references;
+    free(phase);
+    return references;
 }
 
 /* Ranks cannot agree on a random name. Some launchers give no job id, so the path helps. */
@@ -65,14 +72,19 @@ static char *name_shared_set(const struct job *job, const struct launch *launch)
     return name;
 }
 
-static void record_part(struct job *job, const struct launch *launch, struct staging *staging,
-                        struct error *outcome, struct error *error)
+static void record_part(struct job *job, const struct launch *launch, const struct tracer *tracer,
+                        struct staging *staging, struct error *outcome, struct error *error)
 {
     static const char name[] = "part";
     char *set = launch->size > 1 ? name_shared_set(job, launch) : trace_set_name();
     char *path = path_join(staging->path, name);
     struct trace_part *part = trace_part_create(path, set, launch->rank, launch->size, error);
-    uint64_t references = part ? trace_into(part, job, launch, outcome, error) : 0;
+    struct recording recording = {.request = &job->recording,
+                                  .command = &job->inputs,
+                                  .part_path = path,
+                                  .scratch = staging->path};
+    uint64_t references = part ? trace_into(part, job, launch, tracer, &recording, error) : 0;
+    *outcome = recording.outcome;
     trace_part_close(part);
     free(path);
     free(set);
@@ -81,7 +93,8 @@ static void record_part(struct job *job, const struct launch *launch, struct sta
     if (launch->rank == 0 && job->force)
         remove_surplus_parts(job->output, launch->size);
     if (!job->quiet && !error_is_set(outcome))
-        diagnose("recorded %s references into %s", format_count(references).text, job->output);
+        diagnose("recorded %s references into %s with the tracer %s", format_count(references).text,
+                 job->output, tracer->name);
 }
 
 bool command_record(struct job *job, const struct team *team, struct error *error)
@@ -92,8 +105,10 @@ bool command_record(struct job *job, const struct team *team, struct error *erro
     struct staging staging = {0};
     struct error outcome = {0};
     bool was_there = path_exists(job->output);
-    if (check_store(job, target, &launch, error) && staging_begin(&staging, target, error))
-        record_part(job, &launch, &staging, &outcome, error);
+    const struct tracer *tracer = tracer_choose(&job->recording, &job->inputs, error);
+    if (tracer && check_store(job, target, &launch, error) &&
+        staging_begin(&staging, target, error))
+        record_part(job, &launch, tracer, &staging, &outcome, error);
     staging_end(&staging);
     free(target);
     /* Succeeds only if nothing was written. */
@@ -103,4 +118,11 @@ bool command_record(struct job *job, const struct team *team, struct error *erro
         error_set(error, EXIT_FAILED, "%s; its trace up to that point is in %s", outcome.message,
                   job->output);
     return !error_is_set(error);
+}
+
+bool command_cc(struct job *job, const struct team *team, struct error *error)
+{
+    (void)team;
+    compiler_run(&job->inputs, error);
+    return false;
 }

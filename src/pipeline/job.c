@@ -30,6 +30,12 @@ void job_free(struct job *job)
     for (size_t i = 0; i < NEED_COUNT; i++)
         free(job->needed_by[i]);
     free(job->output);
+    free(job->recording.tracer);
+    free(job->selection.ranks);
+    free(job->selection.threads);
+    for (size_t i = 0; i < CUT_COUNT; i++)
+        free(job->selection.functions[i]);
+    category_rules_free(&job->metrics.categories);
     free(job->rank_pattern);
     free(job->title);
     text_list_free(&job->inputs);
@@ -41,9 +47,12 @@ void job_free(struct job *job)
 unsigned job_analyses(const struct job *job)
 {
     unsigned wanted = job->named_analyses | job->implied_analyses;
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
-        if (job->named_analyses & ALL_ANALYSES || (!job->named_analyses && analyses[i]->is_default))
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
+        bool is_default = analyses[i]->is_default ||
+                          (job->has_recorded_input && analyses[i]->is_default_if_recorded);
+        if (job->named_analyses & ALL_ANALYSES || (!job->named_analyses && is_default))
             wanted |= 1U << i;
+    }
     return wanted;
 }
 

@@ -4,6 +4,7 @@
 
 #include "analysis/analysis.h"
 #include "base/progress.h"
+#include "record/tracer.h"
 #include "report/report.h"
 
 /* In `named_analyses`: all that the input supports. */
@@ -12,10 +13,21 @@ enum { ALL_ANALYSES = 1 << ANALYSIS_COUNT };
 /* What an option acts on. */
 enum need { NEED_ADDRESSES, NEED_GCOV, NEED_GC_LOG, NEED_COUNT };
 
+enum cut { CUT_START, CUT_STOP, CUT_COUNT };
+
+/* Each is NULL if it was not given. */
+struct selection_request {
+    char *ranks;
+    char *threads;
+    char *functions[CUT_COUNT];
+};
+
 struct job {
     struct text_list inputs; /* for `record`, the program and its arguments */
     char *output;            /* NULL if not given */
     bool force;
+
+    struct recording_request recording;
 
     char *rank_pattern; /* NULL if not given */
     bool skips_stale;
@@ -23,7 +35,9 @@ struct job {
 
     unsigned named_analyses;   /* a bit for each; 0 asks for the defaults */
     unsigned implied_analyses; /* by their options */
+    bool has_recorded_input;
     struct analysis_settings analysis;
+    struct selection_request selection;
 
     struct text_list structure_files;
     bool no_symbols;
@@ -48,6 +62,11 @@ void job_free(struct job *job);
 /* A bit for each analysis that is named, implied or a default. */
 unsigned job_analyses(const struct job *job);
 
+static inline bool job_has_cuts(const struct job *job)
+{
+    return job->selection.functions[CUT_START] || job->selection.functions[CUT_STOP];
+}
+
 enum progress_display job_progress_display(const struct job *job);
 
 /* All are collective, and return the same on every rank. */
@@ -56,7 +75,8 @@ bool command_import(struct job *job, const struct team *team, struct error *erro
 bool command_info(struct job *job, const struct team *team, struct error *error);
 bool command_struct(struct job *job, const struct team *team, struct error *error);
 
-/* Takes a team of one: starting MPI here would break the traced program's own start-up. */
+/* These take a team of one: starting MPI here would break the traced program's own start-up. */
 bool command_record(struct job *job, const struct team *team, struct error *error);
+bool command_cc(struct job *job, const struct team *team, struct error *error);
 
 #endif

@@ -1,6 +1,6 @@
 #include "pipeline/passes.h"
 
-#include "pipeline/object_inputs.h"
+#include "pipeline/thread_events.h"
 
 struct listener {
     const struct pass *hooks;
@@ -15,13 +15,53 @@ struct pass_run {
     struct progress progress;
 };
 
+/* Whether the adopter counts the blocks, and not the reader's own decoder. */
+static bool changes_batches(const struct scan *scan)
+{
+    return scan->spans || scan->ledger.charges_contexts;
+}
+
+static bool load_process(struct scan *scan, uint32_t process, bool in_contexts, struct error *error)
+{
+    if (in_contexts ? !call_follower_load(&scan->follower, &scan->slice, process, error)
+                    : !chunk_reader_load(&scan->reader, &scan->slice, process, error))
+        return false;
+    if (changes_batches(scan))
+        decoder_select_code(&scan->adopter, &scan->reader.code);
+    scan->context.process = process;
+    return true;
+}
+
+static bool read_batch(struct scan *scan, const struct slice_chunk *chunk, bool with_accesses,
+                       bool in_contexts, struct batch *batch, struct error *error)
+{
+    const struct thread_span *span = scan->spans ? &scan->spans[chunk->segment->thread] : NULL;
+    bool is_wanted = !span || span_meets_chunk(*span, chunk);
+    *batch = (struct batch){0};
+    if ((is_wanted || in_contexts) &&
+        !chunk_reader_read(&scan->reader, chunk, with_accesses && is_wanted, batch, error))
+        return false;
+    if (in_contexts)
+        call_follower_rewrite(&scan->follower, chunk, batch);
+    if (span && batch->block_count > 0)
+        span_trim_batch(*span, &scan->reader.code, batch);
+    if (changes_batches(scan) && with_accesses)
+        decoder_adopt(&scan->adopter, batch);
+    return true;
+}
+
+static const struct block_count *take_counts(struct scan *scan, size_t *blocks)
+{
+    return decoder_take_counts(changes_batches(scan) ? &scan->adopter : &scan->reader.decoder,
+                               blocks);
+}
+
 static void look_back_for(struct scan *scan, const struct active_analysis *analysis,
                           struct error *error)
 {
     struct chunk_reader *reader = &scan->reader;
     scan->context.thread = scan->context.last_thread;
-    scan->context.process = reader->run->threads.items[scan->context.thread].process;
-    if (!chunk_reader_load(reader, &scan->slice, scan->context.process, error))
+    if (!load_process(scan, reader->run->threads.items[scan->context.thread].process, false, error))
         return;
     analysis->type->scan.begin_process(analysis->state);
     enum look_back need = LOOK_BACK_AT_ACCESSES;
@@ -29,13 +69,14 @@ static void look_back_for(struct scan *scan, const struct active_analysis *analy
         const struct slice_chunk *chunk = &reader->chunks.items[c];
         struct batch batch;
         if (chunk->segment->thread != scan->context.thread ||
-            !chunk_reader_read(reader, chunk, need == LOOK_BACK_AT_ACCESSES, &batch, error))
+            !read_batch(scan, chunk, need == LOOK_BACK_AT_ACCESSES, false, &batch, error))
             break;
-        need = analysis->type->look_back(analysis->state, &batch);
+        if (batch.block_count > 0)
+            need = analysis->type->look_back(analysis->state, &batch);
     }
     /* The main pass counts these executions. */
     size_t blocks;
-    decoder_take_counts(&reader->decoder, &blocks);
+    take_counts(scan, &blocks);
 }
 
 bool pass_look_back(struct scan *scan, struct error *error)
@@ -66,7 +107,7 @@ static void end_thread(struct pass_run *pass)
 {
     struct scan *scan = pass->scan;
     size_t blocks;
-    const struct block_count *counts = decoder_take_counts(&scan->reader.decoder, &blocks);
+    const struct block_count *counts = take_counts(scan, &blocks);
     if (!pass->revisitor)
         code_charge(&scan->reader.code, counts, blocks, &scan->ledger);
     for (size_t i = 0; i < pass->listener_count; i++)
@@ -81,7 +122,7 @@ static void choose_listeners(struct pass_run *pass, uint32_t process)
     pass->listener_count = 0;
     for (size_t i = 0; i < scan->analysis_count; i++) {
         const struct active_analysis *analysis = &scan->analyses[i];
-        if ((is_traced || analysis->type->takes_samples) &&
+        if (analysis->type->scan.feed && (is_traced || analysis->type->takes_samples) &&
             (!pass->revisitor || analysis == pass->revisitor))
             pass->listeners[pass->listener_count++] = (struct listener){
                 pass->revisitor ? &analysis->type->revisit : &analysis->type->scan,
@@ -92,10 +133,9 @@ static void choose_listeners(struct pass_run *pass, uint32_t process)
 static bool begin_process(struct pass_run *pass, uint32_t process, struct error *error)
 {
     struct scan *scan = pass->scan;
-    if (!chunk_reader_load(&scan->reader, &scan->slice, process, error) ||
-        (scan->variables && !heap_history_read(&scan->heap, &scan->reader, process, error)))
+    if (!load_process(scan, process, scan->ledger.charges_contexts, error) ||
+        (scan->symbols.variables && !heap_history_read(&scan->heap, &scan->reader, process, error)))
         return false;
-    scan->context.process = process;
     choose_listeners(pass, process);
     for (size_t i = 0; i < pass->listener_count; i++)
         if (pass->listeners[i].hooks->begin_process)
@@ -113,9 +153,10 @@ static bool run_process(struct pass_run *pass, struct error *error)
         if (c == 0 || thread != chunk[-1].segment->thread)
             begin_thread(pass, thread);
         struct batch batch;
-        if (!chunk_reader_read(reader, chunk, true, &batch, error))
+        if (!read_batch(pass->scan, chunk, true, pass->scan->ledger.charges_contexts, &batch,
+                        error))
             return false;
-        for (size_t i = 0; i < pass->listener_count; i++)
+        for (size_t i = 0; batch.block_count > 0 && i < pass->listener_count; i++)
             pass->listeners[i].hooks->feed(pass->listeners[i].state, &batch);
         if (c + 1 == reader->chunks.count || thread != chunk[1].segment->thread)
             end_thread(pass);
@@ -136,7 +177,7 @@ static bool run_pass(struct pass_run *pass, const char *name, struct error *erro
                    job_progress_display(scan->job));
     for (size_t i = 0; i < scan->slice.pieces.count; i++) {
         uint32_t process = pieces[i].segment->process;
-        if ((i > 0 && process == pieces[i - 1].segment->process) ||
+        if (!slice_begins_process(&scan->slice, i) ||
             (revisitor && !revisitor->type->revisits(revisitor->state, process)))
             continue;
         if (!begin_process(pass, process, error) || !run_process(pass, error))

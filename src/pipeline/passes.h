@@ -3,8 +3,11 @@
 #define HPCMEM_PIPELINE_PASSES_H
 
 #include "analysis/unit_analysis.h"
+#include "pipeline/call_follower.h"
 #include "pipeline/chunk_reader.h"
 #include "pipeline/job.h"
+#include "pipeline/module_symbols.h"
+#include "pipeline/selection.h"
 #include "pipeline/timings.h"
 
 struct active_analysis {
@@ -18,7 +21,10 @@ struct scan {
     struct slice slice;
     struct ledger ledger;
     struct chunk_reader reader;
-    struct variables *variables; /* NULL unless an analysis needs objects */
+    struct module_symbols symbols;
+    struct thread_span *spans; /* by thread; NULL if threads are taken whole */
+    struct call_follower follower;
+    struct decoder adopter; /* of batches that were trimmed, or rewritten by context */
     struct heap_history heap;
     struct scan_context context;
     struct active_analysis analyses[ANALYSIS_COUNT];

@@ -2,7 +2,6 @@
 
 #include "pipeline/catalog.h"
 #include "pipeline/needs.h"
-#include "pipeline/object_inputs.h"
 #include "pipeline/passes.h"
 #include "pipeline/scan_settings.h"
 #include "pipeline/unit_pass.h"
@@ -80,6 +79,19 @@ bool scan_check_metrics(const struct job *job, struct error *error)
 }
 
 /* Collective. */
+static void read_symbols(struct scan *scan, const struct run *run, unsigned chosen,
+                         const struct team *team)
+{
+    bool wants_variables = false;
+    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
+        wants_variables |= chosen >> i & 1 && analyses[i]->needs_objects;
+    bool wants_functions = job_has_cuts(scan->job);
+    for (size_t i = 0; scan->ledger.charges_contexts && i < run->processes.count; i++)
+        wants_functions |= !(run->processes.items[i].flags & PROCESS_REBUILT);
+    scan->symbols = module_symbols_read(run, scan->job, wants_variables, wants_functions, team);
+}
+
+/* Collective. */
 static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen,
                        const struct team *team)
 {
@@ -92,9 +104,11 @@ static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen
     declare_metrics(&scan->ledger, chosen, job);
     ledger_open(&scan->ledger);
     scan->reader = chunk_reader_create(run, &scan->ledger);
-    for (size_t i = 0; i < ANALYSIS_COUNT && !scan->variables; i++)
-        if (chosen >> i & 1 && analyses[i]->needs_objects)
-            scan->variables = variables_read(run, job, team);
+    read_symbols(scan, run, chosen, team);
+    scan->follower =
+        call_follower_create(&scan->reader, scan->symbols.functions, &job->metrics.categories);
+    if (job_has_cuts(job) || scan->ledger.charges_contexts)
+        scan->adopter = decoder_create();
 
     const struct slice *slice = &scan->slice;
     scan->context = (struct scan_context){
@@ -103,7 +117,7 @@ static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen
         .run = run,
         .ledger = &scan->ledger,
         .front_cache = &scan->timings->front_cache,
-        .variables = scan->variables,
+        .variables = scan->symbols.variables,
         .previous_rank = slice->previous_rank,
         .next_rank = slice->next_rank,
         .first_thread = slice->pieces.count ? slice->pieces.items[0].segment->thread : NO_INDEX,
@@ -128,7 +142,10 @@ static void end_scan(struct scan *scan)
         if (scan->unit_states[i])
             unit_analyses[i]->destroy(scan->unit_states[i]);
     heap_history_free(&scan->heap);
-    variables_free(scan->variables, scan->context.run);
+    module_symbols_free(&scan->symbols, scan->context.run);
+    call_follower_free(&scan->follower);
+    decoder_free(&scan->adopter);
+    free(scan->spans);
     chunk_reader_free(&scan->reader);
     ledger_free(&scan->ledger);
     free(scan->slice.pieces.items);
@@ -162,6 +179,7 @@ static bool reduce(struct scan *scan, const char *profile_path, struct error *er
         scan->analyses[i].type->publish(scan->analyses[i].state, &results);
     catalog_publish(scan->context.run, &results);
     scan_settings_publish(scan->job, &results);
+    selection_publish(scan->job, &results);
     for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
         const char *obstacle = obstacle_to(i, scan->context.run, scan->job);
         if (obstacle && has_input(i, scan->context.run))
@@ -174,17 +192,24 @@ static bool reduce(struct scan *scan, const char *profile_path, struct error *er
     return team_agree(team, error);
 }
 
-bool scan_run(const struct run *run, struct job *job, const char *profile_path,
-              const struct team *team, struct timings *timings, struct error *error)
+bool scan_run(struct run *run, struct job *job, const char *profile_path, const struct team *team,
+              struct timings *timings, struct error *error)
 {
     unsigned chosen;
-    if (!needs_check(job, needs_met_by_run(run), error) || !needs_check_weights(job, run, error) ||
+    job->has_recorded_input = run_find_flagged(run, PROCESS_HAS_HEAP) != NULL;
+    if (!needs_check(job, needs_met_by_run(run), error) ||
+        !selection_choose_threads(job, run, error) || !needs_check_weights(job, run, error) ||
         !choose_analyses(run, job, &chosen, error) || !check_metrics(run, chosen, job, error))
         return false;
     struct scan scan = {.job = job, .timings = timings};
     begin_scan(&scan, run, chosen, team);
     timings_charge(timings, PHASE_PLAN);
-    bool ok = pass_look_back(&scan, error);
+    scan.spans =
+        selection_find_spans(job, scan.symbols.functions, &scan.reader, &scan.slice, team, error);
+    bool ok = !error_is_set(error) &&
+              (!scan.ledger.charges_contexts ||
+               call_follower_connect(&scan.follower, &scan.slice, team, error)) &&
+              pass_look_back(&scan, error);
     timings_charge(timings, PHASE_SETTLE);
     ok = ok && pass_scan(&scan, error) && settle(&scan, error) && pass_units(&scan, error) &&
          reduce(&scan, profile_path, error);

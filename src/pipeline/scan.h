@@ -10,8 +10,8 @@
 bool scan_check_metrics(const struct job *job, struct error *error);
 
 /* Collective. */
-bool scan_run(const struct run *run, struct job *job, const char *profile_path,
-              const struct team *team, struct timings *timings, struct error *error);
+bool scan_run(struct run *run, struct job *job, const char *profile_path, const struct team *team,
+              struct timings *timings, struct error *error);
 
 /* Collective. Reads and checks every table and chunk, and analyzes nothing. */
 bool scan_verify(const struct run *run, struct job *job, const struct team *team,

@@ -8,6 +8,19 @@ static void add_number(struct text_list *settings, const char *option, uint64_t 
     ARRAY_PUSH(settings, value == NO_VALUE ? text_copy("all") : text_format("%" PRIu64, value));
 }
 
+static void add_selection(struct text_list *settings, const struct selection_request *request)
+{
+    const char *const given[][2] = {{"ranks", request->ranks},
+                                    {"threads", request->threads},
+                                    {"start-at", request->functions[CUT_START]},
+                                    {"stop-at", request->functions[CUT_STOP]}};
+    for (size_t i = 0; i < COUNT_OF(given); i++)
+        if (given[i][1]) {
+            text_list_add(settings, given[i][0]);
+            text_list_add(settings, given[i][1]);
+        }
+}
+
 /* Option, value, option, value, ... with each value in one spelling. */
 static struct text_list describe(const struct job *job)
 {
@@ -15,8 +28,10 @@ static struct text_list describe(const struct job *job)
     const struct analysis_settings *given = &job->analysis;
     struct text_list settings = text_split("analysis", " ");
     char *names = text_copy("");
+    /* A profile of version 1, which has no contexts, still answers to -a all. */
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
-        if (job_analyses(job) >> i & 1)
+        if (job_analyses(job) >> i & 1 &&
+            (analyses[i] != &contexts_analysis || !(job->named_analyses & ALL_ANALYSES)))
             text_append(&names, "%s%s", *names ? "," : "", analyses[i]->name);
     ARRAY_PUSH(&settings, names);
     add_number(&settings, "line-size", given->line_size);
@@ -31,6 +46,7 @@ static struct text_list describe(const struct job *job)
         ARRAY_PUSH(&settings, text_format("%" PRIu64 ",%" PRIu64 ",%" PRIu64, given->caches[i].size,
                                           given->caches[i].ways, given->caches[i].line_size));
     }
+    add_selection(&settings, &job->selection);
     if (given->scale.denominator) {
         text_list_add(&settings, "scale");
         ARRAY_PUSH(&settings, text_format("%" PRIu64 "/%" PRIu64, given->scale.numerator,

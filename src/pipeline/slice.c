@@ -5,6 +5,13 @@
 /* Even an almost empty chunk takes about as long to read as this many references. */
 enum { CHUNK_OVERHEAD = 16384 };
 
+static const struct segment_row *row_to_read(const struct run *run,
+                                             const struct run_segment *segment)
+{
+    static const struct segment_row empty;
+    return run->threads.items[segment->thread].is_left_out ? &empty : segment->row;
+}
+
 static uint64_t work_of(const struct segment_row *row)
 {
     /* An instruction costs little: it is counted with its block. */
@@ -16,17 +23,17 @@ struct slice slice_plan(const struct run *run, const struct team *team)
     struct slice slice = {.previous_rank = NO_INDEX, .next_rank = NO_INDEX};
     struct share share = {.ranks = team->size};
     for (size_t i = 0; i < run->segments.count; i++) {
-        const struct segment_row *row = run->segments.items[i].row;
+        const struct segment_row *row = row_to_read(run, &run->segments.items[i]);
         share.total_work += work_of(row);
         slice.total_references += row->instructions + row->addresses;
     }
     for (size_t i = 0; i < run->segments.count; i++, share.work_before += share.work) {
         const struct run_segment *segment = &run->segments.items[i];
-        share.work = work_of(segment->row);
+        share.work = work_of(row_to_read(run, segment));
         /* Only some analyses see samples, so the others could not hand such a thread on. */
         uint64_t piece_chunks =
             run_is_traced(run, segment->process) ? 1 : max_u64(segment->row->chunks, 1);
-        share.pieces = segment->row->chunks / piece_chunks;
+        share.pieces = row_to_read(run, segment)->chunks / piece_chunks;
         uint64_t first = share_first_piece(&share, team->rank);
         uint64_t end = share_first_piece(&share, team->rank + 1);
 

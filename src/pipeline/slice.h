@@ -21,6 +21,12 @@ struct slice {
     uint32_t next_rank;
 };
 
+static inline bool slice_begins_process(const struct slice *slice, size_t piece)
+{
+    return piece == 0 || slice->pieces.items[piece].segment->process !=
+                             slice->pieces.items[piece - 1].segment->process;
+}
+
 /* The caller frees `pieces.items`. */
 struct slice slice_plan(const struct run *run, const struct team *team);
 

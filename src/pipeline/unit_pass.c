@@ -89,7 +89,8 @@ bool pass_units(struct scan *scan, struct error *error)
             share.work = work_of_thread(run, i);
         }
         if (unit->row->kind == UNIT_REMARK ||
-            (unit->thread != NO_INDEX && share_owner(&share, 0) != team->rank))
+            (unit->thread != NO_INDEX && (run->threads.items[unit->thread].is_left_out ||
+                                          share_owner(&share, 0) != team->rank)))
             continue;
         feed_unit(&reader, unit, error);
         if (!progress_advance(&progress, starts_thread(run, i) ? share.work : 0, 0))

@@ -1,20 +1,23 @@
 /* A few findings in plain words, each with its figures and its place in the source. */
+#include "profile/focus.h"
 #include "profile/labels.h"
 #include "profile/objects.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 /* What the findings count: D1 misses if there are any, or else accesses, or else the cost. */
 struct basis {
     const struct metric *metric;
     const char *noun;
     size_t use_column;
+    uint64_t in_focus;
 };
 
-/* Less than one percent is no finding. */
+/* Less than one percent of the application's is no finding. */
 static bool matters(const struct basis *basis, uint64_t value)
 {
-    return value > basis->metric->cells[0] / 100;
+    return value > basis->in_focus / 100;
 }
 
 static char *share_of(const struct basis *basis, uint64_t value)
@@ -51,7 +54,7 @@ static void append_object_in_loop(const struct profile *profile, const struct ba
 static void find_loop(struct profile *profile, const struct basis *basis, const struct table *uses)
 {
     uint64_t *own = values_outside_inner_loops(profile, basis->metric);
-    struct u32_array ranked = rank_scopes(profile, SCOPE_LOOP, own, VALUE_COUNT);
+    struct u32_array ranked = rank_in_focus(profile, SCOPE_LOOP, own);
     if (ranked.count > 0 && matters(basis, own[ranked.items[0]])) {
         uint32_t loop = ranked.items[0];
         const struct metric *accesses = metrics_find_additive(&profile->metrics, "accesses");
@@ -132,6 +135,8 @@ static void find_false_sharing(struct profile *profile, struct error *error)
         if (site[SHARER_LINE] >= lines.rows || (writer && site[SHARER_LINE] != writer[SHARER_LINE]))
             break;
         if (table_row(&lines, site[SHARER_LINE])[SHARING_KIND] == 0 &&
+            is_in_focus(profile,
+                        profile_line_of(profile, site[SHARER_MODULE], site[SHARER_CODE])) &&
             (!writer || site[SHARER_WRITES] > writer[SHARER_WRITES]))
             writer = site;
     }
@@ -142,22 +147,39 @@ static void find_false_sharing(struct profile *profile, struct error *error)
     table_free(&sites);
 }
 
+static struct basis choose_basis(const struct profile *profile)
+{
+    const struct metric *misses = metrics_find_additive(&profile->metrics, "d1_misses");
+    const struct metric *accesses = metrics_find_additive(&profile->metrics, "accesses");
+    struct basis basis = {misses, "D1 misses", USE_MISSES, 0};
+    if (!misses) {
+        basis.metric = accesses ? accesses : profile_cost(profile);
+        basis.noun = basis.metric->name;
+        basis.use_column = accesses ? USE_ACCESSES : USE_WIDTH;
+    }
+    basis.in_focus = total_in_focus(profile, basis.metric);
+    return basis;
+}
+
+/* Objects have accesses and misses only. */
+static void keep_uses_in_focus(const struct profile *profile, const struct basis *basis,
+                               struct table *uses)
+{
+    size_t kept = 0;
+    for (size_t i = 0; basis->use_column < USE_WIDTH && i < uses->rows; i++)
+        if (is_in_focus(profile, (uint32_t)table_row(uses, i)[USE_SCOPE]))
+            memmove(table_row(uses, kept++), table_row(uses, i), uses->width * sizeof(uint64_t));
+    uses->rows = kept;
+}
+
 void profile_add_findings(struct profile *profile, struct error *error)
 {
     struct table uses = profile_add_objects(profile, error);
     profile_add_sharers(profile, error);
-    struct basis basis = {metrics_find_additive(&profile->metrics, "d1_misses"), "D1 misses",
-                          USE_MISSES};
-    if (!basis.metric)
-        basis = (struct basis){metrics_find_additive(&profile->metrics, "accesses"), "accesses",
-                               USE_ACCESSES};
-    if (basis.metric) {
-        find_loop(profile, &basis, &uses);
-        find_object(profile, &basis, &uses);
-    } else {
-        const struct metric *cost = profile_cost(profile);
-        find_loop(profile, &(struct basis){cost, cost->name, USE_ACCESSES}, &(struct table){0});
-    }
+    struct basis basis = choose_basis(profile);
+    keep_uses_in_focus(profile, &basis, &uses);
+    find_loop(profile, &basis, &uses);
+    find_object(profile, &basis, &uses);
     find_false_sharing(profile, error);
     profile_find_imbalance(profile, error);
     table_free(&uses);

@@ -137,3 +137,27 @@ bool has_scopes(const struct profile *profile, enum scope_kind kind)
             return true;
     return false;
 }
+
+size_t key_metrics(const struct profile *profile, const struct metric *metrics[MOST_KEY_METRICS])
+{
+    static const char *const misses[] = {"d1_misses", "ll_misses"};
+    size_t count = 0;
+    metrics[count++] = profile_cost(profile);
+    for (size_t i = 0; i < COUNT_OF(misses); i++) {
+        const struct metric *metric = metrics_find_additive(&profile->metrics, misses[i]);
+        if (metric && metric != metrics[0])
+            metrics[count++] = metric;
+    }
+    return count;
+}
+
+struct table table_of_metrics(const char *name, const char *title, const char *keys,
+                              const struct metric *const *metrics, size_t count)
+{
+    char *declaration = text_copy(keys);
+    for (size_t i = 0; i < count; i++)
+        declaration_add_column(&declaration, metrics[i]->name);
+    struct table table = table_create(name, title, declaration);
+    free(declaration);
+    return table;
+}

@@ -17,4 +17,13 @@ struct u32_array rank_scopes(const struct profile *profile, enum scope_kind kind
 
 bool has_scopes(const struct profile *profile, enum scope_kind kind);
 
+enum { MOST_KEY_METRICS = 3 };
+
+/* For short lists: the cost, and the misses if there are any. Returns how many. */
+size_t key_metrics(const struct profile *profile, const struct metric *metrics[MOST_KEY_METRICS]);
+
+/* An empty table with these leading columns, and then one for each metric. */
+struct table table_of_metrics(const char *name, const char *title, const char *keys,
+                              const struct metric *const *metrics, size_t count);
+
 #endif

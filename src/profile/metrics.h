@@ -2,6 +2,7 @@
 #ifndef HPCMEM_PROFILE_METRICS_H
 #define HPCMEM_PROFILE_METRICS_H
 
+#include "model/category.h"
 #include "model/measure.h"
 #include "model/table.h"
 #include "profile/formula.h"
@@ -17,6 +18,7 @@ struct derivation {
 /* What the user asked of the driver. */
 struct metric_request {
     ARRAY(struct derivation) derivations;
+    struct category_rules categories;
     bool wants_spread;
     bool wants_threads;
     bool has_mode; /* -M was given */
@@ -58,6 +60,9 @@ struct metrics {
     ARRAY_FIELDS(struct metric);
     size_t measured; /* these come first */
     size_t sort;
+    /* Each thread has `per_thread` metrics, one for each that has weights; 0 without -M thread. */
+    size_t first_of_thread;
+    size_t per_thread;
 };
 
 /* `ready_made` alternates names and formulas. Defines no cells, so it can check a request before

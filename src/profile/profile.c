@@ -1,4 +1,5 @@
 #include "profile/profile.h"
+#include "profile/focus.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -244,6 +245,9 @@ bool profile_finish(struct profile *profile, const struct metric_request *given,
     metrics_derive(&profile->metrics, profile->tree.scopes.count);
     order_scopes(profile, request.sort != NULL);
     profile->notes = reduced_load_texts(profile->reduced, "notes", error);
+    profile_build_view(profile, error);
+    profile_add_focus(profile, &request, error);
+    profile_add_call_tables(profile);
     profile_note_attribution(profile);
     profile_find_sources(profile);
     profile_add_frequencies(profile, &request, error);
@@ -263,15 +267,19 @@ struct short_text profile_thread_name(const struct profile *profile, uint64_t th
     return name;
 }
 
-char *profile_thread_phrase(const struct profile *profile, uint64_t thread)
+uint64_t profile_rank(const struct profile *profile, uint64_t process)
 {
     enum { PROCESS_RANK = 1 };
-    uint64_t process = thread < profile->threads.rows
-                           ? table_row(&profile->threads, thread)[THREAD_PROCESS]
-                           : NO_VALUE;
-    uint64_t rank = process < profile->processes.rows
-                        ? table_row(&profile->processes, process)[PROCESS_RANK]
-                        : NO_VALUE;
+    return process < profile->processes.rows ? table_row(&profile->processes, process)[PROCESS_RANK]
+                                             : NO_VALUE;
+}
+
+char *profile_thread_phrase(const struct profile *profile, uint64_t thread)
+{
+    uint64_t rank =
+        thread < profile->threads.rows
+            ? profile_rank(profile, table_row(&profile->threads, thread)[THREAD_PROCESS])
+            : NO_VALUE;
     char *phrase = text_format("thread %s", profile_thread_name(profile, thread).text);
     if (rank != NO_VALUE)
         text_append(&phrase, " of rank %ju", (uintmax_t)rank);
@@ -304,6 +312,9 @@ void profile_free(struct profile *profile)
     free(profile->modules.items);
     free(profile->sources.items);
     free(profile->order);
+    free(profile->focus.categories);
+    free(profile->focus.thread_costs);
+    view_free(&profile->view);
     pair_map_free(&profile->data_questions);
     table_free(&profile->processes);
     table_free(&profile->threads);

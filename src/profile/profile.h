@@ -7,6 +7,7 @@
 
 #include "model/reduced.h"
 #include "profile/metrics.h"
+#include "profile/view.h"
 #include "structure/lookup.h"
 
 struct profile_module {
@@ -23,6 +24,17 @@ struct source_file {
     char *copy;       /* its place in the result folder */
 };
 
+enum thread_role { ROLE_WORKING, ROLE_WAITING, ROLE_HELPER, ROLE_IDLE, THREAD_ROLE_COUNT };
+
+/* See focus.h. */
+struct focus {
+    uint8_t *categories; /* by scope: an enum category */
+    uint64_t costs[CATEGORY_COUNT];
+    bool covers_all;
+    uint64_t *thread_costs; /* in focus; 0 for a thread that waits or helps */
+    uint64_t role_counts[THREAD_ROLE_COUNT];
+};
+
 struct profile {
     const char *title;
     struct reduced_profile *reduced;
@@ -36,6 +48,8 @@ struct profile {
     struct scope_tree tree;
     uint32_t *order; /* the scopes in pre-order */
     struct metrics metrics;
+    struct view view;
+    struct focus focus;
     ARRAY(struct source_file) sources; /* those that were found */
     struct text_list notes;
     struct text_list findings;
@@ -64,6 +78,9 @@ struct short_text profile_thread_name(const struct profile *profile, uint64_t th
 /* Such as "thread p1.t0 of rank 1". The caller frees. */
 char *profile_thread_phrase(const struct profile *profile, uint64_t thread);
 
+/* NO_VALUE if it is unknown. */
+uint64_t profile_rank(const struct profile *profile, uint64_t process);
+
 /* The metric that shares of "the cost" refer to: the sort metric, if that is additive. */
 const struct metric *profile_cost(const struct profile *profile);
 
@@ -71,6 +88,10 @@ const struct metric *profile_cost(const struct profile *profile);
 void profile_fit_places(struct profile *profile, struct error *error);
 bool profile_spread(struct profile *profile, const struct metric_request *request,
                     struct error *error);
+void profile_build_view(struct profile *profile, struct error *error);
+void profile_unfold_contexts(struct profile *profile, struct error *error);
+void profile_add_call_tables(struct profile *profile);
+void profile_find_thread_roles(struct profile *profile, struct error *error);
 void profile_note_attribution(struct profile *profile);
 void profile_find_sources(struct profile *profile);
 void profile_add_frequencies(struct profile *profile, const struct metric_request *request,

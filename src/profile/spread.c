@@ -32,7 +32,6 @@ struct spreader {
     bool *is_measured;   /* by process and additive metric: whether its input has that metric */
     uint64_t *processes; /* by additive metric: how many such there are */
     bool wants_spread;
-    size_t first_thread_metric; /* 0 unless they are wanted */
     struct tally tallies[POPULATION_COUNT];
     uint64_t thread;
 };
@@ -73,7 +72,7 @@ static void end_member(struct spreader *spreader, enum population population, ui
     struct tally *tally = &spreader->tallies[population];
     size_t width = spreader->additive.count;
     const bool *is_measured = spreader->is_measured + process * width;
-    bool keeps_values = population == ACROSS_THREADS && spreader->first_thread_metric;
+    bool keeps_values = population == ACROSS_THREADS && metrics->per_thread > 0;
     for (size_t i = 0; i < tally->touched.count; i++) {
         uint32_t scope = tally->touched.items[i];
         uint64_t *sums = tally->sums + scope * metrics->measured;
@@ -84,8 +83,7 @@ static void end_member(struct spreader *spreader, enum population population, ui
                 add_moments(&tally->moments[scope * width + a], value, member);
             if (keeps_values &&
                 metrics->items[spreader->additive.items[a]].cells[scope] != NO_VALUE)
-                metrics->items[spreader->first_thread_metric + member * width + a].cells[scope] =
-                    value;
+                metrics->items[metrics->first_of_thread + member * width + a].cells[scope] = value;
         }
         if (population == ACROSS_THREADS)
             add_values(spreader, &spreader->tallies[ACROSS_PROCESSES], scope, sums, false);
@@ -224,7 +222,8 @@ static bool add_thread_metrics(struct spreader *spreader, struct error *error)
                     "-M thread: %zu columns by %zu scopes exceed the limit of 2^27 values; use -M "
                     "stats, and tables/threads.csv",
                     columns, scopes);
-    spreader->first_thread_metric = profile->metrics.count;
+    profile->metrics.first_of_thread = profile->metrics.count;
+    profile->metrics.per_thread = spreader->additive.count;
     for (size_t column = 0; column < columns; column++) {
         const struct metric *whole =
             &profile->metrics.items[spreader->additive.items[column % spreader->additive.count]];

@@ -1,33 +1,31 @@
-#include "record/lackey_run.h"
-
+/* Runs a program under Valgrind's lackey, and imports its log through a pipe. */
 #include "base/child.h"
+#include "record/traced_program.h"
 
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
 /* Two -v give the load addresses. A forked child would mix its records into the same log. */
 static const char VALGRIND_COMMAND[] = "valgrind -v -v --tool=lackey --trace-mem=yes "
                                        "--trace-sched=yes --child-silent-after-fork=yes --vgdb=no";
 
-static bool spawn_valgrind(const struct text_list *command, int log_descriptor, pid_t *child,
+static bool start_valgrind(const struct recording *recording, int log_descriptor, pid_t *child,
                            struct error *error)
 {
+    char *valgrind = child_find("valgrind");
+    bool is_installed = valgrind != NULL;
+    free(valgrind);
+    if (!is_installed)
+        return FAIL(
+            error, "cannot run valgrind; build %s with hpcmem cc, or install DynamoRIO or Valgrind",
+            recording->command->items[0]);
     struct text_list words = text_split(VALGRIND_COMMAND, " ");
     ARRAY_PUSH(&words, text_format("--log-fd=%d", log_descriptor));
     text_list_add(&words, "--");
-    for (size_t i = 0; i < command->count; i++)
-        text_list_add(&words, command->items[i]);
-    ARRAY_PUSH(&words, NULL);
-
-    int cause = child_start(child, (const char *const *)words.items, NULL, 0);
-    text_list_free(&words);
-    if (cause)
-        return FAIL(error, "cannot run valgrind: %s; install Valgrind, or put it on the PATH",
-                    strerror(cause));
-    return true;
+    return traced_program_start(recording, &words, child, error);
 }
 
 /* Returns whether Valgrind wrote anything. */
@@ -45,41 +43,35 @@ static bool import_log(int descriptor, const char *program, struct import_task *
     return started;
 }
 
-static void describe_outcome(const char *program, int status, struct error *outcome)
+bool lackey_run(struct recording *recording, struct error *error)
 {
-    if (WIFSIGNALED(status))
-        error_set(outcome, EXIT_FAILED, "%s crashed with signal %d (%s)%s", program,
-                  WTERMSIG(status), strsignal(WTERMSIG(status)),
-                  WTERMSIG(status) == SIGILL ? "; Valgrind cannot run AVX-512, so build without it"
-                                             : "");
-    else if (WEXITSTATUS(status) != 0)
-        error_set(outcome, EXIT_FAILED, "%s exited with status %d", program, WEXITSTATUS(status));
-}
-
-bool lackey_run(const struct text_list *command, struct import_task *task, struct error *outcome,
-                struct error *error)
-{
+    const char *program = recording->command->items[0];
     int ends[2];
     if (!pipe_open(ends, error))
         return false;
     fcntl(ends[1], F_SETFD, 0);
     pid_t child;
-    bool spawned = spawn_valgrind(command, ends[1], &child, error);
+    bool spawned = start_valgrind(recording, ends[1], &child, error);
     close(ends[1]);
     if (!spawned) {
         close(ends[0]);
         return false;
     }
 
-    bool started = import_log(ends[0], command->items[0], task, error);
+    bool started = import_log(ends[0], program, recording->task, error);
     if (error_is_set(error))
         kill(child, SIGKILL);
     int status = child_wait(child);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGILL)
+        error_set(&recording->outcome, EXIT_FAILED,
+                  "%s crashed with signal %d (%s); Valgrind cannot run AVX-512, so build it with "
+                  "hpcmem cc",
+                  program, SIGILL, strsignal(SIGILL));
+    traced_program_ended(recording, status);
     if (!started)
         return FAIL(error, "%s: Valgrind could not start it; check its path and permissions",
-                    command->items[0]);
-    describe_outcome(command->items[0], status, outcome);
+                    program);
     if (WIFSIGNALED(status))
-        builder_flag_source(task->builder, PROCESS_CRASHED);
+        builder_flag_source(recording->task->builder, PROCESS_CRASHED);
     return !error_is_set(error);
 }

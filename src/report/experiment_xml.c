@@ -7,13 +7,15 @@
 struct xml_writer {
     const struct profile *profile;
     FILE *stream;
-    struct u32_array stored;   /* the metrics whose values are written, in column order */
-    uint64_t **exclusive;      /* by stored metric and scope */
-    struct pair_map table_ids; /* by table, and scope or string */
-    uint64_t next_id;          /* for table rows and static ids alike */
+    struct u32_array stored;    /* the metrics whose values are written, in column order */
+    uint64_t **exclusive;       /* by stored metric and node */
+    struct pair_map table_ids;  /* by table, and scope or string */
+    struct pair_map static_ids; /* by kind and scope */
+    uint64_t next_id;           /* for table rows and static ids alike */
     uint64_t next_node;
 };
 
+enum static_kind { STATIC_SCOPE, STATIC_CALL, STATIC_WRAPPER };
 enum table_kind { OF_MODULES, OF_FILES, OF_PROCEDURES };
 
 static const char FOREIGN_LINES[] = "<inline>";
@@ -132,35 +134,14 @@ static void write_metric_table(struct xml_writer *writer)
     free(references[1]);
 }
 
-/* As hpcviewer defines it: a loop has its own lines, and a function those of its loops too. */
-static uint64_t *exclusive_values(const struct scope_tree *tree, const struct metric *metric)
-{
-    uint64_t *values = allocate(tree->scopes.count, sizeof *values);
-    for (uint32_t i = 0; i < tree->scopes.count; i++) {
-        const struct scope *scope = &tree->scopes.items[i];
-        if (metric->holder != HELD_BY_ALL && metric->cells[i] != NO_VALUE) {
-            values[i] = metric->cells[i];
-            values[0] += values[i];
-        }
-        if (scope->kind != SCOPE_LINE || metric->holder != HELD_BY_ALL)
-            continue;
-        uint32_t function = scope_tree_enclosing(tree, i, FUNCTION_KINDS);
-        values[i] = metric->cells[i];
-        values[function] += values[i];
-        if (scope->parent != function)
-            values[scope->parent] += values[i];
-    }
-    return values;
-}
-
-static void write_values(const struct xml_writer *writer, uint32_t scope, bool with_exclusive)
+static void write_values(const struct xml_writer *writer, uint32_t node, bool with_exclusive)
 {
     for (size_t i = 0; i < writer->stored.count; i++) {
-        uint64_t values[] = {writer->profile->metrics.items[writer->stored.items[i]].cells[scope],
-                             with_exclusive ? writer->exclusive[i][scope] : 0};
+        uint64_t values[] = {writer->profile->view.cells[writer->stored.items[i]][node],
+                             with_exclusive ? writer->exclusive[i][node] : 0};
         /* A column without a total starts hidden. */
         if (values[0] == NO_VALUE)
-            values[0] = scope == 0 ? writer->exclusive[i][0] : 0;
+            values[0] = node == 0 ? writer->exclusive[i][0] : 0;
         for (size_t side = 0; side < COUNT_OF(values); side++)
             if (values[side])
                 fprintf(writer->stream, "<M n=\"%zu\" v=\"%" PRIu64 "\"/>", 2 * i + side,
@@ -169,11 +150,21 @@ static void write_values(const struct xml_writer *writer, uint32_t scope, bool w
     putc('\n', writer->stream);
 }
 
+/* The viewer's flat view adds up the nodes that have the same one. */
+static uint64_t static_id_of(struct xml_writer *writer, const struct scope *scope,
+                             enum static_kind kind)
+{
+    uint64_t *id = pair_map_slot(&writer->static_ids, kind, (uintptr_t)scope);
+    if (*id == 0)
+        *id = writer->next_id++;
+    return *id;
+}
+
 static void begin_node(struct xml_writer *writer, const char *element, uint64_t static_id,
                        uint32_t line)
 {
     fprintf(writer->stream, "<%s i=\"%" PRIu64 "\" s=\"%" PRIu64 "\" l=\"%u\"", element,
-            writer->next_node++, static_id ? static_id : writer->next_id++, line);
+            writer->next_node++, static_id, line);
 }
 
 struct frame {
@@ -184,71 +175,66 @@ struct frame {
     uint32_t line;
 };
 
-static void open_frame(struct xml_writer *writer, uint32_t scope, struct frame frame)
+static void open_frame(struct xml_writer *writer, uint32_t node, struct frame frame)
 {
+    uint32_t scope = writer->profile->view.nodes.items[node].scope;
     const struct scope_tree *tree = &writer->profile->tree;
     const struct scope *module = &tree->scopes.items[scope_tree_enclosing(
         tree, scope, KIND_BIT(SCOPE_MODULE) | KIND_BIT(SCOPE_PROGRAM))];
     uint64_t procedure = table_id(writer, OF_PROCEDURES, frame.procedure);
-    begin_node(writer, frame.element, frame.is_named ? procedure : 0, frame.line);
+    begin_node(writer, frame.element,
+               frame.is_named ? procedure
+                              : static_id_of(writer, &tree->scopes.items[scope], STATIC_WRAPPER),
+               frame.line);
     fprintf(writer->stream, " lm=\"%" PRIu64 "\" f=\"%" PRIu64 "\" n=\"%" PRIu64 "\"%s>",
             table_id(writer, OF_MODULES, module), table_id(writer, OF_FILES, frame.file), procedure,
             text_equal(frame.element, "Pr") ? " a=\"1\"" : "");
-    write_values(writer, scope, frame.is_named);
+    write_values(writer, node, frame.is_named);
 }
 
-static void open_scope(struct xml_writer *writer, uint32_t number)
+static void open_node(struct xml_writer *writer, uint32_t node, const struct scope *scope,
+                      bool is_call)
 {
-    const struct scope_tree *tree = &writer->profile->tree;
-    const struct scope *scope = &tree->scopes.items[number];
     if (scope->kind == SCOPE_INLINE)
-        open_frame(writer, number,
+        open_frame(writer, node,
                    (struct frame){"Pr", NULL, false, scope->call_file, scope->call_line});
-    if (scope_is_foreign_line(tree, scope))
-        open_frame(writer, number,
+    if (scope_is_foreign_line(&writer->profile->tree, scope))
+        open_frame(writer, node,
                    (struct frame){"Pr", FOREIGN_LINES, false, scope->file, scope->line});
-
-    if (scope->kind == SCOPE_PHASE && scope->parent != 0) {
-        begin_node(writer, "C", 0, 0);
-        putc('>', writer->stream);
-        write_values(writer, number, false);
-    }
-    if (KIND_BIT(scope->kind) & (FUNCTION_KINDS | KIND_BIT(SCOPE_PHASE))) {
+    if (!is_call && KIND_BIT(scope->kind) & (FUNCTION_KINDS | KIND_BIT(SCOPE_PHASE))) {
         const char *element = scope->kind == SCOPE_INLINE ? "Pr" : "PF";
-        open_frame(writer, number,
+        open_frame(writer, node,
                    (struct frame){element, procedure_key(scope), true, scope->file, scope->line});
-    } else if (scope->kind > SCOPE_FUNCTION) {
-        begin_node(writer, scope->kind == SCOPE_LOOP ? "L" : "S", 0, scope->line);
-        if (scope->kind == SCOPE_LOOP)
-            fprintf(writer->stream, " f=\"%" PRIu64 "\"", table_id(writer, OF_FILES, scope->file));
-        putc('>', writer->stream);
-        write_values(writer, number, true);
+        return;
     }
+    begin_node(writer,
+               is_call                     ? "C"
+               : scope->kind == SCOPE_LOOP ? "L"
+                                           : "S",
+               static_id_of(writer, scope, is_call ? STATIC_CALL : STATIC_SCOPE), scope->line);
+    if (scope->kind == SCOPE_LOOP)
+        fprintf(writer->stream, " f=\"%" PRIu64 "\"", table_id(writer, OF_FILES, scope->file));
+    putc('>', writer->stream);
+    write_values(writer, node, !is_call);
 }
 
-static void close_scope(struct xml_writer *writer, const struct scope *scope)
+static void visit_node(void *context, uint32_t node, bool entering)
 {
     static const char *const closings[SCOPE_KIND_COUNT] = {
-        [SCOPE_FUNCTION] = "</PF>\n",
-        [SCOPE_LINE] = "</S>\n",
-        [SCOPE_LOOP] = "</L>\n",
-        [SCOPE_INLINE] = "</Pr></Pr>\n",
+        [SCOPE_FUNCTION] = "</PF>\n", [SCOPE_PHASE] = "</PF>\n",       [SCOPE_LINE] = "</S>\n",
+        [SCOPE_LOOP] = "</L>\n",      [SCOPE_INLINE] = "</Pr></Pr>\n",
     };
-    if (closings[scope->kind])
-        fputs(closings[scope->kind], writer->stream);
-    if (scope->kind == SCOPE_PHASE)
-        fputs(scope->parent ? "</PF></C>\n" : "</PF>\n", writer->stream);
-    if (scope_is_foreign_line(&writer->profile->tree, scope))
-        fputs("</Pr>\n", writer->stream);
-}
-
-static void visit_scope(void *context, uint32_t scope, bool entering)
-{
     struct xml_writer *writer = context;
-    if (entering)
-        open_scope(writer, scope);
-    else
-        close_scope(writer, &writer->profile->tree.scopes.items[scope]);
+    const struct scope_tree *tree = &writer->profile->tree;
+    struct view_node place = writer->profile->view.nodes.items[node];
+    const struct scope *scope = &tree->scopes.items[place.scope];
+    if (entering) {
+        open_node(writer, node, scope, place.is_call);
+        return;
+    }
+    fputs(place.is_call ? "</C>\n" : closings[scope->kind], writer->stream);
+    if (scope_is_foreign_line(tree, scope))
+        fputs("</Pr>\n", writer->stream);
 }
 
 static void write_document(struct xml_writer *writer)
@@ -265,7 +251,7 @@ static void write_document(struct xml_writer *writer)
     fputs("</SecHeader>\n<SecCallPathProfileData>\n", stream);
     write_values(writer, 0, false);
     /* Always in source order: Hatchet needs a scope's own lines before its other children. */
-    scope_tree_walk(&profile->tree, visit_scope, writer);
+    view_walk(&profile->view, visit_node, writer);
     fputs("</SecCallPathProfileData>\n</SecCallPathProfile>\n</HPCToolkitExperiment>\n", stream);
 }
 
@@ -280,10 +266,10 @@ bool write_experiment_xml(const struct report *report, struct error *error)
         .profile = profile, .stream = output.stream, .next_id = 2, .next_node = 2};
     writer.exclusive = allocate(profile->metrics.count, sizeof *writer.exclusive);
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
-        const struct metric *metric = &profile->metrics.items[i];
-        if (!metric->weights && metric->kind != METRIC_OF_THREAD)
+        if (!metric_is_sum(&profile->metrics.items[i]))
             continue;
-        writer.exclusive[writer.stored.count] = exclusive_values(&profile->tree, metric);
+        writer.exclusive[writer.stored.count] =
+            view_exclusive(&profile->view, &profile->tree, &profile->metrics, i);
         ARRAY_PUSH(&writer.stored, i);
     }
     write_document(&writer);
@@ -292,6 +278,7 @@ bool write_experiment_xml(const struct report *report, struct error *error)
     free(writer.exclusive);
     free(writer.stored.items);
     pair_map_free(&writer.table_ids);
+    pair_map_free(&writer.static_ids);
 
     bool ok = output_close(&output, error);
     for (size_t i = 0; ok && i < profile->sources.count; i++)

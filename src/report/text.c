@@ -1,6 +1,7 @@
 /* experiment.txt. */
 #include "profile/labels.h"
 #include "report/annotated_source.h"
+#include "report/call_text.h"
 #include "report/cells.h"
 #include "report/report.h"
 #include "report/text_parts.h"
@@ -163,6 +164,11 @@ bool write_experiment_text(const struct report *report, struct error *error)
         fprintf(stream, "\n%s\n", scope_sections[i].title);
         print_scopes(report, scope_sections[i].kind, &columns, stream);
     }
+    if (has_section(report, SECTION_TOP_DOWN) && profile->view.has_contexts)
+        print_top_down(profile, stream, error);
+    if (has_section(report, SECTION_CALLERS) && profile->view.has_contexts)
+        print_callers(profile, row_limit(report), stream, error);
+
     if (has_section(report, SECTION_TABLES))
         print_tables(report, stream, error);
     if (has_section(report, SECTION_SOURCE))

@@ -19,6 +19,7 @@ from measure import Command, Cost, measure, peak_memory
 
 HERE = Path(__file__).resolve().parent
 ONE_MACHINE = HERE.parents[1] / "jobs/one-machine.sh"
+EXAMPLES = HERE.parents[1] / "jobs/examples"
 DRRUN = os.environ.get("DRRUN", "")
 
 WORKLOADS: dict[str, list[str]] = {
@@ -27,6 +28,7 @@ WORKLOADS: dict[str, list[str]] = {
     "chase": ["20", "5000000"],
     "threaded": ["1000000", "6"],
     "compiler": [],
+    "mpi": ["500", "4"],
 }
 
 # hpcmem's arguments, and the peer's.
@@ -41,8 +43,11 @@ LONGER = 5
 
 
 def build_workload(name: str, folder: Path) -> Command:
+    program = folder / f"{name}.bin"
+    if name == "mpi":
+        measure(["mpicc", "-O2", "-g", "-fopenmp", EXAMPLES / "stencil.c", "-o", program])
+        return [program, *WORKLOADS[name]]
     if name != "compiler":
-        program = folder / f"{name}.bin"
         measure(["gcc", "-O2", "-g", "-pthread", HERE / f"workloads/{name}.c", "-o", program])
         return [program, *WORKLOADS[name]]
     measure(["gcc", "-E", HERE / "workloads/spmv.c", "-o", folder / "spmv.i"])
@@ -76,7 +81,12 @@ def obtain_trace(name: str, folder: Path) -> Path:
         unfinished.mkdir()
         program = build_workload(name, folder)
         if DRRUN:
-            measure([DRRUN, "-t", "drmemtrace", "-offline", "-outdir", unfinished, "--", *program])
+            traced: Command = [DRRUN, "-t", "drmemtrace", "-offline", "-outdir", unfinished, "--"]
+            if name == "mpi":
+                threads = ["env", "OMP_NUM_THREADS=2", "OMP_WAIT_POLICY=passive"]
+                first_rank: Command = ["mpirun", "-n", "1", *program, ":", "-n", "1"]
+                traced = [*threads, ONE_MACHINE, *first_rank, *traced]
+            measure([*traced, *program])
             measure(peer_command(next(unfinished.iterdir()), ["-tool", "basic_counts"]))
         else:
             record_with_lackey(program, unfinished)
@@ -195,7 +205,8 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="keeps the traces between runs; needs 3 GB")
     parser.add_argument("--hpcmem", type=Path, default=HERE.parents[1] / "build/hpcmem")
     parser.add_argument("--repeats", type=int, default=3, help="runs of hpcmem; the peer runs once")
-    parser.add_argument("--only", nargs="+", choices=WORKLOADS, default=list(WORKLOADS))
+    usual = [name for name in WORKLOADS if DRRUN or name != "mpi"]
+    parser.add_argument("--only", nargs="+", choices=usual, default=usual)
     parser.add_argument("--peer-limit", type=int, default=150, help="CPU seconds per peer run")
     parser.add_argument("--scaling", action="store_true", help="two ranks beside one, no peer")
     options = parser.parse_args()

@@ -13,6 +13,12 @@ ROOT = Path(__file__).resolve().parents[2]
 TRACES = ROOT / "tests/data/drmemtrace"
 PROGRAMS = ROOT / "tests/programs"
 
+# `record` prefers DynamoRIO to lackey, so only the tests that ask for it may find it.
+os.environ.pop("DYNAMORIO_HOME", None)
+DRRUN = os.environ.pop("DRRUN", None)
+WITH_DYNAMORIO = {**os.environ, "DRRUN": DRRUN or ""}
+needs_dynamorio = unittest.skipUnless(DRRUN, "DRRUN does not name DynamoRIO's drrun")
+
 
 def read_csv(path):
     with open(path, newline="", encoding="utf-8") as file:

@@ -65,7 +65,7 @@ class Traces(Case):
         self.assert_refused(["empty"], "empty: the folder holds no")
         (self.dir / "empty/notes.txt").write_text("I am no trace\n")
         self.assert_refused(["empty"], "empty: the folder holds no trace")
-        self.assert_refused(["empty/notes.txt"], "notes.txt", "not that of a drmemtrace trace")
+        self.assert_refused(["empty/notes.txt"], "notes.txt", "not that of any trace")
         self.assert_refused(["absent"], "absent: cannot open", ranks=2)
         self.assert_refused([traces.write_thread(self.dir, 1, 1, [])], "no memory reference")
 

@@ -158,7 +158,7 @@ class Reports(Case):
             self.assertIn(old, source)
             source = source.replace(old, new)
         (self.dir / f"{name}.c").write_text(source)
-        self.run_tool("cc", "-O2", "-g", "-pthread", f"{name}.c", "-o", "app")
+        self.hpcmem("cc", "cc", "-O2", "-g", "-pthread", f"{name}.c", "-o", "app")
         return self.analyze(self.record("./app"), "-a", "all")
 
     def test_tutorials_loop_interchange(self):

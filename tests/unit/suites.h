@@ -10,6 +10,7 @@
 // clang-format on
 
 extern CU_TestInfo base_tests[];
+extern CU_TestInfo call_stack_tests[];
 extern CU_TestInfo codec_tests[];
 extern CU_TestInfo formula_tests[];
 extern CU_TestInfo gcov_tests[];

@@ -1,0 +1,17 @@
+/* The life of the program that is traced, whichever the tracer. */
+#ifndef HPCMEM_RECORD_TRACED_PROGRAM_H
+#define HPCMEM_RECORD_TRACED_PROGRAM_H
+
+#include "record/tracer.h"
+
+#include <sys/types.h>
+
+/* Runs the words of `prefix`, which may be empty, and then the command. Frees `prefix`. From now on
+ * a request to end goes to the program, so that its trace can still be finished. */
+bool traced_program_start(const struct recording *recording, struct text_list *prefix, pid_t *child,
+                          struct error *error);
+
+/* Takes the status that waitpid gave. */
+void traced_program_ended(struct recording *recording, int status);
+
+#endif

@@ -1,0 +1,28 @@
+/* The state that the threads of a recorded program share. */
+#ifndef HPCMEM_RUNTIME_PROCESS_H
+#define HPCMEM_RUNTIME_PROCESS_H
+
+#include "runtime/channel.h"
+#include "runtime/exports.h"
+
+/* NULL unless this process is being recorded. */
+extern struct channel *channel;
+
+/* Advances at each change that other threads must be ordered against. */
+extern _Atomic uint64_t process_epoch;
+
+extern _Atomic bool process_is_stopped;
+
+/* Wakes the recorder. */
+void process_ring(void);
+
+/* Returns once `word` differs from `value`, or with false once the recorder takes no more. */
+bool process_wait(_Atomic uint32_t *word, uint32_t value);
+
+/* Whether no thread has entered the function that holds `pc` before. */
+bool process_enters_first(uint64_t pc);
+
+/* Tells the recorder of the modules that were loaded since the last call. */
+void process_list_modules(void);
+
+#endif
