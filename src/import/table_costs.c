@@ -1,7 +1,9 @@
 /* A user's flat profile: metrics by module and address, or by file and line. */
 #include "import/table_columns.h"
+
 #include "import/unit_builder.h"
 #include "model/table.h"
+#include <strings.h>
 
 enum { ROW_MODULE = OWNER_WIDTH, ROW_ADDRESS, ROW_METRIC, ROW_VALUE, ROW_WIDTH };
 
@@ -30,6 +32,11 @@ static void read_row(struct cost_table *costs)
     const struct table_reader *reader = costs->reader;
     uint64_t row[ROW_WIDTH] = {[ROW_MODULE] = MAPPING_PLACE};
     table_read_owner(reader, row);
+    enum column_role first = reader->shape == ADDRESS_TABLE ? ROLE_MODULE : ROLE_FILE;
+    if (strcasecmp(table_text(reader, first), "total") == 0 ||
+        strcasecmp(table_text(reader, first), "sum") == 0)
+        table_reject(reader, reader->columns[first],
+                     "a row of totals would count twice; delete it");
     if (reader->shape == ADDRESS_TABLE) {
         const char *module = table_text(reader, ROLE_MODULE);
         row[ROW_MODULE] = *module ? string_pool_number(&costs->modules, module) : MAPPING_NONE;

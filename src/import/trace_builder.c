@@ -243,12 +243,11 @@ static uint32_t look_up_block(struct trace_builder *builder, uint32_t *recent)
     return number;
 }
 
-static void append_execution(struct trace_builder *builder, uint32_t number)
+static inline void append_execution(struct trace_builder *builder, uint32_t number,
+                                    const uint64_t *addresses, size_t count)
 {
-    const struct block_execution *open = &builder->open;
     struct block_dictionary *dictionary = &builder->dictionary;
     struct chunk_row *chunk = &builder->chunk;
-    size_t count = open->access_count;
     if (UNLIKELY(chunk->blocks == CHUNK_BLOCKS || chunk->addresses + count > CHUNK_ADDRESSES))
         end_chunk(builder);
 
@@ -259,7 +258,7 @@ static void append_execution(struct trace_builder *builder, uint32_t number)
     block->last_chunk = builder->rows[TRACE_CHUNKS];
     uint64_t *deltas = builder->deltas + chunk->addresses;
     for (size_t i = 0; i < count; i++) {
-        uint64_t address = open->accesses[i];
+        uint64_t address = addresses[i];
         deltas[i] = zigzag_encode(address - origins[i]);
         previous[i] = address;
     }
@@ -267,7 +266,13 @@ static void append_execution(struct trace_builder *builder, uint32_t number)
     chunk->addresses += count;
     chunk->instructions += block->fetches;
     if (block->pushes_return_address)
-        builder_note_stack(builder, open->accesses[count - 1]);
+        builder_note_stack(builder, addresses[count - 1]);
+}
+
+void builder_repeat_block(struct trace_builder *builder, uint32_t block, const uint64_t *addresses,
+                          size_t count)
+{
+    append_execution(builder, block, addresses, count);
 }
 
 void builder_end_block(struct trace_builder *builder)
@@ -278,7 +283,8 @@ void builder_end_block(struct trace_builder *builder)
         return;
     uint32_t *recent = dictionary_recent_slot(&builder->dictionary, open);
     bool hit = *recent && dictionary_matches(&builder->dictionary, *recent - 1, open);
-    append_execution(builder, LIKELY(hit) ? *recent - 1 : look_up_block(builder, recent));
+    append_execution(builder, LIKELY(hit) ? *recent - 1 : look_up_block(builder, recent),
+                     open->accesses, open->access_count);
     open->token_count = 0;
     open->access_count = 0;
 }

@@ -116,6 +116,16 @@ void builder_note_stack(struct trace_builder *builder, uint64_t address);
 
 void builder_end_block(struct trace_builder *builder);
 
+/* The number of the block that has just ended. */
+static inline uint32_t builder_last_block(const struct trace_builder *builder)
+{
+    return builder->block_ids[builder->chunk.blocks - 1];
+}
+
+/* Another execution of a block of this source, with an address for each site. None may be open. */
+void builder_repeat_block(struct trace_builder *builder, uint32_t block, const uint64_t *addresses,
+                          size_t count);
+
 static inline void builder_instruction(struct trace_builder *builder, uint64_t address,
                                        uint32_t length, enum branch_kind branch,
                                        enum fetch_kind fetch)

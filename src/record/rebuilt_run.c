@@ -17,7 +17,7 @@ struct session {
     struct trace_builder *builder;
     struct channel *channel;
     int descriptor;
-    struct event_reader readers[LANE_COUNT];
+    struct event_reader reader;
     uint32_t modules;
     uint64_t segments;
     uint64_t reported_references;
@@ -55,7 +55,7 @@ static void load_new_modules(struct session *session)
     for (; session->modules < count; session->modules++) {
         struct channel_module module = session->channel->modules[session->modules];
         module.path[sizeof module.path - 1] = module.build_id[sizeof module.build_id - 1] = '\0';
-        builder_end_block(builder);
+        event_reader_forget(&session->reader);
         for (size_t i = 0; i < builder->loaded.count; i++) {
             const struct mapping_row *old = &builder->loaded.items[i];
             if (old->start < module.end && module.start < old->end)
@@ -82,7 +82,7 @@ static bool empty_lane(struct session *session, uint32_t number, uint32_t writte
     while (is_sound && consumed != written) {
         uint32_t first = consumed % LANE_EVENTS;
         uint32_t count = (uint32_t)min_u64(written - consumed, LANE_EVENTS - first);
-        is_sound = event_reader_read(&session->readers[number], channel->events[number] + first,
+        is_sound = event_reader_read(&session->reader, number, channel->events[number] + first,
                                      count, builder);
         consumed += count;
     }

@@ -6,10 +6,10 @@
 #include "runtime/exports.h"
 
 /* NULL unless this process is being recorded. */
-extern struct channel *channel;
+extern struct channel *channel __attribute__((visibility("hidden")));
 
 /* Advances at each change that other threads must be ordered against. */
-extern _Atomic uint64_t process_epoch;
+extern _Atomic uint64_t process_epoch __attribute__((visibility("hidden")));
 
 extern _Atomic bool process_is_stopped;
 

@@ -167,3 +167,19 @@ void thread_advance_epoch(struct thread *self)
         self->epoch = epoch;
     put_time(self, 2 * epoch);
 }
+
+void thread_record(struct event event, uint64_t stack)
+{
+    struct thread *self = thread_acquire();
+    if (!self) {
+        atomic_fetch_add(&channel->lost_accesses, 1);
+        return;
+    }
+    thread_keep_up(self);
+    self->quota--;
+    if (self->is_on && stack > self->frame_stack)
+        thread_unwind(self, stack);
+    if (self->is_on)
+        thread_put(self, event);
+    thread_release(self);
+}

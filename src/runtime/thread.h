@@ -63,12 +63,23 @@ static inline void thread_release(struct thread *self)
 /* Returns false once the thread can write no more. */
 bool thread_make_room(struct thread *self);
 
+/* For a lane that has room. */
+static inline void thread_write(struct thread *self, struct event event)
+{
+    uint32_t written = self->written++;
+    self->events[written % LANE_EVENTS] = event;
+    atomic_store_explicit(&self->lane->written, written + 1, memory_order_release);
+}
+
 static inline void thread_put(struct thread *self, struct event event)
 {
-    if (__builtin_expect(self->written == self->limit, 0) && !thread_make_room(self))
-        return;
-    self->events[self->written++ % LANE_EVENTS] = event;
-    atomic_store_explicit(&self->lane->written, self->written, memory_order_release);
+    if (self->written != self->limit || thread_make_room(self))
+        thread_write(self, event);
+}
+
+static inline bool thread_is_current(const struct thread *self)
+{
+    return self->epoch == atomic_load_explicit(&process_epoch, memory_order_relaxed);
 }
 
 /* Catches up with the process, and decides whether the next accesses are recorded. */
@@ -76,8 +87,7 @@ void thread_renew(struct thread *self);
 
 static inline void thread_keep_up(struct thread *self)
 {
-    uint64_t epoch = atomic_load_explicit(&process_epoch, memory_order_relaxed);
-    if (__builtin_expect(self->quota == 0 || self->epoch != epoch, 0))
+    if (self->quota == 0 || !thread_is_current(self))
         thread_renew(self);
 }
 
@@ -90,23 +100,26 @@ void thread_unwind(struct thread *self, uint64_t stack);
 /* Writes the calls and returns that make the trace's stack equal the real one. */
 void thread_show_frames(struct thread *self);
 
+/* The general way, for all that record_access does not do itself. */
+void thread_record(struct event event, uint64_t stack);
+
+/* The usual case calls nothing, so that the hooks need not save registers. */
 static inline void record_access(enum event_kind kind, uint64_t size, const volatile void *address,
                                  uint64_t pc, uint64_t stack)
 {
+    struct event event = event_make(kind, size, pc, (uint64_t)(uintptr_t)address);
     struct thread *self = thread_acquire();
-    if (!self) {
-        if (channel)
-            atomic_fetch_add(&channel->lost_accesses, 1);
-        return;
+    if (self && self->quota > 0 && thread_is_current(self) &&
+        (!self->is_on || (stack <= self->frame_stack && self->written != self->limit))) {
+        self->quota--;
+        if (self->is_on)
+            thread_write(self, event);
+        thread_release(self);
+    } else if (channel) {
+        if (self)
+            thread_release(self);
+        thread_record(event, stack);
     }
-    thread_keep_up(self);
-    self->quota--;
-    if (self->is_on) {
-        if (__builtin_expect(stack > self->frame_stack, 0))
-            thread_unwind(self, stack);
-        thread_put(self, event_make(kind, size, pc, (uint64_t)(uintptr_t)address));
-    }
-    thread_release(self);
 }
 
 /* For use directly in the function that the program calls. */

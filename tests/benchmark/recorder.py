@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """The speed of `hpcmem record` on programs built with `hpcmem cc`. See doc/performance.md."""
 import argparse
+import os
 import re
 import tempfile
 from pathlib import Path
@@ -10,13 +11,15 @@ from measure import Command, measure
 HERE = Path(__file__).resolve().parent
 
 # The second run is ten times as long, to show that memory does not grow.
-WORKLOADS = {"stencil": ("100", 20), "spmv": ("100000", 20)}
+WORKLOADS = {"stencil": ("100", 5), "spmv": ("100000", 10)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--hpcmem", type=Path, default=HERE.parents[1] / "build/hpcmem")
     hpcmem = parser.parse_args().hpcmem
+    # The program and the recorder share one core.
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     print("| | million accesses | million per CPU second | x native | store (MiB) | peak (MiB) |")
     print("|---|--:|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as scratch:
