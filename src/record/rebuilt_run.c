@@ -78,10 +78,11 @@ static bool empty_lane(struct session *session, uint32_t number, uint32_t writte
                                                               .tid = lane->tid,
                                                               .order_piece = session->segments++});
     uint32_t consumed = atomic_load(&lane->consumed);
-    bool is_sound = written - consumed <= LANE_EVENTS;
+    uint32_t size = atomic_load(&lane->size);
+    bool is_sound = size <= LANE_EVENTS && written - consumed <= size;
     while (is_sound && consumed != written) {
-        uint32_t first = consumed % LANE_EVENTS;
-        uint32_t count = (uint32_t)min_u64(written - consumed, LANE_EVENTS - first);
+        uint32_t first = consumed % size;
+        uint32_t count = (uint32_t)min_u64(written - consumed, size - first);
         is_sound = event_reader_read(&session->reader, number, channel->events[number] + first,
                                      count, builder);
         consumed += count;
@@ -103,7 +104,7 @@ static void empty_lanes(struct session *session, bool takes_all, struct error *e
         bool is_closed = atomic_load(&lane->state) == LANE_CLOSED;
         uint32_t written = atomic_load(&lane->written);
         uint32_t waiting = written - atomic_load(&lane->consumed);
-        if (waiting >= (takes_all || is_closed ? 1 : LANE_EVENTS / 2))
+        if (waiting > 0 && (takes_all || is_closed || waiting >= atomic_load(&lane->size) / 2))
             empty_lane(session, i, written, error);
         if (is_closed)
             atomic_store(&lane->state, LANE_FREE);
@@ -138,7 +139,7 @@ static int follow(struct session *session, pid_t child, struct error *error)
         uint64_t added = session->builder->references - session->reported_references;
         session->reported_references += added;
         progress_advance(session->recording->task->progress, added, added);
-        session->has_reached_limit = is_full(session->recording);
+        session->has_reached_limit = added > 0 && is_full(session->recording);
         channel_wait(&channel->doorbell, rings);
     }
     atomic_store(&channel->is_closed, true);

@@ -17,7 +17,8 @@
 enum {
     CHANNEL_VERSION = 1,
     LANE_COUNT = 1024,
-    LANE_EVENTS = 1 << 18,
+    LANE_EVENTS = 1 << 18,      /* so many that a thread's turn in the store is long */
+    LONE_LANE_EVENTS = 1 << 14, /* used while there is one thread, to stay in the cache */
     MOST_MODULES = 2048,
     LARGEST_PIECE = 64, /* bytes in one access; longer ranges are split at multiples of it */
 };
@@ -72,6 +73,7 @@ struct lane {
     _Alignas(128) _Atomic uint32_t consumed;
     _Atomic uint32_t state;
     uint32_t tid;
+    _Atomic uint32_t size; /* of the ring, a power of two; changes only while that is empty */
 };
 
 struct channel_module {

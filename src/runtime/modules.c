@@ -76,8 +76,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *visited)
     /* Events of an unloaded module must be stored before another takes its addresses. */
     if (info->dlpi_subs != unloads_seen) {
         unloads_seen = info->dlpi_subs;
-        atomic_store(&channel->wants_flush, true);
-        process_wait(&channel->wants_flush, true);
+        process_flush();
     }
 
     struct channel_module *module = &channel->modules[count];

@@ -32,6 +32,12 @@ bool process_wait(_Atomic uint32_t *word, uint32_t value)
     return !atomic_load(&channel->is_closed);
 }
 
+bool process_flush(void)
+{
+    atomic_store(&channel->wants_flush, true);
+    return process_wait(&channel->wants_flush, true);
+}
+
 bool process_enters_first(uint64_t pc)
 {
     enum { SLOT_BITS = 18, MOST_PROBES = 16 };

@@ -19,6 +19,9 @@ void process_ring(void);
 /* Returns once `word` differs from `value`, or with false once the recorder takes no more. */
 bool process_wait(_Atomic uint32_t *word, uint32_t value);
 
+/* Waits likewise, until the recorder has emptied all lanes. */
+bool process_flush(void);
+
 /* Whether no thread has entered the function that holds `pc` before. */
 bool process_enters_first(uint64_t pc);
 

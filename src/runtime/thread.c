@@ -15,22 +15,33 @@ static void give_up(struct thread *self)
     self->limit = self->written;
 }
 
+static void resize_ring(struct thread *self)
+{
+    uint32_t size = atomic_load(&channel->lanes_in_use) > 1 ? LANE_EVENTS : LONE_LANE_EVENTS;
+    while (size != self->size && atomic_load(&self->lane->consumed) != self->written)
+        if (!process_flush())
+            return;
+    self->size = size;
+    atomic_store(&self->lane->size, size);
+}
+
 bool thread_make_room(struct thread *self)
 {
-    enum { HALF = LANE_EVENTS / 2 };
     if (self->is_finished)
         return false;
+    resize_ring(self);
     process_ring();
+    uint32_t half = self->size / 2;
     for (;;) {
         uint32_t consumed = atomic_load(&self->lane->consumed);
-        bool has_room = self->written - consumed <= HALF;
+        bool has_room = self->written - consumed <= half;
         if (atomic_load(&channel->is_closed) ||
             (!has_room && !process_wait(&self->lane->consumed, consumed))) {
             give_up(self);
             return false;
         }
         if (has_room) {
-            self->limit = self->written + HALF;
+            self->limit = self->written + half;
             return true;
         }
     }
@@ -95,11 +106,9 @@ static void open_lane(struct thread *self)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int saved = errno;
     bool has_lane = claim_lane(self);
-    if (!has_lane) {
-        /* The lanes of finished threads come back once they are emptied. */
-        atomic_store(&channel->wants_flush, true);
-        has_lane = process_wait(&channel->wants_flush, true) && claim_lane(self);
-    }
+    /* The lanes of finished threads come back once they are emptied. */
+    if (!has_lane)
+        has_lane = process_flush() && claim_lane(self);
     void *frames = has_lane ? mmap(NULL, MOST_FRAMES * sizeof *self->frames, PROT_READ | PROT_WRITE,
                                    MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0)
                             : MAP_FAILED;

@@ -23,6 +23,7 @@ struct thread {
     struct lane *lane;
     struct event *events;
     uint32_t written;
+    uint32_t size;
     uint32_t limit; /* of `written`, before the recorder must be told or waited for */
     bool is_finished;
 
@@ -67,7 +68,7 @@ bool thread_make_room(struct thread *self);
 static inline void thread_write(struct thread *self, struct event event)
 {
     uint32_t written = self->written++;
-    self->events[written % LANE_EVENTS] = event;
+    self->events[written & (self->size - 1)] = event;
     atomic_store_explicit(&self->lane->written, written + 1, memory_order_release);
 }
 
