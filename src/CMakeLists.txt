@@ -32,7 +32,12 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli/main|runtime/[a-z_]+)\\.c$")
 add_subdirectory(runtime)
 
-add_library(hpcmem_core STATIC ${sources})
+file(GLOB web_files CONFIGURE_DEPENDS report/web/*)
+set(web_page ${CMAKE_CURRENT_BINARY_DIR}/web_page.c)
+add_custom_command(OUTPUT ${web_page} DEPENDS ${web_files}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${web_page} -P ${CMAKE_CURRENT_SOURCE_DIR}/report/web/embed.cmake)
+
+add_library(hpcmem_core STATIC ${sources} ${web_page})
 target_include_directories(hpcmem_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(hpcmem_core PRIVATE HPCMEM_RUNTIME_FOLDER="${HPCMEM_RUNTIME_FOLDER}")
 target_include_directories(hpcmem_core SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})

@@ -115,6 +115,25 @@ void write_xml_attribute(FILE *stream, const char *name, const char *value)
     putc_unlocked('"', stream);
 }
 
+void write_json_text(FILE *stream, const char *text)
+{
+    putc_unlocked('"', stream);
+    while (*text) {
+        uint32_t code = next_character(&text);
+        if (is_control(code) && !is_line_break(code))
+            code = REPLACEMENT;
+        if (code > 0xffff)
+            fprintf(stream, "\\u%04x\\u%04x", 0xd7c0 + (code >> 10), 0xdc00 + (code & 0x3ff));
+        else if (code == '\n')
+            fputs_unlocked("\\n", stream);
+        else if (code < ' ' || code > '~' || code == '"' || code == '\\' || code == '<')
+            fprintf(stream, "\\u%04x", code);
+        else
+            putc_unlocked((int)code, stream);
+    }
+    putc_unlocked('"', stream);
+}
+
 static void write_characters(FILE *stream, const char *text, bool csv)
 {
     while (*text) {

@@ -34,6 +34,9 @@ void write_csv_text(FILE *stream, const char *text);
 /* Whether that would write the text as it is. */
 bool csv_text_is_plain(const char *text);
 
+/* A quoted string, in ASCII, that can stand inside an HTML script element. */
+void write_json_text(FILE *stream, const char *text);
+
 /* For one line of a terminal or a text file. */
 void write_plain_text(FILE *stream, const char *text);
 

@@ -16,6 +16,7 @@ static const struct command commands[] = {
      command_record},
     {"struct", FOR_STRUCT, "struct [-o FILE] BINARY", "write program-structure XML",
      command_struct},
+    {"diff", FOR_DIFF, "diff OLD NEW", "compare two results", command_diff},
     {"info", FOR_INFO, "info [--verify] STORE", "describe a store", command_info},
 };
 
@@ -111,6 +112,8 @@ static bool check_operands(const struct command *command, const struct job *job,
         problem = "no -o given";
     else if (job->inputs.count > 1 && command->bit & (FOR_STRUCT | FOR_INFO))
         problem = "more than one input given";
+    else if (job->inputs.count != 2 && command->bit == FOR_DIFF)
+        problem = "two results are needed";
     return !problem ||
            FAIL_USAGE(error, "%s; usage: hpcmem %s (see hpcmem --help)", problem, command->usage);
 }
@@ -166,5 +169,5 @@ void command_line_print_help(const struct command *command)
             printf("      %-23s %s\n", form, spec->help);
         free(form);
     }
-    puts("\nExit status: 0 done, 1 bad input or failure, 2 bad usage.");
+    puts("\nExit status: 0 done, 1 bad input or failure, 2 bad usage, 3 above --fail-above.");
 }

@@ -1,6 +1,7 @@
 #include "cli/options.h"
 #include "base/number_list.h"
 
+#include <math.h>
 #include <stddef.h>
 #include <string.h>
 #include <strings.h>
@@ -62,6 +63,18 @@ static bool set_stop(struct job *job, const char *value, struct error *error)
 static bool add_category(struct job *job, const char *value, struct error *error)
 {
     return category_rules_add(&job->metrics.categories, value, error);
+}
+
+static bool add_growth_limit(struct job *job, const char *value, struct error *error)
+{
+    const char *equals = strrchr(value, '=');
+    char *end = NULL;
+    double percent = equals ? strtod(equals + 1, &end) : 0;
+    if (!equals || end == equals + 1 || (*end && !text_equal(end, "%")) || !isfinite(percent))
+        return FAIL_USAGE(error, "write METRIC=PERCENT, such as d1_misses=2.5");
+    char *metric = text_copy_prefix(value, (size_t)(equals - value));
+    ARRAY_PUSH(&job->growth_limits, ((struct growth_limit){metric, percent}));
+    return true;
 }
 
 static bool set_tracer(struct job *job, const char *value, struct error *error)
@@ -397,7 +410,7 @@ static bool add_derivation(struct job *job, const char *value, struct error *err
 
 #define SWITCH(field) NULL, offsetof(struct job, field)
 
-enum { FOR_WRITERS = FOR_ALL & ~FOR_INFO, FOR_READERS = FOR_ANALYZE | FOR_IMPORT };
+enum { FOR_WRITERS = FOR_ALL & ~(FOR_INFO | FOR_DIFF), FOR_READERS = FOR_ANALYZE | FOR_IMPORT };
 enum { FOR_TRACES = FOR_ANALYZE | ON_ADDRESSES, FOR_GCOV = FOR_ANALYZE | ON_GCOV };
 
 // clang-format off
@@ -409,7 +422,7 @@ const struct option_spec option_specs[] = {
     {"analysis", 'a', "LIST", FOR_TRACES, ROLE_SETTING,
      "histogram, regions, cache (the defaults), reuse, sharing, objects, contexts, all", set_analyses, 0},
     {"format", 'f', "LIST", FOR_ANALYZE, ROLE_SETTING,
-     "xml, csv, txt (the defaults), lcov, gcda", set_formats, 0},
+     "xml, csv, txt, html (the defaults), v4, callgrind, lcov, gcda", set_formats, 0},
     {"line-size", 0, "SIZE", FOR_TRACES, ROLE_SETTING,
      "bytes in a cache line (default 64)", set_line_size, 0},
     {"region-size", 0, "SIZE", FOR_TRACES, ROLE_SETTING,
@@ -424,7 +437,7 @@ const struct option_spec option_specs[] = {
      "reuse distance of data (default), or with instructions", set_reuse, 0},
     {"sharing-min", 0, "N", FOR_TRACES, ROLE_SETTING,
      "accesses that make a thread contend for a line (default 16)", set_sharing_minimum, 0},
-    {"top", 0, "N|all", FOR_ANALYZE, ROLE_SETTING,
+    {"top", 0, "N|all", FOR_ANALYZE | FOR_DIFF, ROLE_SETTING,
      "rows in each top list (default 10)", set_top, 0},
     {"merge-processes", 0, NULL, FOR_TRACES, ROLE_SETTING,
      "add up equal addresses of different processes", SWITCH(analysis.merge_processes)},
@@ -465,8 +478,8 @@ const struct option_spec option_specs[] = {
      "add a metric, such as bytes=bytes_read+bytes_written", add_derivation, 0},
     {"metric", 'M', "MODE", FOR_ANALYZE, ROLE_SETTING,
      "sum (default), stats or thread: how metrics are spread", set_metric_mode, 0},
-    {"sort", 0, "METRIC", FOR_ANALYZE, ROLE_SETTING,
-     "order scopes by this metric (default accesses)", set_sort, 0},
+    {"sort", 0, "METRIC", FOR_ANALYZE | FOR_DIFF, ROLE_SETTING,
+     "order scopes by this metric (default accesses; diff: d1_misses)", set_sort, 0},
     {"sections", 0, "LIST", FOR_ANALYZE, ROLE_SETTING,
      "program, module, file, procedure, loop, statement, top-down, callers, tables, source", set_sections, 0},
     {"title", 0, "TEXT", FOR_ANALYZE, ROLE_ELEMENT,
@@ -484,9 +497,14 @@ const struct option_spec option_specs[] = {
     {"max-size", 0, "SIZE", FOR_RECORD, ROLE_OPERATION,
      "end a rank's trace when its part of the store is this large", set_max_size, 0},
 
+    {"fail-above", 0, "METRIC=PERCENT", FOR_DIFF, ROLE_OPERATION,
+     "exit with 3 if the metric's total grew by more", add_growth_limit, 0},
+    {"csv", 0, NULL, FOR_DIFF, ROLE_OPERATION,
+     "print every change, as CSV", SWITCH(wants_csv)},
+
 {"verify", 0, NULL, FOR_INFO, ROLE_OPERATION,
      "read the whole store and check its checksums", SWITCH(verify)},
-    {"progress", 0, NULL, FOR_ALL & ~FOR_STRUCT, ROLE_OPERATION,
+    {"progress", 0, NULL, FOR_ALL & ~(FOR_STRUCT | FOR_DIFF), ROLE_OPERATION,
      "report progress every second, not every ten", SWITCH(progress)},
     {"stats", 0, NULL, FOR_READERS, ROLE_OPERATION,
      "print hpcmem's own phase times and memory", SWITCH(stats)},

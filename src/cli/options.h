@@ -10,8 +10,9 @@ enum command_bit {
     FOR_RECORD = 1 << 2,
     FOR_INFO = 1 << 3,
     FOR_STRUCT = 1 << 4,
-    FOR_ALL = (1 << 5) - 1,
-    FOR_CC = 1 << 5, /* whose options are the compiler's */
+    FOR_DIFF = 1 << 5,
+    FOR_ALL = (1 << 6) - 1,
+    FOR_CC = 1 << 6, /* whose options are the compiler's */
     /* Beside these, an option says what it acts on. */
     ON_ADDRESSES = 1 << (8 + NEED_ADDRESSES),
     ON_GCOV = 1 << (8 + NEED_GCOV),

@@ -1,4 +1,5 @@
 /* A user's table as CSV, the way that spreadsheets save it. */
+#include "base/csv_fields.h"
 #include "import/line_reader.h"
 #include "import/table_columns.h"
 
@@ -8,10 +9,6 @@
 enum { TITLE_LINES = 16, LONGEST_ROW = 1 << 20 };
 
 static const char SEPARATORS[] = ",;\t| ";
-
-struct csv_fields {
-    ARRAY_FIELDS(char *);
-};
 
 struct csv_reader {
     struct line_reader lines;
@@ -23,44 +20,6 @@ struct csv_reader {
     struct user_table table;
 };
 
-/* Undoes the quotes of the field at `*at`, and leaves `*at` behind them. False if they stay open.
- */
-static bool unquote(char **at)
-{
-    char *out = *at;
-    char *in = out + 1;
-    for (; *in && (*in != '"' || in[1] == '"'); in += *in == '"' ? 2 : 1)
-        *out++ = *in;
-    bool is_closed = *in == '"';
-    *out = '\0';
-    *at = in + is_closed;
-    return is_closed;
-}
-
-/* Splits in place. False if a quote stays open or text follows one. */
-static bool split(char *text, char separator, struct csv_fields *fields)
-{
-    fields->count = 0;
-    if (separator == ' ')
-        text = text_trim(text);
-    for (char *at = text;;) {
-        at += strspn(at, " ");
-        char *field = at;
-        bool is_quoted = *at == '"';
-        if (is_quoted && !unquote(&at))
-            return false;
-        char *end = strchrnul(at, separator);
-        if (is_quoted && at + strspn(at, " ") < end)
-            return false;
-        bool is_last = *end == '\0';
-        *end = '\0';
-        ARRAY_PUSH(fields, text_trim(field));
-        if (is_last)
-            return true;
-        at = end + 1;
-    }
-}
-
 /* The separator with which the line names the columns of a table, or 0. Sets the names. */
 static char read_header(const char *line, struct text_list *names)
 {
@@ -69,7 +28,7 @@ static char read_header(const char *line, struct text_list *names)
     for (; *separator; separator++) {
         char *text = text_copy(line + strspn(line, "#"));
         text_list_free(names);
-        for (size_t i = 0; i == 0 ? split(text, *separator, &fields) : i < fields.count; i++)
+        for (size_t i = 0; i == 0 ? csv_split(text, *separator, &fields) : i < fields.count; i++)
             text_list_add(names, fields.items[i]);
         free(text);
         if (table_shape_of(names) != NO_TABLE)
@@ -93,13 +52,6 @@ static bool recognises(const struct byte_stream *stream, struct trace_probe *pro
     return found;
 }
 
-static bool has_open_quote(const char *text, bool was_open)
-{
-    for (; (text = strchr(text, '"')); text++)
-        was_open = !was_open;
-    return was_open;
-}
-
 /* A quoted field can hold line breaks. */
 static char *read_row_text(struct csv_reader *reader)
 {
@@ -109,14 +61,14 @@ static char *read_row_text(struct csv_reader *reader)
                          format_size(STREAM_WINDOW).text);
         return NULL;
     }
-    if (!line || !has_open_quote(line, false))
+    if (!line || !csv_has_open_quote(line, false))
         return line;
 
     uint64_t first = reader->lines.number;
     reader->row.count = 0;
     for (bool is_open = false; line && reader->row.count < LONGEST_ROW;
          line = line_reader_next(&reader->lines)) {
-        is_open = has_open_quote(line, is_open);
+        is_open = csv_has_open_quote(line, is_open);
         buffer_append(&reader->row, line, strlen(line));
         ARRAY_PUSH(&reader->row, is_open ? '\n' : '\0');
         if (!is_open)
@@ -145,7 +97,7 @@ static bool next_row(void *context, struct user_cell *cells, struct error *error
         char *text = read_row_text(reader);
         if (!text)
             return false;
-        if (!split(text, reader->separator, fields))
+        if (!csv_split(text, reader->separator, fields))
             return line_reader_fail(&reader->lines,
                                     "a stray quote; write a quote inside a field as \"\"");
     } while (count_filled(fields) == 0);

@@ -36,6 +36,9 @@ void job_free(struct job *job)
     for (size_t i = 0; i < CUT_COUNT; i++)
         free(job->selection.functions[i]);
     category_rules_free(&job->metrics.categories);
+    for (size_t i = 0; i < job->growth_limits.count; i++)
+        free(job->growth_limits.items[i].metric);
+    free(job->growth_limits.items);
     free(job->rank_pattern);
     free(job->title);
     text_list_free(&job->inputs);

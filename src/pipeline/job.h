@@ -22,6 +22,11 @@ struct selection_request {
     char *functions[CUT_COUNT];
 };
 
+struct growth_limit {
+    char *metric;
+    double percent;
+};
+
 struct job {
     struct text_list inputs; /* for `record`, the program and its arguments */
     char *output;            /* NULL if not given */
@@ -49,6 +54,9 @@ struct job {
 
     char *needed_by[NEED_COUNT]; /* an option as it was given, or NULL */
 
+    ARRAY(struct growth_limit) growth_limits; /* these two are for `diff` */
+    bool wants_csv;
+
     bool verify;
     bool quiet;
     bool verbose;
@@ -73,6 +81,7 @@ enum progress_display job_progress_display(const struct job *job);
 bool command_analyze(struct job *job, const struct team *team, struct error *error);
 bool command_import(struct job *job, const struct team *team, struct error *error);
 bool command_info(struct job *job, const struct team *team, struct error *error);
+bool command_diff(struct job *job, const struct team *team, struct error *error);
 bool command_struct(struct job *job, const struct team *team, struct error *error);
 
 /* These take a team of one: starting MPI here would break the traced program's own start-up. */

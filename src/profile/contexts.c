@@ -94,14 +94,16 @@ static void charge(struct profile *profile, uint32_t node, const uint64_t *row)
 static void read_charges(struct unfolder *unfolder, bool has_cells, struct error *error)
 {
     const struct reduced_profile *reduced = unfolder->profile->reduced;
+    struct u32_array *nodes = &unfolder->profile->view.sources;
     struct row_cursor cursor =
         row_cursor_open(reduced, reduced_find(reduced, "context_sites"), error);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
-        uint32_t node = node_of_charge(unfolder, row);
-        if (node == NO_INDEX)
+        if (has_cells)
+            charge(unfolder->profile, nodes->items[cursor.next - 1], row);
+        else
+            ARRAY_PUSH(nodes, node_of_charge(unfolder, row));
+        if (*ARRAY_LAST(nodes) == NO_INDEX)
             row_cursor_reject(&cursor);
-        else if (has_cells)
-            charge(unfolder->profile, node, row);
     }
     row_cursor_close(&cursor);
 }

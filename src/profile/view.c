@@ -42,7 +42,7 @@ static void copy_flat_tree(struct profile *profile)
         else if (scope->kind >= SCOPE_FUNCTION)
             nodes[i] = view_child(view, parent, i);
     }
-    free(nodes);
+    view->sources = (struct u32_array){nodes, tree->scopes.count, tree->scopes.count};
     for (size_t m = 0; m < view->metrics; m++) {
         const struct metric *metric = &profile->metrics.items[m];
         if (!metric_is_sum(metric))
@@ -153,5 +153,6 @@ void view_free(struct view *view)
     free(view->cells);
     free(view->nodes.items);
     free(view->order);
+    free(view->sources.items);
     pair_map_free(&view->numbers);
 }

@@ -17,8 +17,9 @@ struct view {
     bool has_contexts;
     ARRAY(struct view_node) nodes;
     struct pair_map numbers;
-    uint32_t *order;  /* pre-order: lines, then loops and inlined code, then calls */
-    uint64_t **cells; /* by metric and node, callees included; NULL unless metric_is_sum */
+    struct u32_array sources; /* the node of each row of "context_sites", or else of each scope */
+    uint32_t *order;          /* pre-order: lines, then loops and inlined code, then calls */
+    uint64_t **cells;         /* by metric and node, callees included; NULL unless metric_is_sum */
     size_t metrics;
 };
 

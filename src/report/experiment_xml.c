@@ -1,5 +1,6 @@
 /* experiment.xml for hpcviewer, and the sources that it shows. xml/experiment.xsd describes it.
  * hpcviewer reads some attributes by position, so their order here matters. */
+#include "report/metric_db.h"
 #include "report/report.h"
 
 #include <inttypes.h>
@@ -12,7 +13,9 @@ struct xml_writer {
     struct pair_map table_ids;  /* by table, and scope or string */
     struct pair_map static_ids; /* by kind and scope */
     uint64_t next_id;           /* for table rows and static ids alike */
-    uint64_t next_node;
+    struct xml_nodes nodes;
+    uint32_t open_node; /* an index into those */
+    bool has_metric_db;
 };
 
 enum static_kind { STATIC_SCOPE, STATIC_CALL, STATIC_WRAPPER };
@@ -161,10 +164,19 @@ static uint64_t static_id_of(struct xml_writer *writer, const struct scope *scop
 }
 
 static void begin_node(struct xml_writer *writer, const char *element, uint64_t static_id,
-                       uint32_t line)
+                       uint32_t line, uint32_t view_node)
 {
-    fprintf(writer->stream, "<%s i=\"%" PRIu64 "\" s=\"%" PRIu64 "\" l=\"%u\"", element,
-            writer->next_node++, static_id, line);
+    ARRAY_PUSH(&writer->nodes,
+               ((struct xml_node){writer->open_node, view_node, text_equal(element, "S")}));
+    writer->open_node = (uint32_t)writer->nodes.count - 1;
+    fprintf(writer->stream, "<%s i=\"%zu\" s=\"%" PRIu64 "\" l=\"%u\"", element,
+            writer->nodes.count, static_id, line);
+}
+
+static void end_node(struct xml_writer *writer, const char *element)
+{
+    fprintf(writer->stream, "</%s>\n", element);
+    writer->open_node = writer->nodes.items[writer->open_node].parent;
 }
 
 struct frame {
@@ -185,16 +197,26 @@ static void open_frame(struct xml_writer *writer, uint32_t node, struct frame fr
     begin_node(writer, frame.element,
                frame.is_named ? procedure
                               : static_id_of(writer, &tree->scopes.items[scope], STATIC_WRAPPER),
-               frame.line);
+               frame.line, frame.is_named ? node : NO_INDEX);
     fprintf(writer->stream, " lm=\"%" PRIu64 "\" f=\"%" PRIu64 "\" n=\"%" PRIu64 "\"%s>",
             table_id(writer, OF_MODULES, module), table_id(writer, OF_FILES, frame.file), procedure,
             text_equal(frame.element, "Pr") ? " a=\"1\"" : "");
     write_values(writer, node, frame.is_named);
 }
 
+static const char *element_of(const struct scope *scope, bool is_call)
+{
+    static const char *const elements[SCOPE_KIND_COUNT] = {
+        [SCOPE_FUNCTION] = "PF", [SCOPE_PHASE] = "PF",  [SCOPE_LINE] = "S",
+        [SCOPE_LOOP] = "L",      [SCOPE_INLINE] = "Pr",
+    };
+    return is_call ? "C" : elements[scope->kind];
+}
+
 static void open_node(struct xml_writer *writer, uint32_t node, const struct scope *scope,
                       bool is_call)
 {
+    const char *element = element_of(scope, is_call);
     if (scope->kind == SCOPE_INLINE)
         open_frame(writer, node,
                    (struct frame){"Pr", NULL, false, scope->call_file, scope->call_line});
@@ -202,16 +224,12 @@ static void open_node(struct xml_writer *writer, uint32_t node, const struct sco
         open_frame(writer, node,
                    (struct frame){"Pr", FOREIGN_LINES, false, scope->file, scope->line});
     if (!is_call && KIND_BIT(scope->kind) & (FUNCTION_KINDS | KIND_BIT(SCOPE_PHASE))) {
-        const char *element = scope->kind == SCOPE_INLINE ? "Pr" : "PF";
         open_frame(writer, node,
                    (struct frame){element, procedure_key(scope), true, scope->file, scope->line});
         return;
     }
-    begin_node(writer,
-               is_call                     ? "C"
-               : scope->kind == SCOPE_LOOP ? "L"
-                                           : "S",
-               static_id_of(writer, scope, is_call ? STATIC_CALL : STATIC_SCOPE), scope->line);
+    begin_node(writer, element, static_id_of(writer, scope, is_call ? STATIC_CALL : STATIC_SCOPE),
+               scope->line, node);
     if (scope->kind == SCOPE_LOOP)
         fprintf(writer->stream, " f=\"%" PRIu64 "\"", table_id(writer, OF_FILES, scope->file));
     putc('>', writer->stream);
@@ -220,10 +238,6 @@ static void open_node(struct xml_writer *writer, uint32_t node, const struct sco
 
 static void visit_node(void *context, uint32_t node, bool entering)
 {
-    static const char *const closings[SCOPE_KIND_COUNT] = {
-        [SCOPE_FUNCTION] = "</PF>\n", [SCOPE_PHASE] = "</PF>\n",       [SCOPE_LINE] = "</S>\n",
-        [SCOPE_LOOP] = "</L>\n",      [SCOPE_INLINE] = "</Pr></Pr>\n",
-    };
     struct xml_writer *writer = context;
     const struct scope_tree *tree = &writer->profile->tree;
     struct view_node place = writer->profile->view.nodes.items[node];
@@ -232,9 +246,9 @@ static void visit_node(void *context, uint32_t node, bool entering)
         open_node(writer, node, scope, place.is_call);
         return;
     }
-    fputs(place.is_call ? "</C>\n" : closings[scope->kind], writer->stream);
-    if (scope_is_foreign_line(tree, scope))
-        fputs("</Pr>\n", writer->stream);
+    end_node(writer, element_of(scope, place.is_call));
+    if (scope->kind == SCOPE_INLINE || scope_is_foreign_line(tree, scope))
+        end_node(writer, "Pr");
 }
 
 static void write_document(struct xml_writer *writer)
@@ -247,6 +261,8 @@ static void write_document(struct xml_writer *writer)
     write_xml_attribute(stream, "n", profile->title);
     fputs(">\n<SecHeader>\n", stream);
     write_metric_table(writer);
+    if (writer->has_metric_db)
+        write_metric_db_table(profile, stream);
     write_name_tables(writer);
     fputs("</SecHeader>\n<SecCallPathProfileData>\n", stream);
     write_values(writer, 0, false);
@@ -262,8 +278,11 @@ bool write_experiment_xml(const struct report *report, struct error *error)
     if (!output_open(&output, report->folder, "experiment.xml", error))
         return false;
     /* Node 1 is the implicit root. */
-    struct xml_writer writer = {
-        .profile = profile, .stream = output.stream, .next_id = 2, .next_node = 2};
+    struct xml_writer writer = {.profile = profile,
+                                .stream = output.stream,
+                                .next_id = 2,
+                                .has_metric_db = metric_db_fits(profile)};
+    ARRAY_PUSH(&writer.nodes, (struct xml_node){0});
     writer.exclusive = allocate(profile->metrics.count, sizeof *writer.exclusive);
     for (uint32_t i = 0; i < profile->metrics.count; i++) {
         if (!metric_is_sum(&profile->metrics.items[i]))
@@ -280,7 +299,9 @@ bool write_experiment_xml(const struct report *report, struct error *error)
     pair_map_free(&writer.table_ids);
     pair_map_free(&writer.static_ids);
 
-    bool ok = output_close(&output, error);
+    bool ok = output_close(&output, error) &&
+              (!writer.has_metric_db || write_metric_db(report, &writer.nodes, error));
+    free(writer.nodes.items);
     for (size_t i = 0; ok && i < profile->sources.count; i++)
         ok = output_copy_file(profile->sources.items[i].path, report->folder,
                               profile->sources.items[i].copy, error);

@@ -59,11 +59,11 @@ static void print_row(const struct grid *grid, char *const *cells, FILE *stream)
 void grid_print(struct grid *grid, FILE *stream)
 {
     size_t columns = grid->columns.count;
-    if (grid->cells.count > columns) {
+    if (stream && grid->cells.count > columns) {
         measure(grid);
         for (size_t first = 0; first < grid->cells.count; first += columns)
             print_row(grid, grid->cells.items + first, stream);
-    } else {
+    } else if (stream) {
         fputs("  (none)\n", stream);
     }
     free(grid->columns.items);

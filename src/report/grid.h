@@ -23,7 +23,8 @@ void grid_add(struct grid *grid, const char *cell);
 /* Adds an allocated cell and takes it over. */
 void grid_take(struct grid *grid, char *cell);
 
-/* Prints the grid, and frees it. Columns with nothing below the heading are left out. */
+/* Prints the grid unless the stream is NULL, and frees it. Columns with nothing below the heading
+ * are left out. */
 void grid_print(struct grid *grid, FILE *stream);
 
 #endif

@@ -1,7 +1,12 @@
 #include "report/report.h"
 
 const struct report_format report_formats[FORMAT_COUNT] = {
-    {"xml", true, false, write_experiment_xml},  {"csv", true, false, write_experiment_csv},
-    {"txt", true, false, write_experiment_text}, {"lcov", false, true, write_lcov},
+    {"xml", true, false, write_experiment_xml},
+    {"csv", true, false, write_experiment_csv},
+    {"txt", true, false, write_experiment_text},
+    {"html", true, false, write_html},
+    {"v4", false, false, write_v4},
+    {"callgrind", false, false, write_callgrind},
+    {"lcov", false, true, write_lcov},
     {"gcda", false, true, write_gcda},
 };

@@ -34,13 +34,16 @@ struct report_format {
     bool (*write)(const struct report *report, struct error *error);
 };
 
-enum { FORMAT_COUNT = 5 };
+enum { FORMAT_COUNT = 8 };
 
 extern const struct report_format report_formats[FORMAT_COUNT];
 
 bool write_experiment_xml(const struct report *report, struct error *error);
 bool write_experiment_csv(const struct report *report, struct error *error);
 bool write_experiment_text(const struct report *report, struct error *error);
+bool write_html(const struct report *report, struct error *error);
+bool write_v4(const struct report *report, struct error *error);
+bool write_callgrind(const struct report *report, struct error *error);
 bool write_lcov(const struct report *report, struct error *error);
 bool write_gcda(const struct report *report, struct error *error);
 

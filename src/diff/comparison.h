@@ -1,0 +1,47 @@
+/* Two results side by side. Scopes match by names and by nesting, never by addresses or lines. */
+#ifndef HPCMEM_DIFF_COMPARISON_H
+#define HPCMEM_DIFF_COMPARISON_H
+
+#include "diff/result_file.h"
+
+#include <stdio.h>
+
+enum side { OLD, NEW, SIDES };
+
+/* One function or loop, which one side may lack. Clones and inlined copies are added up. */
+struct match {
+    const struct item *items[SIDES];
+};
+
+struct shared_metric {
+    const char *name;
+    size_t columns[SIDES];
+    bool is_additive;
+};
+
+struct comparison {
+    ARRAY(struct shared_metric) metrics;
+    ARRAY(struct match) matches; /* the program first */
+    ARRAY(long double) values;   /* by match, metric and side */
+};
+
+/* Points into the results. */
+struct comparison comparison_create(const struct result_file results[SIDES]);
+void comparison_free(struct comparison *comparison);
+
+/* The metric's index, or their count. */
+size_t comparison_metric(const struct comparison *comparison, const char *name);
+
+/* By side. */
+static inline long double *compared_values(const struct comparison *comparison, size_t match,
+                                           size_t metric)
+{
+    return comparison->values.items + (match * comparison->metrics.count + metric) * SIDES;
+}
+
+/* Both order the changes by one metric, the best first. */
+void comparison_print_text(const struct comparison *comparison, size_t metric, uint64_t top,
+                           FILE *stream);
+void comparison_print_csv(const struct comparison *comparison, size_t metric, FILE *stream);
+
+#endif

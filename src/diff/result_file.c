@@ -1,0 +1,173 @@
+#include "diff/result_file.h"
+
+#include "base/csv_fields.h"
+#include "base/number.h"
+#include "base/path.h"
+#include "base/text_file.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { ID, PARENT, KIND, MODULE, FILE_NAME, FUNCTION, LINE, END_LINE, FIRST_METRIC };
+
+static const char HEADER[] = "id,parent,kind,module,file,function,line,end_line,";
+
+struct result_reader {
+    struct result_file *result;
+    FILE *stream;
+    size_t line_number;
+    char *line;
+    size_t line_capacity;
+    char *row;
+    struct csv_fields fields;
+    struct u32_array holders;  /* by row: the item that takes its cost */
+    ARRAY(long double) leaves; /* by metric: the sum of the rows that are lines */
+};
+
+/* Skips blank lines, and joins those of a quoted field. */
+static bool read_row(struct result_reader *reader)
+{
+    free(reader->row);
+    reader->row = NULL;
+    bool is_open = false;
+    while (getline(&reader->line, &reader->line_capacity, reader->stream) >= 0) {
+        reader->line_number++;
+        char *text = reader->line + utf8_mark_length((uint8_t *)reader->line, strlen(reader->line));
+        is_open = csv_has_open_quote(text, is_open);
+        if (is_open || *text_trim(text))
+            text_append(&reader->row, "%s", text);
+        if (!is_open && reader->row)
+            break;
+    }
+    return reader->row != NULL;
+}
+
+/* Undoes the apostrophe that keeps spreadsheets from evaluating a text. */
+static const char *without_guard(const char *field)
+{
+    return field + (field[0] == '\'' && field[1] && strchr("=+-@", field[1]));
+}
+
+static uint32_t add_item(struct result_reader *reader, enum item_kind kind, uint32_t parent)
+{
+    struct result_file *result = reader->result;
+    char **fields = reader->fields.items;
+    struct item item = {
+        .kind = kind,
+        .parent = parent,
+        .module = string_pool_add(&result->texts, without_guard(fields[MODULE])),
+        .file = string_pool_add(&result->texts, without_guard(fields[FILE_NAME])),
+        .function = string_pool_add(&result->texts, without_guard(fields[FUNCTION])),
+        .line = (uint32_t)strtoul(fields[LINE], NULL, 10),
+        .end_line = (uint32_t)strtoul(fields[END_LINE], NULL, 10),
+    };
+    ARRAY_PUSH(&result->items, item);
+    return (uint32_t)result->items.count - 1;
+}
+
+static bool add_row(struct result_reader *reader)
+{
+    struct result_file *result = reader->result;
+    char **fields = reader->fields.items;
+    size_t rows = reader->holders.count;
+    uint64_t id;
+    uint64_t parent = 0;
+    if (reader->fields.count != FIRST_METRIC + result->metrics.count ||
+        !text_to_u64(fields[ID], &id) || id != rows ||
+        (rows > 0 && (!text_to_u64(fields[PARENT], &parent) || parent >= rows)))
+        return false;
+
+    uint32_t holder = rows ? reader->holders.items[parent] : 0;
+    bool is_phase = text_equal(fields[KIND], "phase");
+    bool is_line = text_equal(fields[KIND], "line");
+    bool is_loop = text_equal(fields[KIND], "loop");
+    bool is_item = rows == 0 || is_loop || is_phase || text_equal(fields[KIND], "function");
+    if (is_item)
+        holder = add_item(reader,
+                          rows == 0 ? ITEM_PROGRAM
+                          : is_loop ? ITEM_LOOP
+                                    : ITEM_FUNCTION,
+                          holder);
+    ARRAY_PUSH(&reader->holders, holder);
+    for (size_t m = 0; m < result->metrics.count; m++) {
+        char *end;
+        long double value = strtold(fields[FIRST_METRIC + m], &end);
+        value = *end || end == fields[FIRST_METRIC + m] ? NAN : value;
+        if (is_item)
+            ARRAY_PUSH(&result->values, is_loop ? 0 : value);
+        if (is_line && result->items.items[holder].kind == ITEM_LOOP)
+            item_values(result, holder)[m] += value;
+        if (is_line || (is_phase && parent == 0))
+            reader->leaves.items[m] += value;
+    }
+    return true;
+}
+
+static bool read_header(struct result_reader *reader)
+{
+    if (!read_row(reader) || !text_starts_with(reader->row, HEADER) ||
+        !csv_split(reader->row, ',', &reader->fields))
+        return false;
+    for (size_t i = FIRST_METRIC; i < reader->fields.count; i++) {
+        text_list_add(&reader->result->metrics, without_guard(reader->fields.items[i]));
+        ARRAY_PUSH(&reader->leaves, 0);
+    }
+    return true;
+}
+
+static bool read_rows(struct result_reader *reader, struct error *error)
+{
+    struct result_file *result = reader->result;
+    if (!read_header(reader))
+        return FAIL(error,
+                    "%s: line 1: not the columns of an hpcmem result; give the result's "
+                    "folder, with its experiment.csv as hpcmem wrote it",
+                    result->path);
+    while (read_row(reader))
+        if (!csv_split(reader->row, ',', &reader->fields) || !add_row(reader))
+            return FAIL(error, "%s: line %zu: cut short, sorted or edited; write the result again",
+                        result->path, reader->line_number);
+
+    /* Ratios and spreads do not add up, and neither does a file that has lost rows. */
+    result->is_additive = allocate(result->metrics.count, sizeof(bool));
+    for (size_t m = 0; result->items.count > 0 && m < result->metrics.count; m++)
+        result->is_additive[m] = reader->leaves.items[m] == item_values(result, 0)[m] &&
+                                 reader->leaves.items[m] == floorl(reader->leaves.items[m]);
+    for (size_t m = 0; m < result->metrics.count; m++)
+        if (result->is_additive[m] && reader->leaves.items[m] > 0)
+            return true;
+    return FAIL(error,
+                "%s: its rows do not add up to its totals, so some are missing; write the "
+                "result again",
+                result->path);
+}
+
+bool result_file_read(const char *path, struct result_file *result, struct error *error)
+{
+    *result = (struct result_file){.path = path_is_folder(path) ? path_join(path, "experiment.csv")
+                                                                : text_copy(path)};
+    struct result_reader reader = {.result = result, .stream = fopen(result->path, "re")};
+    if (!reader.stream)
+        return FAIL(error, "%s: %s; give a result that was written with the format csv",
+                    result->path, strerror(errno));
+    bool ok = read_rows(&reader, error);
+    fclose(reader.stream);
+    free(reader.line);
+    free(reader.row);
+    free(reader.fields.items);
+    free(reader.holders.items);
+    free(reader.leaves.items);
+    return ok;
+}
+
+void result_file_free(struct result_file *result)
+{
+    free(result->path);
+    text_list_free(&result->metrics);
+    free(result->is_additive);
+    free(result->items.items);
+    free(result->values.items);
+    string_pool_free(&result->texts);
+}

@@ -1,0 +1,12 @@
+# Joins the page with its style and scripts, into a C array. Takes -DOUTPUT=FILE.
+set(folder ${CMAKE_CURRENT_LIST_DIR})
+file(READ ${folder}/report.html page)
+string(REGEX MATCHALL "/\\* include [a-z_.]+ \\*/" markers "${page}")
+foreach(marker IN LISTS markers)
+  string(REGEX REPLACE "/\\* include (.*) \\*/" "\\1" name "${marker}")
+  file(READ ${folder}/${name} content)
+  string(REPLACE "${marker}" "${content}" page "${page}")
+endforeach()
+string(HEX "${page}" digits)
+string(REGEX REPLACE "(..)" "0x\\1,\n" bytes "${digits}")
+file(WRITE ${OUTPUT} "const unsigned char web_page[] = {\n${bytes}0};\n")

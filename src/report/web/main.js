@@ -1,0 +1,37 @@
+// Fills the page.
+const MOST_TOTALS = 9;
+
+function counted(count, one, many) {
+  return `${formatNumber(count)} ${count === 1 ? one : many}`;
+}
+
+function worstJvms() {
+  const phrases = {
+    mmu_percent: (value) => `the lowest mutator utilisation, ${value}%`,
+    pause_max_ms: (value) => `the longest pause, ${value} ms`,
+    stall_total_ms: (value) => `the most stalls, ${value} ms`,
+  };
+  return [...groupBy(table("fleet"), (row) => row.by)].map(([by, [row]]) =>
+    `${processName(row.process)} (${row.input}) has ${phrases[by](formatNumber(row.value))}; ` +
+    `the median is ${formatNumber(row.median)}.`);
+}
+
+document.title = `${data.title} - hpcmem`;
+byId("title").textContent = data.title;
+byId("extent").textContent =
+  `${counted(data.processes.count, "process", "processes")}, ${counted(data.threads.count, "thread", "threads")}`;
+byId("findings").append(...[...data.findings, ...worstJvms()].map((text) => element("li", {}, text)));
+byId("notes").append(...data.notes.map((text) => element("li", {}, text)));
+
+startTree();
+const totalOf = (metric) => data.scopes[0][FIRST_VALUE + metric];
+byId("totals").append(...state.columns.filter(totalOf).slice(0, MOST_TOTALS).map((metric) =>
+  element("div", {}, element("dt", {}, data.metrics[metric].name), element("dd", {}, formatNumber(totalOf(metric))))));
+byId("code").classList.toggle("without-source", data.sources.length === 0);
+
+pictureCost();
+pictureLocality();
+pictureSharing();
+pictureRegions();
+pictureCoverage();
+pictureCollectors();
