@@ -184,9 +184,9 @@ static void write_table(const struct profile *profile, const struct reduced_tabl
 static void write_data(struct page_writer *writer, struct error *error)
 {
     static const char *const pictured[] = {
-        "settings",         "processes", "threads",         "categories", "lines", "regions",
-        "miss_ratio_curve", "objects",   "sharing_threads", "callsites",  "fleet", "pauses",
-        "cycles",           "mmu",       "g1_liveness"};
+        "settings", "processes",        "threads", "categories",      "lines",
+        "regions",  "miss_ratio_curve", "objects", "sharing_threads", "callsites",
+        "pauses",   "cycles",           "mmu",     "g1_liveness"};
     const struct profile *profile = writer->profile;
     FILE *stream = writer->stream;
     putc('{', stream);

@@ -146,7 +146,8 @@ class Recording(Case):
         self.build("-DBRACKETED")
         self.assertEqual(self.stores("./program"), 500)
         (self.dir / "main.f90").write_text(
-            "real, allocatable, volatile :: a(:)\n allocate(a(100))\n a = 1\n call hpcmem_start()\n a(1:7) = 2\n"
+            "real, allocatable, volatile :: a(:)\n allocate(a(100))\n a = 1\n"
+            "call hpcmem_start()\n a(1:7) = 2\n"
             "call hpcmem_stop()\n a = 3\n end\n"
         )
         self.build(compiler="gfortran", source="main.f90")
@@ -181,7 +182,8 @@ class Recording(Case):
     def test_as_the_compiler_of_cmake(self):
         (self.dir / "CMakeLists.txt").write_text(
             "cmake_minimum_required(VERSION 3.18)\nproject(p C)\nfind_package(Threads)\n"
-            f"add_library(shared SHARED {RECORDED})\ntarget_link_libraries(shared Threads::Threads)\n"
+            f"add_library(shared SHARED {RECORDED})\n"
+            "target_link_libraries(shared Threads::Threads)\n"
             "add_executable(program empty.c)\ntarget_link_libraries(program shared)\n"
         )
         (self.dir / "empty.c").write_text("int unused;\n")

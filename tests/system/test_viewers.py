@@ -14,7 +14,7 @@ from harness import TRACES
 HATCHET = """
 import sys, hatchet
 frame = hatchet.GraphFrame.from_hpctoolkit(sys.argv[1])
-name = sys.argv[2] + " (inc)"
+name = sys.argv[2] + (" (inc)" if sys.argv[1].endswith("v4") else " (I)")
 print(sum(frame.dataframe.loc[root, name].sum() for root in frame.graph.roots))
 """
 

@@ -37,7 +37,7 @@ function groupBy(rows, keyOf) {
 
 const wholeNumbers = new Intl.NumberFormat("en", { maximumFractionDigits: 0 });
 const fractions = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
-const shortNumbers = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+const shortNumbers = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 4 });
 
 function formatNumber(value) {
   if (value === null) return "";

@@ -5,22 +5,11 @@ function counted(count, one, many) {
   return `${formatNumber(count)} ${count === 1 ? one : many}`;
 }
 
-function worstJvms() {
-  const phrases = {
-    mmu_percent: (value) => `the lowest mutator utilisation, ${value}%`,
-    pause_max_ms: (value) => `the longest pause, ${value} ms`,
-    stall_total_ms: (value) => `the most stalls, ${value} ms`,
-  };
-  return [...groupBy(table("fleet"), (row) => row.by)].map(([by, [row]]) =>
-    `${processName(row.process)} (${row.input}) has ${phrases[by](formatNumber(row.value))}; ` +
-    `the median is ${formatNumber(row.median)}.`);
-}
-
 document.title = `${data.title} - hpcmem`;
 byId("title").textContent = data.title;
 byId("extent").textContent =
   `${counted(data.processes.count, "process", "processes")}, ${counted(data.threads.count, "thread", "threads")}`;
-byId("findings").append(...[...data.findings, ...worstJvms()].map((text) => element("li", {}, text)));
+byId("findings").append(...data.findings.map((text) => element("li", {}, text)));
 byId("notes").append(...data.notes.map((text) => element("li", {}, text)));
 
 startTree();

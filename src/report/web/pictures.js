@@ -15,12 +15,14 @@ function pictureCost() {
 
   const threads = table("threads");
   const costOf = (row) => row[name] ?? (name === "accesses" ? row.loads + row.stores : 0);
+  const hasThreads = data.threads.count > data.processes.count;
+  const title = `Spread across ${hasThreads ? "threads" : "processes"}`;
+  const nameOf = (row) => (hasThreads ? `${prefix(row)}thread ${row.thread}` : processName(row.process));
   if (threads.length > 1 && threads.length <= MOST_BARS) {
-    addBars("Spread across threads", name,
-      threads.map((row) => [`${prefix(row)}thread ${row.thread}`, costOf(row)]), { keepsOrder: true });
+    addBars(title, name, threads.map((row) => [nameOf(row), costOf(row)]), { keepsOrder: true });
   } else if (threads.length > 1) {
     const unit = 1000 ** Math.floor(Math.log10(Math.max(1, largest(threads.map(costOf)))) / 3);
-    addPlot("Spread across threads", `a dot for each thread${cutNote("threads")}`, {
+    addPlot(title, `a dot for each thread${cutNote("threads")}`, {
       x: { title: "thread, in the order of processes" },
       y: { title: unit > 1 ? `${name} (${shortNumbers.format(unit).slice(1)})` : name },
       series: [{ name, points: threads.map((row, i) => [i, costOf(row) / unit]) }],
@@ -80,7 +82,7 @@ function pictureSharing() {
   const size = Number(settings.get("line-size"));
   const lines = groupBy(table("sharing_threads"), (row) => prefix(row) + row.address);
   for (const [line, threads] of [...lines].slice(0, 3)) {
-    addStrips(`Shared line ${line}`, `bytes 0 to ${size - 1} that each thread uses; orange if it writes`,
+    addStrips(`Shared line: ${line}`, `bytes 0 to ${size - 1} that each thread uses; orange if it writes`,
       threads.slice(0, 2 * MOST_BARS).map((row) => ({
         name: `thread ${row.thread}: ${row.variable}`,
         text: `${row.first_byte}-${row.last_byte}`,

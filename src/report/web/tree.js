@@ -54,7 +54,8 @@ function listRows() {
 
 function valueCell(node, metric) {
   const value = state.tree.value(node, metric);
-  const cell = element("div", { class: "value", role: "gridcell" }, formatNumber(value));
+  const cell = element("div", { class: "value", role: "gridcell", title: formatNumber(value) },
+    value >= 1e10 ? shortNumbers.format(value) : formatNumber(value));
   const total = state.tree.value(0, metric);
   if (data.metrics[metric].additive && total > 0) {
     cell.append(element("small", {}, `${(100 * value / total).toFixed(1)}%`));
