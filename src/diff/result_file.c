@@ -67,6 +67,16 @@ static uint32_t add_item(struct result_reader *reader, enum item_kind kind, uint
     return (uint32_t)result->items.count - 1;
 }
 
+/* A cell holds a number, a thread's name such as p0.t1, or nothing. */
+static bool read_value(const char *field, long double *value)
+{
+    char *end;
+    *value = strtold(field, &end);
+    if (end == field)
+        *value = NAN;
+    return !*end || (field[0] == 'p' && strstr(field, ".t"));
+}
+
 static bool add_row(struct result_reader *reader)
 {
     struct result_file *result = reader->result;
@@ -92,9 +102,9 @@ static bool add_row(struct result_reader *reader)
                           holder);
     ARRAY_PUSH(&reader->holders, holder);
     for (size_t m = 0; m < result->metrics.count; m++) {
-        char *end;
-        long double value = strtold(fields[FIRST_METRIC + m], &end);
-        value = *end || end == fields[FIRST_METRIC + m] ? NAN : value;
+        long double value;
+        if (!read_value(fields[FIRST_METRIC + m], &value))
+            return false;
         if (is_item)
             ARRAY_PUSH(&result->values, is_loop ? 0 : value);
         if (is_line && result->items.items[holder].kind == ITEM_LOOP)
@@ -127,7 +137,8 @@ static bool read_rows(struct result_reader *reader, struct error *error)
                     result->path);
     while (read_row(reader))
         if (!csv_split(reader->row, ',', &reader->fields) || !add_row(reader))
-            return FAIL(error, "%s: line %zu: cut short, sorted or edited; write the result again",
+            return FAIL(error,
+                        "%s: line %zu: cut short, sorted or reformatted; write the result again",
                         result->path, reader->line_number);
 
     /* Ratios and spreads do not add up, and neither does a file that has lost rows. */

@@ -33,8 +33,10 @@ static void read_marks(struct call_follower *follower, const struct run_segment 
 {
     const struct segment_row *row = segment->row;
     struct trace_part *part = chunk_reader_part(follower->reader, segment->part, error);
+    if (!part)
+        return;
     struct mark_row *marks =
-        part ? trace_part_read_rows(part, TRACE_MARKS, row->first_mark, row->marks, error) : NULL;
+        trace_part_read_rows(part, TRACE_MARKS, row->first_mark, row->marks, error);
     bool is_abort = false;
     if (segment->position == 0)
         *window = NO_VALUE;

@@ -22,10 +22,14 @@ uint32_t view_call(struct view *view, uint32_t parent, uint32_t site, uint32_t c
 uint32_t view_descend(struct view *view, const struct scope_tree *tree, uint32_t function_node,
                       uint32_t scope)
 {
-    if (tree->scopes.items[scope].kind <= SCOPE_FUNCTION)
-        return function_node;
-    uint32_t parent = view_descend(view, tree, function_node, tree->scopes.items[scope].parent);
-    return view_child(view, parent, scope);
+    struct u32_array *path = &view->path;
+    for (; tree->scopes.items[scope].kind > SCOPE_FUNCTION;
+         scope = tree->scopes.items[scope].parent)
+        ARRAY_PUSH(path, scope);
+    uint32_t node = function_node;
+    while (path->count > 0)
+        node = view_child(view, node, path->items[--path->count]);
+    return node;
 }
 
 static void copy_flat_tree(struct profile *profile)
@@ -153,6 +157,7 @@ void view_free(struct view *view)
     free(view->cells);
     free(view->nodes.items);
     free(view->order);
+    free(view->path.items);
     free(view->sources.items);
     pair_map_free(&view->numbers);
 }

@@ -34,21 +34,30 @@ static void add_line(struct call_grid *calls, const uint64_t *values, char *labe
 
 enum { CONTEXT_ID, CONTEXT_CALLER, CONTEXT_FUNCTION, CONTEXT_SITE, CONTEXT_COST };
 
-static void add_callees(struct call_grid *calls, const struct table *contexts, uint64_t caller,
-                        int depth)
+/* The rows are by falling cost. A line's callees follow it, and `path` holds the open rows. */
+static void add_tree(struct call_grid *calls, const struct table *contexts)
 {
     const struct reduced_profile *reduced = calls->profile->reduced;
-    for (size_t i = 0; i < contexts->rows; i++) {
-        const uint64_t *row = table_row(contexts, i);
+    struct u64_array path = {0};
+    for (size_t next = 0; next < contexts->rows || path.count > 0; next++) {
+        if (next == contexts->rows) {
+            next = path.items[--path.count];
+            continue;
+        }
+        const uint64_t *row = table_row(contexts, next);
+        uint64_t caller =
+            path.count ? table_row(contexts, *ARRAY_LAST(&path))[CONTEXT_ID] : NO_VALUE;
         if (row[CONTEXT_CALLER] != caller)
             continue;
         const char *site = reduced_text(reduced, row[CONTEXT_SITE]);
         add_line(calls, row + CONTEXT_COST,
-                 text_format("%*s%s%s%s", depth < DEEPEST_INDENT ? depth : DEEPEST_INDENT, "",
+                 text_format("%*s%s%s%s", (int)min_u64(path.count, DEEPEST_INDENT), "",
                              reduced_text(reduced, row[CONTEXT_FUNCTION]), *site ? ", from " : "",
                              site));
-        add_callees(calls, contexts, row[CONTEXT_ID], depth + 1);
+        /* No callee costs more than its caller, and ties are in pre-order, so they come later. */
+        ARRAY_PUSH(&path, next);
     }
+    free(path.items);
 }
 
 void print_top_down(const struct profile *profile, FILE *stream, struct error *error)
@@ -58,10 +67,10 @@ void print_top_down(const struct profile *profile, FILE *stream, struct error *e
         stream);
     struct table contexts = reduced_load(profile->reduced, "contexts", NO_VALUE, error);
     table_sort(&contexts, order_by_largest(CONTEXT_COST, 1));
-    while (contexts.rows > 0 && table_row(&contexts, contexts.rows - 1)[CONTEXT_COST] <
+    while (contexts.rows > 0 && table_row(&contexts, contexts.rows - 1)[CONTEXT_COST] <=
                                     calls.metrics[0]->cells[0] / SMALLEST_PART)
         contexts.rows--;
-    add_callees(&calls, &contexts, NO_VALUE, 0);
+    add_tree(&calls, &contexts);
     grid_print(&calls.grid, stream);
     table_free(&contexts);
 }

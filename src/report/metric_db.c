@@ -129,13 +129,14 @@ static void put_index(const struct db_writer *writer, struct shape shape, FILE *
     uint64_t size = HEADER_SIZE + writer->nodes->count * writer->width * sizeof(double);
     put_u32(stream, (shape.ranks > 1 ? 1U : 0) | (shape.threads > 1 ? 2U : 0));
     put_u32(stream, files);
-    for (uint64_t i = 0; i < files; i++) {
-        uint64_t offset = 8 + 16 * files + i * size;
-        put_u32(stream, i / shape.threads);
-        put_u32(stream, i % shape.threads);
-        put_u32(stream, offset >> 32);
-        put_u32(stream, offset);
-    }
+    uint64_t offset = 8 + 16 * files;
+    for (uint64_t rank = 0; rank < shape.ranks; rank++)
+        for (uint64_t thread = 0; thread < shape.threads; thread++, offset += size) {
+            put_u32(stream, rank);
+            put_u32(stream, thread);
+            put_u32(stream, offset >> 32);
+            put_u32(stream, offset);
+        }
 }
 
 static void write_files(struct db_writer *writer, const char *folder, FILE *merged,
@@ -143,18 +144,19 @@ static void write_files(struct db_writer *writer, const char *folder, FILE *merg
 {
     struct shape shape = shape_of(writer->profile);
     put_index(writer, shape, merged);
-    for (uint64_t i = 0; i < shape.ranks * shape.threads && !error_is_set(error); i++) {
-        fill_cells(writer, i / shape.threads, i % shape.threads);
-        char *name = text_format("1.hpcmem-%06ju-%03ju-00000000-1-0.metric-db",
-                                 (uintmax_t)(i / shape.threads), (uintmax_t)(i % shape.threads));
-        struct output output;
-        if (output_open(&output, folder, name, error)) {
-            put_file(writer, output.stream);
-            output_close(&output, error);
+    for (uint64_t rank = 0; rank < shape.ranks; rank++)
+        for (uint64_t thread = 0; thread < shape.threads && !error_is_set(error); thread++) {
+            fill_cells(writer, rank, thread);
+            char *name = text_format("1.hpcmem-%06ju-%03ju-00000000-1-0.metric-db", (uintmax_t)rank,
+                                     (uintmax_t)thread);
+            struct output output;
+            if (output_open(&output, folder, name, error)) {
+                put_file(writer, output.stream);
+                output_close(&output, error);
+            }
+            put_file(writer, merged);
+            free(name);
         }
-        put_file(writer, merged);
-        free(name);
-    }
     put_u32(merged, 0xFFFFFFFF);
     put_u32(merged, 0xDEADF00D);
 }

@@ -23,7 +23,8 @@ static void print_hottest(const struct profile *profile, enum scope_kind kind, s
     }
     grid_add_column(&grid, scope_kind_names[kind], true);
     struct u32_array ranked = rank_in_focus(profile, kind, cells[0]);
-    for (size_t i = 0; i < ranked.count && i < rows && cells[0][ranked.items[i]] > 0; i++) {
+    for (size_t i = 0; count > 0 && i < ranked.count && i < rows && cells[0][ranked.items[i]] > 0;
+         i++) {
         for (size_t c = 0; c < count; c++)
             grid_add_metric_cells(&grid, profile, metrics[c], cells[c][ranked.items[i]]);
         grid_take(&grid, scope_label(&profile->tree, ranked.items[i]));

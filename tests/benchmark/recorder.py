@@ -11,7 +11,7 @@ from measure import Command, measure
 HERE = Path(__file__).resolve().parent
 
 # The second run is ten times as long, to show that memory does not grow.
-WORKLOADS = {"stencil": ("100", 5), "spmv": ("100000", 10)}
+WORKLOADS = {"stencil": ("100", 3), "spmv": ("100000", 4)}
 
 
 def main() -> None:
@@ -30,7 +30,7 @@ def main() -> None:
             measure([hpcmem, "cc", *build, rebuilt])
             for arguments in ([size, str(steps)], [size, str(10 * steps)]):
                 record: Command = [hpcmem, "record", "--force", "-o", store, rebuilt, *arguments]
-                cost = measure(["/usr/bin/time", "-f", "peak %M", *record])
+                cost = measure(["/usr/bin/time", "-f", "peak %M", *record], repeats=3)
                 [count] = re.findall(r"recorded ([\d,]+)", cost.output)
                 [peak] = re.findall(r"peak (\d+)", cost.output)
                 millions = int(count.replace(",", "")) / 1e6

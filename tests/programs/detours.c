@@ -34,7 +34,7 @@ SEPARATE static long passes_twice(void)
     return passes_on();
 }
 
-SEPARATE static void jumps_out(int depth)
+SEPARATE static void jumps_out(int depth) /* NOLINT(misc-no-recursion) */
 {
     cells[2] = depth;
     if (depth == 0)

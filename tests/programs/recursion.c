@@ -6,6 +6,7 @@ enum { KEYS = 2000 };
 
 static volatile long calls;
 
+/* NOLINTBEGIN(misc-no-recursion) */
 static long fibonacci(long n)
 {
     calls = calls + 1;
@@ -23,6 +24,7 @@ static long descend_odd(long n)
 {
     return descend_even(n - 1) + fibonacci(5);
 }
+/* NOLINTEND(misc-no-recursion) */
 
 static int compare(const void *left, const void *right)
 {

@@ -68,6 +68,7 @@ class Diff(Case):
             (text[:-20], "cut short"),
             ("".join(text.splitlines(True)[:4]), "some are missing"),
             (text.replace(",", ";"), "line 1"),
+            (text.replace(",262144,", ',"262,144",'), "reformatted"),
         ]:
             copy.write_text(content)
             self.assert_one_error(self.launch([HPCMEM, "diff", old, copy]), copy, phrase)

@@ -7,6 +7,7 @@ from traces import BUNDLE, INSTRUCTION, LOAD, MARKER, NOT_FETCHED, PROCESS, THRE
 
 EVERYTHING = ["-a", "all", "--top", "all", "--title", "t"]
 NAMING_THE_INPUT = [
+    "report.html",
     "config.xml",
     "experiment.txt",
     "tables/processes.csv",

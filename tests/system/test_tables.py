@@ -83,6 +83,7 @@ class Tables(Case):
             (text.replace("1000", "1,000"), "line 2", "7 fields"),
             (text.replace(",7,", ',"7,'), "line 3", "never closed"),
             (text + "Total,,,,12,1020\n", "line 5", "fill it in"),
+            ("file,line,n\na.c,1,2\nTOTAL,0,2\n", "line 3", "count twice"),
             (text.replace("time_ns", "L1 misses"), "two metrics"),
             (text.replace("line", "row"), "header", "file, line and metrics"),
             (text.splitlines()[0], "no rows"),
