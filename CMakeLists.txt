@@ -3,6 +3,8 @@ project(hpcmem VERSION 0.1.0 LANGUAGES C)
 
 option(HPCMEM_TESTS "Build the tests" ON)
 option(HPCMEM_WERROR "Treat compiler warnings as errors" OFF)
+option(HPCMEM_SANITIZE "Build with AddressSanitizer and UBSan" OFF)
+option(HPCMEM_FUZZ "Build the libFuzzer targets; needs Clang" OFF)
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -17,6 +19,14 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wstrict-prot
                     -Wmissing-prototypes -Wvla -Wundef)
 if(HPCMEM_WERROR)
   add_compile_options(-Werror)
+endif()
+
+if(HPCMEM_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -O1 -g1)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+if(HPCMEM_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 
 set(HPCMEM_RUNTIME_FOLDER lib/hpcmem)

@@ -5,6 +5,7 @@ add_executable(unit_tests ${unit_sources})
 target_include_directories(unit_tests SYSTEM PRIVATE ${CUNIT_INCLUDE_DIR})
 target_link_libraries(unit_tests PRIVATE hpcmem_core ${CUNIT_LIBRARY})
 add_test(NAME unit COMMAND unit_tests)
+add_subdirectory(fuzz)
 
 # The tests and the benchmark compile these themselves. This target has them checked and linted.
 file(GLOB traced_sources CONFIGURE_DEPENDS

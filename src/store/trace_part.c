@@ -138,10 +138,15 @@ void trace_part_close(struct trace_part *part)
     free(part);
 }
 
+size_t trace_row_size(enum trace_table table)
+{
+    return layouts[table].shape.row_size;
+}
+
 void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint64_t first,
                            size_t count, struct error *error)
 {
-    void *rows = allocate(count, layouts[table].shape.row_size);
+    void *rows = allocate(count, trace_row_size(table));
     if (count > 0)
         h5_table_read(&part->tables[table], first, count, rows, error);
     return rows;

@@ -29,6 +29,8 @@ void trace_part_close(struct trace_part *part);
 bool trace_part_read_header(struct trace_part *part, struct part_header *header,
                             struct error *error);
 
+size_t trace_row_size(enum trace_table table);
+
 /* Returns an array that the caller frees. After a failure it holds zeros. */
 void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint64_t first,
                            size_t count, struct error *error);

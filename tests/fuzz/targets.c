@@ -1,0 +1,63 @@
+#include "targets.h"
+
+#include "base/path.h"
+
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    fuzz_target *run;
+} targets[] = {
+    {"binary", fuzz_binary},
+    {"callgrind", fuzz_callgrind},
+    {"config", fuzz_config},
+    {"csv", fuzz_csv},
+    {"drmemtrace", fuzz_drmemtrace},
+    {"function_list", fuzz_function_list},
+    {"gc_log", fuzz_gc_log},
+    {"gcov", fuzz_gcov},
+    {"input_list", fuzz_input_list},
+    {"lackey", fuzz_lackey},
+    {"modules_log", fuzz_modules_log},
+    {"perf", fuzz_perf},
+    {"profile", fuzz_profile},
+    {"result", fuzz_result},
+    {"store", fuzz_store},
+    {"structure", fuzz_structure},
+};
+
+fuzz_target *fuzz_target_named(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        if (text_equal(targets[i].name, name))
+            return targets[i].run;
+    return NULL;
+}
+
+static char *scratch;
+
+static void remove_scratch(void)
+{
+    path_remove_tree(scratch);
+}
+
+char *scratch_path(const char *name)
+{
+    if (!scratch) {
+        const char *temporary = getenv("TMPDIR");
+        scratch = path_join(temporary ? temporary : "/tmp", "hpcmem-fuzz-XXXXXX");
+        if (!mkdtemp(scratch))
+            fatal("cannot make %s", scratch);
+        atexit(remove_scratch);
+    }
+    return path_join(scratch, name);
+}
+
+char *scratch_file(const char *name, struct fuzz_input input)
+{
+    char *path = scratch_path(name);
+    FILE *file = fopen(path, "wbe");
+    if (!file || fwrite(input.bytes, 1, input.size, file) != input.size || fclose(file) != 0)
+        fatal("cannot write %s", path);
+    return path;
+}
