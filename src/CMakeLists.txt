@@ -39,6 +39,7 @@ add_custom_command(OUTPUT ${web_page} DEPENDS ${web_files}
 
 add_library(hpcmem_core STATIC ${sources} ${web_page})
 target_include_directories(hpcmem_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_definitions(hpcmem_core PUBLIC HPCMEM_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(hpcmem_core PRIVATE HPCMEM_RUNTIME_FOLDER="${HPCMEM_RUNTIME_FOLDER}")
 target_include_directories(hpcmem_core SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(hpcmem_core PUBLIC
@@ -51,7 +52,6 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
 endif()
 
 add_executable(hpcmem cli/main.c)
-target_compile_definitions(hpcmem PRIVATE HPCMEM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(hpcmem PRIVATE hpcmem_core)
 add_dependencies(hpcmem hpcmem_runtime hpcmem_runtime_static)
 set_target_properties(hpcmem PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

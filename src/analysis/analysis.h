@@ -3,6 +3,7 @@
 #ifndef HPCMEM_ANALYSIS_ANALYSIS_H
 #define HPCMEM_ANALYSIS_ANALYSIS_H
 
+#include "analysis/cell_map.h"
 #include "base/ratio.h"
 #include "model/code.h"
 #include "model/heap_history.h"
@@ -36,12 +37,6 @@ struct analysis_settings {
     struct u64_array mmu_windows; /* in milliseconds, beside the usual ones */
 };
 
-/* How well the front caches of page tables did, for --stats. */
-struct lookup_statistics {
-    uint64_t lookups;
-    uint64_t misses;
-};
-
 /* A global variable's ELF addresses; the end is exclusive. */
 struct variable {
     uint64_t start;
@@ -58,7 +53,7 @@ struct scan_context {
     const struct team *team;
     const struct run *run;
     struct ledger *ledger;
-    struct lookup_statistics *front_cache;
+    struct cell_maps *cell_maps;       /* which the scan keeps within the memory budget */
     const struct variables *variables; /* by module, sorted; only for `needs_objects` */
 
     /* A slice can begin and end inside a thread. These ranks have the rest, or are NO_INDEX. */
@@ -108,7 +103,8 @@ struct analysis {
     bool is_default;
     bool is_default_if_recorded; /* by hpcmem, with calls and allocations */
     bool needs_objects;
-    bool takes_samples; /* of data addresses, as well as traces */
+    bool takes_samples;        /* of data addresses, as well as traces */
+    const char *memory_remedy; /* if more ranks do not shrink its memory: what to tell the user */
 
     /* Why it cannot serve this run, or NULL. */
     const char *(*obstacle)(const struct run *run, const struct analysis_settings *settings);

@@ -1,6 +1,5 @@
 /* References per cache line, for instructions and for data. */
 #include "analysis/analysis.h"
-#include "analysis/line_counter.h"
 
 #include <inttypes.h>
 
@@ -14,7 +13,7 @@ enum { GROUP = 256 };
 struct histogram {
     const struct scan_context *context;
     unsigned line_bits;
-    struct line_counter counters[STREAM_COUNT];
+    struct cell_map *counts[STREAM_COUNT]; /* by line */
     /* By site: below this offset in a line, an access is one plain count in that line. */
     uint32_t *offset_limits;
     uint64_t discarded; /* the counter of accesses that were counted some other way */
@@ -26,15 +25,13 @@ static void *create(const struct scan_context *context)
     histogram->context = context;
     histogram->line_bits = log2_exact(context->settings->line_size);
     for (size_t stream = 0; stream < STREAM_COUNT; stream++)
-        histogram->counters[stream] = line_counter_create();
+        histogram->counts[stream] = cell_maps_add(context->cell_maps, CELLS_ADD);
     return histogram;
 }
 
 static void destroy(void *state)
 {
     struct histogram *histogram = state;
-    for (size_t stream = 0; stream < STREAM_COUNT; stream++)
-        line_counter_free(&histogram->counters[stream]);
     free(histogram->offset_limits);
     free(histogram);
 }
@@ -52,7 +49,8 @@ static void begin_process(void *state)
                         site->size <= line_size;
         histogram->offset_limits[i] = is_plain ? (uint32_t)(line_size - site->size + 1) : 0;
     }
-    page_table_select(histogram->counters[STREAM_DATA].dense, address_space(histogram->context));
+    for (size_t stream = 0; stream < STREAM_COUNT; stream++)
+        page_table_select(histogram->counts[stream]->dense, address_space(histogram->context));
 }
 
 __attribute__((noinline)) static uint64_t *
@@ -62,31 +60,26 @@ count_unusual_access(struct histogram *histogram, uint32_t site_number, uint64_t
     /* drmemtrace gives xsave the size 0, and counts such an access only inside a line. */
     if (site->size == 0 && address % histogram->context->settings->line_size == 0)
         return &histogram->discarded;
+    enum stream stream = site->kind == ACCESS_CODE_PREFETCH ? STREAM_INSTRUCTIONS : STREAM_DATA;
+    uint64_t first = address >> histogram->line_bits;
     uint64_t last = last_byte(address, site->size) >> histogram->line_bits;
-    for (uint64_t line = address >> histogram->line_bits;; line++) {
-        if (site->kind == ACCESS_CODE_PREFETCH)
-            line_counter_add(&histogram->counters[STREAM_INSTRUCTIONS],
-                             address_space(histogram->context), line, 1);
-        else
-            line_counter_count(&histogram->counters[STREAM_DATA], line, site->weight);
-        if (line == last)
-            return &histogram->discarded;
-    }
+    for (uint64_t further = 0; further <= last - first; further++)
+        cell_map_put(histogram->counts[stream], first + further, site->weight);
+    return &histogram->discarded;
 }
 
 HOT_LOOP static void count_group(struct histogram *histogram, const uint32_t *sites,
                                  const uint64_t *addresses, size_t count)
 {
     const uint32_t *offset_limits = histogram->offset_limits;
-    struct page_table *dense = histogram->counters[STREAM_DATA].dense;
+    const struct page_table *dense = histogram->counts[STREAM_DATA]->dense;
     unsigned line_bits = histogram->line_bits;
     uint32_t offset_mask = (UINT32_C(1) << line_bits) - 1;
     uint64_t *counters[GROUP];
     for (size_t i = 0; i < count; i++) {
         uint64_t address = addresses[i];
         bool is_plain = ((uint32_t)address & offset_mask) < offset_limits[sites[i]];
-        uint64_t *counter =
-            LIKELY(is_plain) ? line_counter_peek(dense, address >> line_bits) : NULL;
+        uint64_t *counter = LIKELY(is_plain) ? page_table_peek(dense, address >> line_bits) : NULL;
         counters[i] =
             LIKELY(counter) ? counter : count_unusual_access(histogram, sites[i], address);
         __builtin_prefetch(counters[i], 1);
@@ -98,19 +91,15 @@ HOT_LOOP static void count_group(struct histogram *histogram, const uint32_t *si
 static void feed(void *state, struct batch *batch)
 {
     struct histogram *histogram = state;
-    struct line_counter *data = &histogram->counters[STREAM_DATA];
-    for (size_t first = 0; first < batch->access_count; first += GROUP) {
+    for (size_t first = 0; first < batch->access_count; first += GROUP)
         count_group(histogram, batch->sites + first, batch->addresses + first,
                     min_u64(GROUP, batch->access_count - first));
-        line_counter_compact(data);
-    }
-    histogram->context->front_cache->lookups += batch->access_count;
+    cell_map_tidy(histogram->counts[STREAM_DATA]);
+    histogram->context->cell_maps->lookups += batch->access_count;
 }
 
 static void count_fetches(struct histogram *histogram, const struct block *block, uint64_t runs)
 {
-    struct line_counter *counter = &histogram->counters[STREAM_INSTRUCTIONS];
-    uint64_t space = address_space(histogram->context);
     const struct instruction *instructions =
         histogram->context->code->instructions.items + block->first_instruction;
     uint64_t address = block->address;
@@ -120,7 +109,7 @@ static void count_fetches(struct histogram *histogram, const struct block *block
         uint64_t first = address >> histogram->line_bits;
         uint64_t last = last_byte(address, instructions[i].length) >> histogram->line_bits;
         for (uint64_t further = 0; further <= last - first; further++)
-            line_counter_add(counter, space, first + further, runs);
+            cell_map_put(histogram->counts[STREAM_INSTRUCTIONS], first + further, runs);
     }
 }
 
@@ -130,6 +119,7 @@ static void end_thread(void *state, const struct block_count *counts, size_t blo
     for (size_t i = 0; i < blocks; i++)
         count_fetches(histogram, &histogram->context->code->blocks.items[counts[i].block],
                       counts[i].count);
+    cell_map_tidy(histogram->counts[STREAM_INSTRUCTIONS]);
 }
 
 struct ranking {
@@ -139,10 +129,11 @@ struct ranking {
     uint64_t lines;
 };
 
-static void rank_line(void *context, uint64_t space, uint64_t line, uint64_t count)
+static void rank_line(void *context, struct cell line)
 {
     struct ranking *ranking = context;
-    uint64_t row[LINE_WIDTH] = {ranking->stream, space, line << ranking->line_bits, count};
+    uint64_t row[LINE_WIDTH] = {ranking->stream, line.space, line.index << ranking->line_bits,
+                                line.value};
     ranking->lines++;
     top_rows_offer(&ranking->top, row);
 }
@@ -173,7 +164,7 @@ static void publish_stream(struct histogram *histogram, enum stream stream, stru
         .stream = stream,
         .line_bits = histogram->line_bits,
     };
-    line_counter_reduce(&histogram->counters[stream], results->team, rank_line, &ranking);
+    cell_map_reduce(histogram->counts[stream], results->team, rank_line, &ranking);
     top_rows_trim(&ranking.top);
     for (size_t row = 0; row < ranking.top.table.rows; row++)
         locate_line(histogram->context, table_row(&ranking.top.table, row));
@@ -188,7 +179,6 @@ static void publish_stream(struct histogram *histogram, enum stream stream, stru
 static void publish(void *state, struct results *results)
 {
     struct histogram *histogram = state;
-    histogram->context->front_cache->misses += histogram->counters[STREAM_DATA].dense->front_misses;
     publish_stream(histogram, STREAM_INSTRUCTIONS, results);
     publish_stream(histogram, STREAM_DATA, results);
 }

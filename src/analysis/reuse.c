@@ -282,6 +282,8 @@ static void publish(void *state, struct results *results)
 
 const struct analysis reuse_analysis = {
     .name = "reuse",
+    .memory_remedy = "reuse keeps one thread's whole footprint on a rank, at about 100 bytes a "
+                     "line, so raise --memory or --line-size",
     .obstacle = obstacle_of_gaps,
     .declare = declare,
     .create = create,

@@ -260,6 +260,8 @@ static void publish(void *state, struct results *results)
 const struct analysis sharing_analysis = {
     .name = "sharing",
     .needs_objects = true,
+    .memory_remedy = "sharing keeps one thread's whole footprint on a rank, at about 150 bytes a "
+                     "line, so raise --memory",
     .obstacle = obstacle,
     .create = create,
     .scan = {.feed = feed, .end_thread = end_thread},

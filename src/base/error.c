@@ -1,9 +1,13 @@
 #include "base/error.h"
+#include "base/path.h"
 
+#include <errno.h>
+#include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 void error_set(struct error *error, enum exit_status status, const char *format, ...)
 {
@@ -48,11 +52,40 @@ void diagnose(const char *format, ...)
     va_end(arguments);
 }
 
+static const char *unfinished_output;
+
+void fatal_removes(const char *folder)
+{
+    unfinished_output = folder;
+}
+
+/* Ranks often run out of memory together. The first to rename their shared folder speaks for all.
+ */
+static bool is_first_to_fail(char removed[PATH_MAX])
+{
+    if (!unfinished_output)
+        return true;
+    snprintf(removed, PATH_MAX, "%s", unfinished_output);
+    strchr(removed, '\0')[-1] = '_';
+    return rename(unfinished_output, removed) == 0 || errno != ENOENT;
+}
+
+void fatal_quietly(void)
+{
+    enum { SECONDS_FOR_THE_MESSAGE = 2 };
+    sleep(SECONDS_FOR_THE_MESSAGE);
+    _exit(EXIT_FAILED);
+}
+
 void fatal(const char *format, ...)
 {
+    char removed[PATH_MAX] = "";
+    if (!is_first_to_fail(removed))
+        fatal_quietly();
     va_list arguments;
     va_start(arguments, format);
     print_line(format, arguments);
     va_end(arguments);
-    exit(EXIT_FAILED);
+    path_remove_tree(removed);
+    _exit(EXIT_FAILED);
 }

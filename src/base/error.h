@@ -13,6 +13,7 @@ enum exit_status { EXIT_DONE = 0, EXIT_FAILED = 1, EXIT_USAGE = 2, EXIT_REGRESSE
 
 struct error {
     enum exit_status status;
+    bool is_interruption; /* by a signal, so finished work is worth keeping */
     char message[2048];
 };
 
@@ -38,5 +39,11 @@ PRINTF_LIKE(1) void diagnose(const char *format, ...);
 /* Ends the process for a failure that no caller can mend, after removing its unfinished output.
  * The launcher then ends the other ranks. */
 PRINTF_LIKE(1) _Noreturn void fatal(const char *format, ...);
+
+/* For a rank whose failure another reports. It waits, or the launcher might end that one first. */
+_Noreturn void fatal_quietly(void);
+
+/* Names the unfinished output, or NULL. The text must stay valid until the next call. */
+void fatal_removes(const char *folder);
 
 #endif

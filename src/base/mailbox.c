@@ -2,7 +2,7 @@
 
 #include "base/number.h"
 
-enum { ROUND_BYTES = 8 << 20, LEAST_BYTES_PER_OWNER = 8 << 10 };
+enum { ROUND_BYTES = 2 << 20, LEAST_BYTES_PER_OWNER = 8 << 10 };
 
 struct mailbox mailbox_open(const struct team *team, size_t width, mailbox_delivery *deliver,
                             void *receiver)

@@ -1,6 +1,8 @@
 #include "base/memory.h"
 
+#include "base/budget.h"
 #include "base/error.h"
+#include "base/number.h"
 
 #include <malloc.h>
 #include <stdint.h>
@@ -34,12 +36,14 @@ static void *prefer_huge_pages(void *memory, size_t bytes)
 
 void *allocate(size_t count, size_t size)
 {
+    budget_claim(count * size);
     void *memory = require_memory(calloc(count ? count : 1, size ? size : 1));
     return prefer_huge_pages(memory, count * size);
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
 {
+    budget_claim(count * size - min_u64(count * size, malloc_usable_size(memory)));
     memory = require_memory(reallocarray(memory, count ? count : 1, size ? size : 1));
     return prefer_huge_pages(memory, count * size);
 }
@@ -51,6 +55,7 @@ void *allocate_table(size_t bytes)
 
     /* The kernel uses huge pages only for aligned ranges: map one too many and trim. */
     size_t size = round_to_huge_pages(bytes);
+    budget_claim(size);
     char *mapped =
         mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require_memory(mapped == MAP_FAILED ? NULL : mapped);

@@ -1,12 +1,13 @@
 #include "base/progress.h"
 
+#include "base/interruption.h"
 #include "base/number.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <time.h>
 
-static const double SECONDS_BETWEEN_SUMS = 0.25;
+static const double SECONDS_BETWEEN_SUMS = 0.02;
 
 double seconds_now(void)
 {
@@ -58,6 +59,7 @@ static void take_step(struct progress *progress, bool wait)
     if (!progress->sum_is_running) {
         if (!wait && now < progress->next_sum)
             return;
+        progress->mine.ranks_interrupted = interruption_came();
         progress->summing = progress->mine;
         progress->sum_is_running = true;
         progress->next_sum = now + SECONDS_BETWEEN_SUMS;
@@ -69,6 +71,11 @@ static void take_step(struct progress *progress, bool wait)
         return;
     progress->sum_is_running = false;
     progress->all = progress->summing;
+    if (progress->all.calls_for_meeting > 0 && progress->all.ranks_failed == 0) {
+        progress->mine.calls_for_meeting = 0;
+        if (!progress->meeting.hold(progress->meeting.context))
+            progress->all.ranks_failed = progress->mine.ranks_failed = 1;
+    }
     if (progress->display != PROGRESS_NEVER && now >= progress->next_line)
         print_line(progress, now);
 }
@@ -81,13 +88,26 @@ bool progress_advance(struct progress *progress, uint64_t work, uint64_t referen
     return progress->all.ranks_failed == 0;
 }
 
+void progress_call_meeting(struct progress *progress)
+{
+    progress->mine.calls_for_meeting = 1;
+    while (progress->mine.calls_for_meeting > 0 && progress->all.ranks_failed == 0)
+        take_step(progress, true);
+}
+
+bool progress_is_interrupted(const struct progress *progress)
+{
+    return interruption_came() || progress->all.ranks_interrupted > 0;
+}
+
 void progress_end(struct progress *progress, bool failed)
 {
     progress->mine.ranks_finished = 1;
-    progress->mine.ranks_failed = failed;
+    progress->mine.ranks_failed |= failed;
     /* Every rank sees the same sequence of sums, so all leave after the same one. */
     while (progress->all.ranks_finished < progress->team->size)
         take_step(progress, true);
-    if (progress->display == PROGRESS_ALWAYS && progress->all.ranks_failed == 0)
+    if (progress->display == PROGRESS_ALWAYS && progress->all.ranks_failed == 0 &&
+        !progress_is_interrupted(progress))
         print_line(progress, seconds_now());
 }

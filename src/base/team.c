@@ -1,6 +1,7 @@
 #include "base/team.h"
 
 #include "base/number.h"
+#include "base/text.h"
 
 bool team_agree(const struct team *team, struct error *error)
 {
@@ -33,6 +34,16 @@ void team_broadcast(const struct team *team, struct buffer *buffer)
     team->transport->broadcast(&buffer->count, sizeof buffer->count, 0);
     ARRAY_RESERVE(buffer, buffer->count);
     team->transport->broadcast(buffer->items, buffer->count, 0);
+}
+
+void team_broadcast_text(const struct team *team, char **text)
+{
+    struct buffer packed = {0};
+    pack_text(&packed, team_is_root(team) ? *text : "");
+    team_broadcast(team, &packed);
+    free(*text);
+    *text = text_copy(unpack_text(&(struct unpacker){.buffer = &packed}));
+    free(packed.items);
 }
 
 void team_gather_all(const struct team *team, struct buffer *buffer)

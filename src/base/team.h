@@ -28,10 +28,11 @@ struct transport {
 struct team {
     uint32_t rank;
     uint32_t size;
+    uint32_t ranks_on_node;
     const struct transport *transport;
 };
 
-#define TEAM_OF_ONE ((struct team){.rank = 0, .size = 1})
+#define TEAM_OF_ONE ((struct team){.rank = 0, .size = 1, .ranks_on_node = 1})
 
 static inline bool team_is_root(const struct team *team)
 {
@@ -48,6 +49,9 @@ uint64_t team_sum(const struct team *team, uint64_t value);
 
 /* Collective. Replaces the buffer with rank 0's. */
 void team_broadcast(const struct team *team, struct buffer *buffer);
+
+/* Collective. Replaces an allocated text, which may be NULL on the other ranks, with rank 0's. */
+void team_broadcast_text(const struct team *team, char **text);
 
 /* Collective. Replaces the buffer with all ranks' buffers joined in rank order. */
 void team_gather_all(const struct team *team, struct buffer *buffer);

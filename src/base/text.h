@@ -49,6 +49,11 @@ bool text_to_u64(const char *text, uint64_t *value);
 /* A byte count with an optional binary suffix: 64, 32K, 2M, 1GiB. */
 bool text_to_size(const char *text, uint64_t *value);
 
+static inline const char *plural_ending(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
 /* Numbers for people, returned by value so that they can stand in an argument list. */
 struct short_text {
     char text[40];

@@ -108,6 +108,14 @@ static bool set_max_size(struct job *job, const char *value, struct error *error
     return read_amount(value, 1, &job->recording.max_size, error);
 }
 
+static bool set_memory(struct job *job, const char *value, struct error *error)
+{
+    job->memory = NO_VALUE;
+    return strcasecmp(value, "none") == 0 ||
+           (text_to_size(value, &job->memory) && job->memory > 0) ||
+           FAIL_USAGE(error, "give a size such as 1500M or 2G, or \"none\"");
+}
+
 struct choice {
     const char *name;
     unsigned bits;
@@ -464,6 +472,8 @@ const struct option_spec option_specs[] = {
      "GC logs: more MMU windows, such as 250,1s", add_mmu_windows, 0},
     {"skip-stale", 0, NULL, FOR_READERS, ROLE_SETTING,
      "gcov: leave out sets that do not fit the notes", SWITCH(skips_stale)},
+    {"keep-going", 0, NULL, FOR_READERS, ROLE_SETTING,
+     "leave out damaged inputs, and list them in the result", SWITCH(keeps_going)},
     {"rank-from", 0, "PATTERN", FOR_READERS, ROLE_SETTING,
      "where an input's path has its MPI rank, such as rank%d/", set_rank_pattern, 0},
     {"structure", 'S', "FILE", FOR_ANALYZE, ROLE_ELEMENT,
@@ -504,6 +514,8 @@ const struct option_spec option_specs[] = {
 
 {"verify", 0, NULL, FOR_INFO, ROLE_OPERATION,
      "read the whole store and check its checksums", SWITCH(verify)},
+    {"memory", 0, "SIZE|none", FOR_READERS, ROLE_OPERATION,
+     "the most that a rank may use (default: its share of the job's limit)", set_memory, 0},
     {"progress", 0, NULL, FOR_ALL & ~(FOR_STRUCT | FOR_DIFF), ROLE_OPERATION,
      "report progress every second, not every ten", SWITCH(progress)},
     {"stats", 0, NULL, FOR_READERS, ROLE_OPERATION,

@@ -1,5 +1,6 @@
 #include "import/byte_stream.h"
 
+#include "base/interruption.h"
 #include "base/text.h"
 
 #include <errno.h>
@@ -39,7 +40,7 @@ static size_t read_descriptor(struct byte_stream *stream, struct span into, stru
     size_t size = 0;
     while (size < into.size) {
         ssize_t got = read(stream->source->descriptor, into.bytes + size, into.size - size);
-        if (got < 0 && errno == EINTR)
+        if (got < 0 && errno == EINTR && !interruption_came())
             continue;
         if (got < 0)
             error_set(error, EXIT_FAILED, "%s: cannot read: %s; check the file and its disk",

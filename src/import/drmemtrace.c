@@ -414,7 +414,8 @@ static bool read_trace(struct byte_stream *stream, struct import_task *task, str
     bool ok = begin_source(&reader, error);
     builder_begin_segment(reader.builder, reader.segment);
     uint64_t end = min_u64(task->end_piece, stream->members);
-    for (uint64_t member = task->first_piece; ok && member < end; member++)
+    for (uint64_t member = task->first_piece; ok && member < end && !import_pauses(task, member);
+         member++)
         ok = read_member(&reader, member, error);
 
     builder_end_segment(reader.builder);

@@ -1,5 +1,6 @@
 #include "import/importer.h"
 
+#include "base/interruption.h"
 #include "base/text_file.h"
 #include "import/table_columns.h"
 
@@ -97,7 +98,22 @@ bool import_refill(struct byte_stream *stream, struct import_task *task, struct 
         task->reported_work = work;
         task->reported_references = references;
     }
+    if (interruption_is_urgent())
+        return FAIL(error, "%s: interrupted", stream->place);
     return !import_was_abandoned(task) && !error_is_set(error) && stream_refill(stream, error);
+}
+
+bool import_pauses(struct import_task *task, uint64_t next_piece)
+{
+    /* The next part starts its dictionary anew, which should be a small share of its work. */
+    enum { WORK_PER_TOKEN = 4096 };
+    uint64_t enough =
+        max_u64(task->work_until_pause, task->builder->dictionary.tokens.count * WORK_PER_TOKEN);
+    if (task->work_until_pause == 0 || next_piece == task->first_piece ||
+        (task->reported_work < enough && !progress_is_interrupted(task->progress)))
+        return false;
+    task->end_piece = next_piece;
+    return true;
 }
 
 bool import_was_abandoned(const struct import_task *task)

@@ -10,10 +10,11 @@
 #define PROBED_PIPE NO_VALUE /* which can be read only once */
 #define PROBED_GCOV_SET (NO_VALUE - 1)
 #define PROBED_COLUMNS (NO_VALUE - 2) /* a user's HDF5 file */
+#define PROBED_DAMAGED (NO_VALUE - 3) /* kept so that --keep-going can list it */
 
 /* What a look at a file's start tells. */
 struct trace_probe {
-    uint64_t importer; /* an index, or one of the three below */
+    uint64_t importer; /* an index, or one of those above */
     uint64_t pieces;   /* that ranks can read independently */
     uint64_t work;
     uint64_t pid; /* NO_VALUE unless other files may need this one */
@@ -38,8 +39,9 @@ struct import_task {
     const struct trace_files *all_files;
     uint64_t file_number;
     uint64_t first_piece;
-    uint64_t end_piece; /* NO_VALUE for the rest of the file */
-    uint64_t rank;      /* of the traced process; NO_VALUE if unknown */
+    uint64_t end_piece;        /* NO_VALUE for the rest of the file */
+    uint64_t work_until_pause; /* see import_pauses; 0 for never */
+    uint64_t rank;             /* of the traced process; NO_VALUE if unknown */
     const char *host;
     const char *live_command; /* set when the program is running now, so its files are current */
     struct path_rules *rules;
@@ -86,6 +88,10 @@ bool import_stream(struct byte_stream *stream, struct import_task *task, struct 
 
 /* stream_refill for importers: it also reports progress, and stops when another rank has failed. */
 bool import_refill(struct byte_stream *stream, struct import_task *task, struct error *error);
+
+/* Between two pieces: whether to end the task before `next_piece`, so that its part can be
+ * finished. */
+bool import_pauses(struct import_task *task, uint64_t next_piece);
 
 /* Whether the import stopped only because another rank failed, whose error is the one to show. */
 bool import_was_abandoned(const struct import_task *task);

@@ -116,19 +116,29 @@ static int compare_parts(const void *left, const void *right)
     return order ? order : text_compare_natural(a->path, b->path);
 }
 
-static bool report_missing_part(const struct part_header *sibling, uint64_t part,
-                                struct error *error)
+/* For the parts from `first` to before `end`. Returns whether to go on. */
+static bool check_gap(const struct part_header *sibling, uint64_t first, uint64_t end,
+                      struct text_list *gaps, struct error *error)
 {
+    if (first >= end)
+        return true;
     char *folder = path_folder(sibling->path);
-    error_set(error, EXIT_FAILED,
-              "%s: part %" PRIu64 " of the store's %" PRIu64 " parts (part-%06" PRIu64
-              ".h5) is missing; name the whole store, restore the part, or import or record again",
-              folder, part, sibling->parts, part);
+    if (gaps)
+        ARRAY_PUSH(gaps, text_format("%s: the store lacks %" PRIu64 " of its %" PRIu64
+                                     " parts, from part-%06" PRIu64 ".h5 on",
+                                     folder, end - first, sibling->parts, first));
+    else
+        error_set(
+            error, EXIT_FAILED,
+            "%s: part %" PRIu64 " of the store's %" PRIu64 " parts (part-%06" PRIu64
+            ".h5) is missing; name the whole store, restore the part, or import or record again",
+            folder, first, sibling->parts, first);
     free(folder);
-    return false;
+    return gaps != NULL;
 }
 
-bool part_headers_check_sets(struct part_headers *headers, struct error *error)
+bool part_headers_check_sets(struct part_headers *headers, struct text_list *gaps,
+                             struct error *error)
 {
     ARRAY_SORT(headers, compare_parts);
     uint64_t expected = 0;
@@ -137,13 +147,13 @@ bool part_headers_check_sets(struct part_headers *headers, struct error *error)
         if (header->part < expected)
             return FAIL(error, "%s: the same store part as %s; give each store once", header->path,
                         header[-1].path);
-        if (header->part > expected)
-            return report_missing_part(header, expected, error);
-        expected++;
+        if (!check_gap(header, expected, header->part, gaps, error))
+            return false;
+        expected = header->part + 1;
         if (i + 1 < headers->count && text_equal(header[1].set, header->set))
             continue;
-        if (expected < header->parts)
-            return report_missing_part(header, expected, error);
+        if (!check_gap(header, expected, header->parts, gaps, error))
+            return false;
         expected = 0;
     }
     return true;

@@ -3,6 +3,7 @@
 #define HPCMEM_MODEL_PART_HEADER_H
 
 #include "base/buffer.h"
+#include "base/text.h"
 #include "model/trace_format.h"
 
 struct part_header {
@@ -37,7 +38,9 @@ void part_header_pack(const struct part_header *header, struct buffer *buffer);
 struct part_header part_header_unpack(struct unpacker *unpacker);
 void part_header_free(struct part_header *header);
 
-/* Sorts by set and part, and checks that each set has every part once. */
-bool part_headers_check_sets(struct part_headers *headers, struct error *error);
+/* Sorts by set and part, and checks that each set has every part once. With a list for `gaps`,
+ * missing parts are no error, and are described there. */
+bool part_headers_check_sets(struct part_headers *headers, struct text_list *gaps,
+                             struct error *error);
 
 #endif

@@ -251,6 +251,7 @@ void run_free(struct run *run)
             free(run->mapping_modules[part]);
     }
     free(run->parts.items);
+    text_list_free(&run->left_out);
     free(run->mapping_modules);
     free(run->modules.items);
     free(run->processes.items);

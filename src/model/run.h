@@ -67,6 +67,7 @@ struct run_unit {
 
 struct run {
     struct part_headers parts;
+    struct text_list left_out;  /* why --keep-going did without other parts */
     uint32_t **mapping_modules; /* by part and mapping */
     ARRAY(struct module) modules;
     ARRAY(struct run_process) processes;

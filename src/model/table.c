@@ -98,6 +98,13 @@ void table_free(struct table *table)
     *table = (struct table){0};
 }
 
+void table_clear(struct table *table)
+{
+    free(table->cells.items);
+    table->cells = (struct u64_array){0};
+    table->rows = 0;
+}
+
 void declaration_add_column(char **declaration, const char *name)
 {
     char *column = column_name_encode(name);

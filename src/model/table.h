@@ -48,6 +48,9 @@ struct table {
 struct table table_create(const char *name, const char *title, const char *declaration);
 void table_free(struct table *table);
 
+/* Drops the rows, and frees their memory. */
+void table_clear(struct table *table);
+
 /* Any text as a NAME in a declaration: "%" and two hex digits stand for a byte. The caller frees.
  */
 char *column_name_encode(const char *name);

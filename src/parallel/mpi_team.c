@@ -10,6 +10,14 @@
 
 enum { LARGEST_MESSAGE = 1 << 30, TAG = 1 };
 
+#ifdef OPEN_MPI
+#define LIBRARY "Open MPI"
+#define SLURM_PLUGIN "pmix"
+#else
+#define LIBRARY "MPICH or a relative"
+#define SLURM_PLUGIN "pmi2"
+#endif
+
 static MPI_Request background_sum = MPI_REQUEST_NULL;
 
 static int mpi_count(uint64_t count)
@@ -136,14 +144,41 @@ static const struct transport mpi_transport = {
     .finish_sum = finish_sum,
 };
 
+static uint32_t count_ranks_on_node(void)
+{
+    MPI_Comm node;
+    int size;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &node);
+    MPI_Comm_size(node, &size);
+    MPI_Comm_free(&node);
+    return (uint32_t)size;
+}
+
+/* Every copy would do the whole job, and all would write to one place. */
+static _Noreturn void refuse_lone_copies(struct launch launch)
+{
+    if (launch.rank > 0)
+        fatal_quietly();
+    fatal("error: the launcher started %ju copies that each believe they are alone; use srun "
+          "--mpi=" SLURM_PLUGIN ", or the mpirun of the MPI that hpcmem was built with, " LIBRARY,
+          (uintmax_t)launch.size);
+}
+
 struct team mpi_team_join(void)
 {
-    if (launch_from_environment().size == 1)
+    struct launch launch = launch_from_environment();
+    if (launch.size == 1)
         return TEAM_OF_ONE;
+
     int rank;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    return (struct team){(uint32_t)rank, (uint32_t)world_size(), &mpi_transport};
+    if (world_size() == 1 && launch.size > 1) {
+        MPI_Finalize();
+        refuse_lone_copies(launch);
+    }
+    return (struct team){(uint32_t)rank, (uint32_t)world_size(), count_ranks_on_node(),
+                         &mpi_transport};
 }
 
 void mpi_team_leave(void)

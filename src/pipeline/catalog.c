@@ -26,37 +26,54 @@ static const struct {
     {PROCESS_NO_DATA, "instructions only", "has instructions but no data accesses"},
 };
 
-static void pack_header(const char *path, struct buffer *packed, struct error *error)
+/* Packs a remark and, if that is empty, the header. */
+static void pack_header(const char *path, bool is_doubted, struct buffer *packed,
+                        struct error *error)
 {
-    struct trace_part *part = trace_part_open(path, error);
-    if (!part)
-        return;
-    struct part_header header;
-    if (trace_part_read_header(part, &header, error))
+    struct error damage = {0};
+    struct error *outcome = is_doubted ? &damage : error;
+    struct trace_part *part = trace_part_open(path, outcome);
+    struct part_header header = {0};
+    bool ok = part && trace_part_read_header(part, &header, outcome) &&
+              (!is_doubted || trace_part_verify(part, outcome));
+    pack_text(packed, outcome->message);
+    if (ok)
         part_header_pack(&header, packed);
     part_header_free(&header);
     trace_part_close(part);
 }
 
-bool catalog_read(struct run *run, const struct text_list *parts, const struct team *team,
-                  struct error *error)
+static void unpack_headers(struct run *run, const struct buffer *packed)
+{
+    for (struct unpacker unpacker = {.buffer = packed}; unpack_has_more(&unpacker);) {
+        const char *damage = unpack_text(&unpacker);
+        if (*damage)
+            text_list_add(&run->left_out, damage);
+        else
+            ARRAY_PUSH(&run->parts, part_header_unpack(&unpacker));
+    }
+}
+
+bool catalog_read(struct run *run, const struct text_list *parts, size_t doubted,
+                  const struct team *team, struct error *error)
 {
     *run = (struct run){0};
     struct buffer packed = {0};
     size_t end = parts->count * (team->rank + 1) / team->size;
     for (size_t i = parts->count * team->rank / team->size; i < end && !error_is_set(error); i++)
-        pack_header(parts->items[i], &packed, error);
+        pack_header(parts->items[i], i < doubted, &packed, error);
     bool ok = team_agree(team, error);
     if (ok) {
         team_gather_all(team, &packed);
-        for (struct unpacker unpacker = {.buffer = &packed}; unpack_has_more(&unpacker);)
-            ARRAY_PUSH(&run->parts, part_header_unpack(&unpacker));
-        ok = part_headers_check_sets(&run->parts, error);
+        unpack_headers(run, &packed);
+        ok = part_headers_check_sets(&run->parts, doubted > 0 ? &run->left_out : NULL, error);
     }
     free(packed.items);
     if (!ok)
         return false;
     run_build(run);
+    if (run->threads.count == 0 && run->left_out.count > 0)
+        return FAIL(error, "no input is sound; the first: %s", run->left_out.items[0]);
     if (run->threads.count == 0)
         return FAIL(error, "%s: the store holds no memory reference; record the program again",
                     parts->items[0]);
@@ -92,6 +109,8 @@ void catalog_publish(const struct run *run, struct results *results)
             results_note(results, "The trace of process %td %s.", process - run->processes.items,
                          limitations[i].note);
     }
+    for (size_t i = 0; i < run->left_out.count; i++)
+        results_note(results, "A damaged input was left out: %s.", run->left_out.items[i]);
     if (run->has_samples)
         results_note(results, "Data addresses from perf are sampled: in the tables of lines, "
                               "regions and objects, each sample counts as one access to one byte.");

@@ -1,8 +1,10 @@
 /* The main job: import what needs it, scan, reduce, correlate, write. */
+#include "pipeline/binary_check.h"
 #include "pipeline/catalog.h"
 #include "pipeline/correlate.h"
 #include "pipeline/destination.h"
 #include "pipeline/import_traces.h"
+#include "pipeline/memory_plan.h"
 #include "pipeline/needs.h"
 #include "pipeline/scan.h"
 #include "pipeline/scan_settings.h"
@@ -32,7 +34,8 @@ static const char *output_folder(const struct job *job)
 static bool prepare(struct analysis_run *run, struct error *error)
 {
     const struct job *job = run->job;
-    if (!inputs_find(&run->inputs, job, run->team, error))
+    if (!memory_plan_begin(job, run->team, error) ||
+        !inputs_find(&run->inputs, job, run->team, error))
         return false;
     if (inputs_are_plain_traces(&run->inputs) && !scan_check_metrics(job, error))
         return false;
@@ -53,7 +56,8 @@ static bool reduce_traces(struct analysis_run *run, struct error *error)
 {
     const struct team *team = run->team;
     struct inputs *inputs = &run->inputs;
-    char *store = path_join(run->destination.path, "store");
+    char *store = path_join(run->destination.path, IMPORT_FOLDER);
+    size_t doubted_parts = run->job->keeps_going ? inputs->parts.count : 0;
     bool ok = true;
     if (inputs->traces.count > 0) {
         if (team_is_root(team))
@@ -63,12 +67,14 @@ static bool reduce_traces(struct analysis_run *run, struct error *error)
         timings_charge(&run->timings, PHASE_IMPORT);
     }
     struct run catalog = {0};
-    ok = ok && catalog_read(&catalog, &inputs->parts, team, error) &&
-         scan_run(&catalog, run->job, run->profile_path, team, &run->timings, error);
+    ok = ok && catalog_read(&catalog, &inputs->parts, doubted_parts, team, error);
+    if (ok)
+        binaries_check(&catalog, &run->structures, run->job, team);
+    ok = ok && scan_run(&catalog, run->job, run->profile_path, team, &run->timings, error);
     run_free(&catalog);
     /* NFS cannot remove a folder while another rank still has a file open in it. */
     team_agree(team, error);
-    if (team_is_root(team))
+    if (team_is_root(team) && !error->is_interruption)
         path_remove_tree(store);
     free(store);
     return ok;
@@ -114,6 +120,7 @@ static bool drive(struct analysis_run *run, struct error *error)
 {
     struct job *job = run->job;
     bool is_root = team_is_root(run->team);
+    memory_plan_end_sharing(job);
     if (is_root)
         open_profile(run, error);
     if (!team_agree(run->team, error))
@@ -143,7 +150,7 @@ bool command_analyze(struct job *job, const struct team *team, struct error *err
         module_structure_free(&run.structures.items[i]);
     free(run.structures.items);
     free(run.profile_path);
-    destination_end(&run.destination);
+    destination_end(&run.destination, error);
     inputs_free(&run.inputs);
     return ok;
 }

@@ -78,7 +78,7 @@ static void record_part(struct job *job, const struct launch *launch, const stru
     static const char name[] = "part";
     char *set = launch->size > 1 ? name_shared_set(job, launch) : trace_set_name();
     char *path = path_join(staging->path, name);
-    struct trace_part *part = trace_part_create(path, set, launch->rank, launch->size, error);
+    struct trace_part *part = trace_part_create(path, error);
     struct recording recording = {.request = &job->recording,
                                   .command = &job->inputs,
                                   .part_path = path,
@@ -86,6 +86,8 @@ static void record_part(struct job *job, const struct launch *launch, const stru
     uint64_t references = part ? trace_into(part, job, launch, tracer, &recording, error) : 0;
     *outcome = recording.outcome;
     trace_part_close(part);
+    if (!error_is_set(error))
+        trace_part_join_set(path, set, launch->rank, launch->size, error);
     free(path);
     free(set);
     if (error_is_set(error) || !staging_commit_file(staging, name, error))
@@ -107,7 +109,7 @@ bool command_record(struct job *job, const struct team *team, struct error *erro
     bool was_there = path_exists(job->output);
     const struct tracer *tracer = tracer_choose(&job->recording, &job->inputs, error);
     if (tracer && check_store(job, target, &launch, error) &&
-        staging_begin(&staging, target, error))
+        staging_begin(&staging, target, LEFTOVERS_REMOVED, error))
         record_part(job, &launch, tracer, &staging, &outcome, error);
     staging_end(&staging);
     free(target);

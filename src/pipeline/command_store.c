@@ -2,6 +2,7 @@
 #include "pipeline/catalog.h"
 #include "pipeline/destination.h"
 #include "pipeline/import_traces.h"
+#include "pipeline/memory_plan.h"
 #include "pipeline/scan.h"
 
 static bool check_importable(const struct inputs *inputs, struct error *error)
@@ -15,14 +16,16 @@ static bool check_importable(const struct inputs *inputs, struct error *error)
 bool command_import(struct job *job, const struct team *team, struct error *error)
 {
     struct timings timings = timings_start();
-    struct inputs inputs;
+    struct inputs inputs = {0};
     struct destination store = {0};
     struct run run = {0};
-    bool ok = inputs_find(&inputs, job, team, error) && check_importable(&inputs, error) &&
+    bool ok = memory_plan_begin(job, team, error) && inputs_find(&inputs, job, team, error) &&
+              check_importable(&inputs, error) &&
               destination_begin(&store, job->output, DESTINATION_STORE, job, &inputs, team, error);
     timings_charge(&timings, PHASE_INPUTS);
     ok = ok && import_traces(&inputs.traces, store.path, job, team, &inputs.parts, error) &&
-         catalog_read(&run, &inputs.parts, team, error) && destination_commit(&store, team, error);
+         catalog_read(&run, &inputs.parts, 0, team, error) &&
+         destination_commit(&store, team, error);
     timings_charge(&timings, PHASE_IMPORT);
 
     if (ok && team_is_root(team) && !job->quiet)
@@ -36,7 +39,7 @@ bool command_import(struct job *job, const struct team *team, struct error *erro
     if (ok && job->stats)
         timings_print(&timings, team);
     run_free(&run);
-    destination_end(&store);
+    destination_end(&store, error);
     inputs_free(&inputs);
     return ok;
 }
@@ -49,7 +52,7 @@ bool command_info(struct job *job, const struct team *team, struct error *error)
     if (ok && inputs.parts.count == 0)
         ok =
             FAIL(error, "%s: not a trace store; make one with hpcmem import", job->inputs.items[0]);
-    ok = ok && catalog_read(&run, &inputs.parts, team, error) &&
+    ok = ok && catalog_read(&run, &inputs.parts, 0, team, error) &&
          (!job->verify || scan_verify(&run, job, team, error));
     if (ok && team_is_root(team) && !job->quiet) {
         catalog_print(&run, job->inputs.items[0], true, stdout);

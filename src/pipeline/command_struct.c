@@ -25,7 +25,8 @@ static void write_file(const struct module_structure *structure, const char *pat
     static const char name[] = "structure";
     struct staging staging = {0};
     struct output output;
-    if (staging_begin(&staging, path, error) && output_open(&output, staging.path, name, error)) {
+    if (staging_begin(&staging, path, LEFTOVERS_REMOVED, error) &&
+        output_open(&output, staging.path, name, error)) {
         write_structure_xml(structure, output.stream);
         if (output_close(&output, error))
             staging_commit_file(&staging, name, error);

@@ -66,24 +66,43 @@ static bool check_replaceable(const char *target, enum destination_kind kind, co
     return ok;
 }
 
+/* Of an earlier attempt's result, only its import is of use. */
+static void clear_result(const char *folder)
+{
+    struct text_list entries = {0};
+    path_list_folder(folder, &entries, &entries, &(struct error){0});
+    for (size_t i = 0; i < entries.count; i++)
+        if (!text_equal(path_base_name(entries.items[i]), IMPORT_FOLDER))
+            path_remove_tree(entries.items[i]);
+    text_list_free(&entries);
+}
+
 bool destination_begin(struct destination *destination, const char *target,
                        enum destination_kind kind, const struct job *job,
                        const struct inputs *inputs, const struct team *team, struct error *error)
 {
-    struct buffer path = {0};
+    destination->imports = inputs->traces.count > 0;
     if (team_is_root(team)) {
         destination->replaces = path_exists(target);
         if ((!destination->replaces || check_replaceable(target, kind, job, inputs, error)) &&
-            staging_begin(&destination->staging, target, error))
-            pack_text(&path, destination->staging.path);
+            staging_begin(&destination->staging, target,
+                          destination->imports ? LEFTOVERS_TAKEN_OVER : LEFTOVERS_REMOVED, error))
+            destination->path = text_copy(destination->staging.path);
+        if (destination->path && kind == DESTINATION_RESULT)
+            clear_result(destination->path);
     }
-    bool ok = team_agree(team, error);
-    if (ok) {
-        team_broadcast(team, &path);
-        destination->path = text_copy(unpack_text(&(struct unpacker){.buffer = &path}));
-    }
-    free(path.items);
-    return ok;
+    if (!team_agree(team, error))
+        return false;
+
+    team_broadcast_text(team, &destination->path);
+    if (path_is_folder(destination->path))
+        fatal_removes(destination->path);
+    else if (destination->imports)
+        error_set(error, EXIT_FAILED,
+                  "%s: rank %u does not see that place; choose an -o on a file system that all "
+                  "nodes share",
+                  target, team->rank);
+    return team_agree(team, error);
 }
 
 bool destination_commit(struct destination *destination, const struct team *team,
@@ -93,11 +112,15 @@ bool destination_commit(struct destination *destination, const struct team *team
         return false;
     if (team_is_root(team))
         staging_commit(&destination->staging, destination->replaces, error);
+    fatal_removes(NULL);
     return team_agree(team, error);
 }
 
-void destination_end(struct destination *destination)
+void destination_end(struct destination *destination, const struct error *error)
 {
+    if (destination->imports && error->is_interruption)
+        staging_leave(&destination->staging);
     staging_end(&destination->staging);
+    fatal_removes(NULL);
     free(destination->path);
 }

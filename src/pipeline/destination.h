@@ -7,10 +7,14 @@
 
 enum destination_kind { DESTINATION_RESULT, DESTINATION_STORE };
 
+/* Where a result's inputs are imported to, inside the unfinished result. */
+#define IMPORT_FOLDER "store"
+
 struct destination {
     struct staging staging; /* on rank 0 */
     char *path;             /* where every rank writes, until the commit */
     bool replaces;
+    bool imports;
 };
 
 /* Whether a folder holds store parts and nothing else. An empty one does. */
@@ -25,6 +29,8 @@ bool destination_begin(struct destination *destination, const char *target,
 /* Collective. Puts the folder in place unless any rank has an error. */
 bool destination_commit(struct destination *destination, const struct team *team,
                         struct error *error);
-void destination_end(struct destination *destination);
+
+/* After an interruption, what was imported stays for the next run. */
+void destination_end(struct destination *destination, const struct error *error);
 
 #endif

@@ -137,6 +137,8 @@ static const char *describe(const struct verdict *verdict)
         return import_format(&verdict->probe)->name;
     if (verdict->probe.importer == PROBED_PIPE)
         return "pipe";
+    if (verdict->probe.importer == PROBED_DAMAGED)
+        return "damaged";
     return verdict->probe.importer == PROBED_GCOV_SET ? "gcov set" : "HDF5 table";
 }
 
@@ -161,8 +163,14 @@ static bool recognise_all(struct inputs *inputs, const struct candidates *candid
     /* In runs, so that the lowest failing rank has the first bad file, whatever the team's size. */
     size_t end = candidates->count * (team->rank + 1) / team->size;
     for (size_t i = candidates->count * team->rank / team->size; i < end && !error_is_set(error);
-         i++)
+         i++) {
         verdicts[i].kind = recognise(&candidates->items[i], &verdicts[i].probe, error);
+        if (job->keeps_going && error_is_set(error)) {
+            *error = (struct error){0};
+            verdicts[i] = (struct verdict){
+                INPUT_TRACE, {.importer = PROBED_DAMAGED, .pieces = 1, .pid = NO_VALUE}};
+        }
+    }
     bool ok = team_agree(team, error);
     if (ok) {
         team_combine(team, (void *)verdicts,
@@ -203,6 +211,8 @@ bool inputs_find(struct inputs *inputs, const struct job *job, const struct team
     free(packed.items);
     if (ok && job->rank_pattern && inputs->traces.count == 0)
         return FAIL_USAGE(error, "--rank-from acts on import, but the inputs are imported already");
+    if (ok && job->keeps_going && inputs->profile)
+        return FAIL_USAGE(error, "--keep-going leaves inputs out, but a profile is the only one");
     if (ok && job->skips_stale && !inputs_have(inputs, &gcov_notes_importer))
         return FAIL_USAGE(
             error, "--skip-stale acts on the import of gcov files, but the inputs hold none");

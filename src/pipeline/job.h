@@ -36,6 +36,8 @@ struct job {
 
     char *rank_pattern; /* NULL if not given */
     bool skips_stale;
+    bool keeps_going;
+    uint64_t memory; /* per rank; 0 if not given, NO_VALUE for no limit */
     struct path_rules rules;
 
     unsigned named_analyses;   /* a bit for each; 0 asks for the defaults */

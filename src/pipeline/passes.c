@@ -1,5 +1,7 @@
 #include "pipeline/passes.h"
 
+#include "base/interruption.h"
+#include "pipeline/memory_plan.h"
 #include "pipeline/thread_events.h"
 
 struct listener {
@@ -13,6 +15,7 @@ struct pass_run {
     struct listener listeners[ANALYSIS_COUNT];
     size_t listener_count;
     struct progress progress;
+    struct memory_watch memory;
 };
 
 /* Whether the adopter counts the blocks, and not the reader's own decoder. */
@@ -162,7 +165,10 @@ static bool run_process(struct pass_run *pass, struct error *error)
             end_thread(pass);
 
         uint64_t references = chunk->row.instructions + chunk->row.addresses;
-        if (!progress_advance(&pass->progress, references, references))
+        if (memory_watch_is_pressed(&pass->memory))
+            progress_call_meeting(&pass->progress);
+        if (!progress_advance(&pass->progress, references, references) ||
+            progress_is_interrupted(&pass->progress))
             return false;
     }
     return true;
@@ -175,6 +181,9 @@ static bool run_pass(struct pass_run *pass, const char *name, struct error *erro
     const struct slice_piece *pieces = scan->slice.pieces.items;
     progress_begin(&pass->progress, scan->context.team, name, scan->slice.total_references,
                    job_progress_display(scan->job));
+    pass->memory = memory_watch_create(&scan->cell_maps, scan->context.team);
+    pass->progress.meeting = (struct meeting){memory_watch_relieve, &pass->memory};
+    interruption_watch();
     for (size_t i = 0; i < scan->slice.pieces.count; i++) {
         uint32_t process = pieces[i].segment->process;
         if (!slice_begins_process(&scan->slice, i) ||
@@ -185,8 +194,10 @@ static bool run_pass(struct pass_run *pass, const char *name, struct error *erro
     }
     timings_charge(scan->timings, PHASE_SCAN);
     progress_end(&pass->progress, error_is_set(error));
+    interruption_unwatch();
+    interruption_report("scan", "run the job again, with more time or more ranks", error);
     timings_charge(scan->timings, PHASE_WAIT);
-    return team_agree(scan->context.team, error);
+    return team_agree(scan->context.team, error) && memory_watch_check(&pass->memory, error);
 }
 
 bool pass_scan(struct scan *scan, struct error *error)

@@ -26,6 +26,7 @@ struct scan {
     struct call_follower follower;
     struct decoder adopter; /* of batches that were trimmed, or rewritten by context */
     struct heap_history heap;
+    struct cell_maps cell_maps;
     struct scan_context context;
     struct active_analysis analyses[ANALYSIS_COUNT];
     size_t analysis_count;

@@ -1,5 +1,6 @@
 #include "pipeline/scan.h"
 
+#include "base/budget.h"
 #include "pipeline/catalog.h"
 #include "pipeline/needs.h"
 #include "pipeline/passes.h"
@@ -116,7 +117,7 @@ static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen
         .team = team,
         .run = run,
         .ledger = &scan->ledger,
-        .front_cache = &scan->timings->front_cache,
+        .cell_maps = &scan->cell_maps,
         .variables = scan->symbols.variables,
         .previous_rank = slice->previous_rank,
         .next_rank = slice->next_rank,
@@ -129,6 +130,9 @@ static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen
         if (chosen >> i & 1)
             scan->analyses[scan->analysis_count++] =
                 (struct active_analysis){analyses[i], analyses[i]->create(&scan->context)};
+    for (size_t i = scan->analysis_count; i-- > 0;)
+        if (scan->analyses[i].type->memory_remedy)
+            budget_set_remedy(scan->analyses[i].type->memory_remedy);
     for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
         if (run->unit_kinds & unit_analyses[i]->kinds)
             scan->unit_states[i] = unit_analyses[i]->create(&scan->context);
@@ -141,6 +145,11 @@ static void end_scan(struct scan *scan)
     for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
         if (scan->unit_states[i])
             unit_analyses[i]->destroy(scan->unit_states[i]);
+    scan->timings->lookups = scan->cell_maps.lookups;
+    for (size_t i = 0; i < scan->cell_maps.count; i++)
+        scan->timings->front_misses += scan->cell_maps.items[i]->front_misses;
+    cell_maps_free(&scan->cell_maps);
+    budget_set_remedy(NULL);
     heap_history_free(&scan->heap);
     module_symbols_free(&scan->symbols, scan->context.run);
     call_follower_free(&scan->follower);

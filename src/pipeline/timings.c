@@ -1,6 +1,8 @@
 #include "pipeline/timings.h"
 
+#include "base/number.h"
 #include "base/progress.h"
+#include "base/text.h"
 
 #include <stdio.h>
 #include <sys/resource.h>
@@ -46,8 +48,8 @@ void timings_print(const struct timings *timings, const struct team *team)
     getrusage(RUSAGE_SELF, &usage);
     print_spread(team, "peak memory (MiB)", (uint64_t)usage.ru_maxrss, 1024);
 
-    uint64_t lookups = team_sum(team, timings->front_cache.lookups);
-    uint64_t misses = min_u64(team_sum(team, timings->front_cache.misses), lookups);
+    uint64_t lookups = team_sum(team, timings->lookups);
+    uint64_t misses = min_u64(team_sum(team, timings->front_misses), lookups);
     if (team_is_root(team) && lookups > 0)
         fprintf(stderr, "  front cache: %s hits, %s misses (%s)\n",
                 format_count(lookups - misses).text, format_count(misses).text,

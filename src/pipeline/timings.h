@@ -2,7 +2,7 @@
 #ifndef HPCMEM_PIPELINE_TIMINGS_H
 #define HPCMEM_PIPELINE_TIMINGS_H
 
-#include "analysis/analysis.h"
+#include "base/team.h"
 
 enum phase {
     PHASE_INPUTS,
@@ -21,7 +21,8 @@ struct timings {
     double last;
     uint64_t microseconds[PHASE_COUNT];
     uint64_t references;
-    struct lookup_statistics front_cache;
+    uint64_t lookups; /* in the front caches of page tables */
+    uint64_t front_misses;
 };
 
 struct timings timings_start(void);

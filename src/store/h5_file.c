@@ -33,6 +33,7 @@ hid_t h5_open_for_reading(const char *path)
 
 bool h5_wrote(struct h5_file *file, int64_t result)
 {
+    file->has_failed |= result < 0;
     if (result < 0)
         output_failure(file->path, errno, file->write_error);
     return !error_is_set(file->write_error);
@@ -62,6 +63,15 @@ bool h5_create(struct h5_file *file, const char *path, const struct h5_kind *kin
     h5_write_text(file, file->id, "kind", kind->name);
     h5_write_number(file, file->id, "version", kind->version);
     return !error_is_set(error);
+}
+
+bool h5_reopen(struct h5_file *file, const char *path, struct error *error)
+{
+    hid_t access = create_access_list();
+    *file = (struct h5_file){
+        .id = H5Fopen(path, H5F_ACC_RDWR, access), .path = text_copy(path), .write_error = error};
+    H5Pclose(access);
+    return h5_wrote(file, file->id);
 }
 
 bool h5_open(struct h5_file *file, const char *path, const struct h5_kind *kind,
@@ -115,6 +125,8 @@ static void write_attribute(struct h5_file *file, hid_t object, const char *name
 {
     if (error_is_set(file->write_error))
         return;
+    if (H5Aexists(object, name) > 0)
+        h5_wrote(file, H5Adelete(object, name));
     hid_t space = H5Screate(H5S_SCALAR);
     hid_t attribute = H5Acreate2(object, name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     if (h5_wrote(file, attribute)) {

@@ -21,11 +21,13 @@ struct h5_file {
     uint64_t version;
     struct codec codec;
     struct error *write_error; /* takes the first failure; NULL when reading */
+    bool has_failed;           /* in writing, as opposed to whatever else shares that error */
 };
 
-/* Both need h5_close afterwards, whether they succeed or not. */
+/* These three need h5_close afterwards, whether they succeed or not. */
 bool h5_create(struct h5_file *file, const char *path, const struct h5_kind *kind,
                struct error *error);
+bool h5_reopen(struct h5_file *file, const char *path, struct error *error); /* for writing */
 bool h5_open(struct h5_file *file, const char *path, const struct h5_kind *kind,
              struct error *error);
 

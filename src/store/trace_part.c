@@ -80,15 +80,11 @@ static struct trace_part *close_if_failed(struct trace_part *part, const struct 
     return NULL;
 }
 
-struct trace_part *trace_part_create(const char *path, const char *set, uint64_t part,
-                                     uint64_t parts, struct error *error)
+struct trace_part *trace_part_create(const char *path, struct error *error)
 {
     struct trace_part *created = allocate(1, sizeof *created);
     struct h5_file *file = &created->file;
     h5_create(file, path, &trace_kind, error);
-    h5_write_text(file, file->id, "set", set);
-    h5_write_number(file, file->id, "part", part);
-    h5_write_number(file, file->id, "parts", parts);
     for (size_t i = 0; i < DATASET_COUNT && !error_is_set(error); i++)
         h5_table_create(&created->tables[i], file, &layouts[i]);
     return close_if_failed(created, error);
@@ -114,6 +110,38 @@ static void write_chunk(void *context, struct chunk_row row, const uint32_t *blo
 struct trace_sink trace_part_sink(struct trace_part *part)
 {
     return (struct trace_sink){.context = part, .append = append_rows, .write_chunk = write_chunk};
+}
+
+bool trace_part_write_failed(const struct trace_part *part)
+{
+    return part->file.has_failed;
+}
+
+void trace_part_write_origin(struct trace_part *part, const char *origin)
+{
+    h5_write_text(&part->file, part->file.id, "origin", origin);
+}
+
+char *trace_part_read_origin(const char *path)
+{
+    struct h5_file file;
+    char *origin = h5_open(&file, path, &trace_kind, &(struct error){0})
+                       ? h5_read_text(file.id, "origin")
+                       : text_copy("");
+    h5_close(&file);
+    return origin;
+}
+
+bool trace_part_join_set(const char *path, const char *set, uint64_t part, uint64_t parts,
+                         struct error *error)
+{
+    struct h5_file file;
+    h5_reopen(&file, path, error);
+    h5_write_text(&file, file.id, "set", set);
+    h5_write_number(&file, file.id, "part", part);
+    h5_write_number(&file, file.id, "parts", parts);
+    h5_close(&file);
+    return !error_is_set(error);
 }
 
 struct trace_part *trace_part_open(const char *path, struct error *error)
@@ -188,7 +216,9 @@ bool trace_part_read_header(struct trace_part *part, struct part_header *header,
     uint64_t rows[TRACE_TABLE_COUNT];
     for (size_t i = 0; i < TRACE_TABLE_COUNT; i++)
         rows[i] = part->tables[i].rows;
-    if (!part_header_is_consistent(header, rows))
+    if (header->parts == NO_VALUE)
+        h5_damaged(file, error, "half-written: its import did not finish");
+    else if (!part_header_is_consistent(header, rows))
         h5_damaged(file, error,
                    "its processes, mappings, segments or units point outside its tables");
     return !error_is_set(error);
@@ -201,6 +231,27 @@ bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct
                                row->blocks_crc32, block_ids, error) &&
            (!deltas || h5_table_read_chunk(&part->tables[COLUMN_DELTAS], chunk, row->addresses,
                                            row->addresses_crc32, deltas, error));
+}
+
+bool trace_part_verify(struct trace_part *part, struct error *error)
+{
+    for (enum trace_table table = 0; table < TRACE_TABLE_COUNT; table++) {
+        uint64_t rows = part->tables[table].rows;
+        for (uint64_t first = 0; first < rows && !error_is_set(error); first += WORD_CHUNK_ROWS)
+            free(trace_part_read_rows(part, table, first, min_u64(rows - first, WORD_CHUNK_ROWS),
+                                      error));
+    }
+
+    uint32_t *block_ids = allocate(CHUNK_BLOCKS, sizeof *block_ids);
+    uint64_t *deltas = allocate(CHUNK_ADDRESSES, sizeof *deltas);
+    struct h5_table *index = &part->tables[TRACE_CHUNKS];
+    struct chunk_row row;
+    for (uint64_t chunk = 0; chunk < index->rows && !error_is_set(error); chunk++)
+        if (h5_table_read(index, chunk, 1, &row, error))
+            trace_part_read_chunk(part, chunk, &row, block_ids, deltas, error);
+    free(deltas);
+    free(block_ids);
+    return !error_is_set(error);
 }
 
 void trace_part_inconsistent(const char *path, const char *what, uint64_t index,

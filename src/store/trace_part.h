@@ -16,9 +16,18 @@ char *trace_part_path(const char *store, uint64_t part);
 char *trace_set_name(void);
 
 /* Failures while writing, those of closing included, go to `error`. */
-struct trace_part *trace_part_create(const char *path, const char *set, uint64_t part,
-                                     uint64_t parts, struct error *error);
+struct trace_part *trace_part_create(const char *path, struct error *error);
 struct trace_sink trace_part_sink(struct trace_part *part);
+bool trace_part_write_failed(const struct trace_part *part);
+
+/* A writer's note of what the part holds. It reads as empty unless the part is complete. The
+ * caller frees it. */
+void trace_part_write_origin(struct trace_part *part, const char *origin);
+char *trace_part_read_origin(const char *path);
+
+/* A closed part cannot be analyzed before this. */
+bool trace_part_join_set(const char *path, const char *set, uint64_t part, uint64_t parts,
+                         struct error *error);
 
 struct trace_part *trace_part_open(const char *path, struct error *error);
 
@@ -40,6 +49,9 @@ void *trace_part_read_table(struct trace_part *part, enum trace_table table, siz
 /* Reads a chunk's two columns and checks their checksums. Without `deltas`, only the first. */
 bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct chunk_row *row,
                            uint32_t *block_ids, uint64_t *deltas, struct error *error);
+
+/* Reads every row and chunk, and checks their checksums. */
+bool trace_part_verify(struct trace_part *part, struct error *error);
 
 /* Reports rows that passed their checksums but contradict each other. */
 void trace_part_inconsistent(const char *path, const char *what, uint64_t index,

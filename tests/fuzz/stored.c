@@ -92,7 +92,7 @@ void fuzz_store(struct fuzz_input input)
     struct trace_part *from = trace_part_open(is_recorded ? SAMPLES "recorded/part-000000.h5"
                                                           : SAMPLES "imported/part-000000.h5",
                                               &error);
-    struct trace_part *to = trace_part_create(path, "fuzz", 0, 1, &error);
+    struct trace_part *to = trace_part_create(path, &error);
     if (error_is_set(&error))
         fatal("%s", error.message);
 
@@ -106,6 +106,7 @@ void fuzz_store(struct fuzz_input input)
     }
     copy_chunks(input, from, sink);
     trace_part_close(to);
+    trace_part_join_set(path, "fuzz", 0, 1, &error);
     trace_part_close(from);
     analyze(is_recorded ? "hpcmem -a all -M stats" : "hpcmem -M stats", path);
 }
