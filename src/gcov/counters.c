@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* A record of zeros takes no room in the file, so only this bounds it. */
-enum { MOST_COUNTERS = 1 << 26 };
+enum { MOST_COUNTERS = 1 << 23 };
 
 struct gcov_counters gcov_counters_create(void)
 {
@@ -50,7 +50,7 @@ static bool read_counters(struct gcov_counters *counters, enum counter_kind kind
 {
     struct u64_array *all = &counters->counters;
     size_t count = record->size / sizeof(uint64_t);
-    if (counters->functions.count == 0 || all->count + count > MOST_COUNTERS)
+    if (counters->functions.count == 0)
         return false;
 
     struct counted_function *function = ARRAY_LAST(&counters->functions);
@@ -112,6 +112,11 @@ bool gcov_counters_read(struct gcov_counters *counters, const uint8_t *bytes, si
     for (struct gcov_record record; gcov_next_record(&file, &record, error);) {
         if (record.tag == GCOV_TAG_CLANG_SUMMARY && record.size != CLANG_SUMMARY_SIZE)
             return FAIL(error, "written by GCC 4.8; build with GCC 10 or later, or with Clang");
+        if (counters->counters.count + record.size / sizeof(uint64_t) > MOST_COUNTERS)
+            return FAIL(error,
+                        "byte %zu: more than the limit of 2^23 counters; split the source file, or "
+                        "run again if the file is damaged",
+                        end_of_records);
         if (!read_record(counters, &record) || record.payload.is_overrun)
             return gcov_damaged(&record.payload, "a record contradicts its length", error);
         end_of_records = file.offset;

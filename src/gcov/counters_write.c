@@ -28,27 +28,27 @@ static void add_value_site(struct gcda_writer *writer, const uint64_t key[VALUE_
                            const uint64_t *site, struct u64_array *out)
 {
     const struct table *all = &writer->counters->values.table;
-    struct table values = table_create("", "", "value times");
+    struct table *values = &writer->site_values;
+    values->rows = 0;
     for (; writer->next_value < all->rows &&
            compare_rows(order_by_keys(VALUE_VALUE), table_row(all, writer->next_value), key) == 0;
          writer->next_value++)
-        table_add(&values, table_row(all, writer->next_value) + VALUE_VALUE);
-    table_sort(&values, order_by_largest(1, 1));
+        table_add(values, table_row(all, writer->next_value) + VALUE_VALUE);
+    table_sort(values, order_by_largest(1, 1));
 
     bool is_fixed = writer->counters->header.major == 10;
-    size_t room = is_fixed ? FIXED_VALUES : min_u64(values.rows, MOST_VALUES);
-    bool has_losses = site[VALUE_SITE_LOSSES] > 0 || values.rows > room;
-    while (values.rows < room)
-        table_add(&values, NULL);
+    size_t room = is_fixed ? FIXED_VALUES : min_u64(values->rows, MOST_VALUES);
+    bool has_losses = site[VALUE_SITE_LOSSES] > 0 || values->rows > room;
+    while (values->rows < room)
+        table_add(values, NULL);
     if (is_fixed && has_losses)
-        table_row(&values, 0)[1] *= UINT64_MAX;
+        table_row(values, 0)[1] *= UINT64_MAX;
 
     ARRAY_PUSH(out, has_losses && !is_fixed ? -site[VALUE_SITE_TOTAL] : site[VALUE_SITE_TOTAL]);
     if (!is_fixed)
         ARRAY_PUSH(out, room);
     for (size_t i = 0; i < 2 * room; i++)
-        ARRAY_PUSH(out, values.cells.items[i]);
-    table_free(&values);
+        ARRAY_PUSH(out, values->cells.items[i]);
 }
 
 static void write_counters(struct gcda_writer *writer, size_t number, enum counter_kind kind)
@@ -80,7 +80,7 @@ static void write_counters(struct gcda_writer *writer, size_t number, enum count
 void gcov_counters_write(struct gcov_counters *counters, struct buffer *file)
 {
     const struct gcov_header *header = &counters->header;
-    struct gcda_writer writer = {counters, file, 0};
+    struct gcda_writer writer = {counters, file, 0, table_create("", "", "value times")};
     uint32_t runs = (uint32_t)min_u64(counters->runs, UINT32_MAX);
     table_sum_by_key(&counters->values.table, VALUE_TIMES);
 
@@ -110,4 +110,5 @@ void gcov_counters_write(struct gcov_counters *counters, struct buffer *file)
         write_word(file, 0);
     }
     write_word(file, 0);
+    table_free(&writer.site_values);
 }

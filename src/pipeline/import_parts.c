@@ -83,6 +83,13 @@ void import_parts_end(struct import_parts *parts, struct trace_part *part,
         ARRAY_PUSH(&parts->mine, content);
 }
 
+void import_parts_give_up(const struct import_parts *parts, struct trace_part *part,
+                          uint64_t first_piece)
+{
+    trace_part_close(part);
+    remove_part(parts, first_piece);
+}
+
 void import_parts_share(struct import_parts *parts)
 {
     struct buffer packed = {0};

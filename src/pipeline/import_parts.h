@@ -36,6 +36,10 @@ struct trace_part *import_parts_begin(const struct import_parts *parts, uint64_t
 void import_parts_end(struct import_parts *parts, struct trace_part *part,
                       struct finished_part content, struct error *error);
 
+/* Closes and removes a part that does not hold all that it should. */
+void import_parts_give_up(const struct import_parts *parts, struct trace_part *part,
+                          uint64_t first_piece);
+
 /* Collective. Adds what each rank has finished to `all`. */
 void import_parts_share(struct import_parts *parts);
 

@@ -111,8 +111,9 @@ static bool should_stop(const struct worker *worker)
 /* For a part whose latest input was not read to its end. */
 static void give_up_part(struct worker *worker)
 {
-    error_set(worker->error, EXIT_FAILED, "unfinished");
-    end_part(worker);
+    builder_finish(worker->shared.builder);
+    import_parts_give_up(worker->parts, worker->part, worker->content.first_piece);
+    worker->part = NULL;
     *worker->error = (struct error){0};
     notes_shelf_free(worker->shared.notes);
     worker->shared.notes = notes_shelf_create(worker->inputs->files);
