@@ -7,6 +7,7 @@ struct gcda_writer {
     const struct gcov_counters *counters;
     struct buffer *file;
     size_t next_value; /* a row of the values */
+    struct table site_values;
 };
 
 static void write_word(struct buffer *file, uint64_t word)

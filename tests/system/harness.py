@@ -19,6 +19,9 @@ DRRUN = os.environ.pop("DRRUN", None)
 WITH_DYNAMORIO = {**os.environ, "DRRUN": DRRUN or ""}
 needs_dynamorio = unittest.skipUnless(DRRUN, "DRRUN does not name DynamoRIO's drrun")
 
+IS_SANITIZED = "HPCMEM_SANITIZED" in os.environ
+needs_own_allocator = unittest.skipIf(IS_SANITIZED, "the sanitizers replace malloc")
+
 
 def read_csv(path):
     with open(path, newline="", encoding="utf-8") as file:
@@ -86,14 +89,14 @@ class Case(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         self.dir = Path(scratch.name).resolve()
 
-    def launch(self, command, **options):
+    def launch(self, command, timeout=300, **options):
         return subprocess.run(
             [str(word) for word in command],
             cwd=self.dir,
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=300,
+            timeout=timeout,
             **options,
         )
 
@@ -128,6 +131,7 @@ class Case(unittest.TestCase):
 
     def assert_one_error(self, process, *phrases, status=1):
         errors = [line for line in process.stderr.splitlines() if line.startswith("hpcmem:")]
+        errors = [line for line in errors if "million references at" not in line]
         self.assertEqual(len(errors), 1, process.stderr)
         for phrase in phrases:
             self.assertIn(str(phrase), errors[0])

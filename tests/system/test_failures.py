@@ -5,17 +5,8 @@ import zipfile
 
 import h5py
 import traces
+from faults import cut, flip_byte
 from harness import HPCMEM, TRACES, Case
-
-
-def flip_byte(path, offset):
-    content = bytearray(path.read_bytes())
-    content[offset] ^= 0x55
-    path.write_bytes(content)
-
-
-def cut(path, size):
-    path.write_bytes(path.read_bytes()[:size])
 
 
 def limit_files_to(size):

@@ -5,7 +5,7 @@ import zlib
 import h5py
 import numpy
 import traces
-from harness import ROOT, TRACES, Case
+from harness import ROOT, TRACES, Case, read_csv
 
 SPECIFICATION = (ROOT / "hdf5-schemas/trace-store.md").read_text()
 
@@ -161,6 +161,15 @@ class Store(Case):
             result = self.analyze(path, "--no-symbols")
             self.assertEqual(result.table("lines"), expected.table("lines"))
             self.assertEqual(result.scopes()[0]["loads"], expected.scopes()[0]["loads"])
+
+    def test_version_2_still_opens(self):
+        stored = ROOT / "tests/data/version-2"
+        for name, stores in (("recorded", ["recorded"]), ("joint", ["recorded", "imported"])):
+            expected = read_csv(stored / f"{name}-totals.csv")
+            options = ["-a", "all"] if name == "recorded" else []
+            for inputs in (stores, [f"{name}-profile.h5"]):
+                result = self.analyze(*options, "--no-symbols", *(stored / i for i in inputs))
+                self.assertEqual([row for row in expected if row not in result.table("totals")], [])
 
     def test_info(self):
         store = self.import_store(TRACES / "falseshare_zip", ranks=2)

@@ -1,0 +1,59 @@
+"""--memory bounds every rank, and a job that cannot fit says what it needs."""
+import os
+import re
+import subprocess
+
+from harness import PROGRAMS, TRACES, Case, needs_own_allocator
+
+DENSE, ONE_PER_PAGE = 64, 4096
+
+
+def peak_mebibytes(result):
+    return float(re.search(r"peak memory \(MiB\) +\S+ +\S+ +(\S+)", result.stderr)[1])
+
+
+@needs_own_allocator
+class Memory(Case):
+    def footprint(self, lines, stride, sweeps):
+        self.run_tool("cc", "-O2", "-D_GNU_SOURCE", "-o", "footprint", PROGRAMS / "footprint.c")
+        command = [self.dir / "footprint", str(lines), str(stride), str(sweeps)]
+        with subprocess.Popen(command, stdout=subprocess.PIPE) as writer:
+            return self.import_store("-", stdin=writer.stdout)
+
+    def test_ranks_that_each_touch_everything(self):
+        store = self.footprint(12_000_000, DENSE, 3)
+        alone = self.analyze(store, "--stats")
+        self.assertEqual(alone.totals()["dcache_lines"], 12_000_000)
+        self.assertEqual(alone.totals()["live_bytes"], 8 * 12_000_000)
+        self.assertGreater(peak_mebibytes(alone), 120)
+        bounded = self.analyze(store, "--stats", "--memory", "100M", ranks=3)
+        self.assertLess(peak_mebibytes(bounded), 100)
+        self.assert_same(alone, bounded)
+
+    def test_the_stated_need_is_enough(self):
+        store = self.footprint(10_000_000, ONE_PER_PAGE, 1)
+        process = self.launch([*self.command(2), "--memory", "80M", store])
+        self.assert_one_error(process, "the footprint needs about", "--memory allows 80 MiB")
+        self.assertEqual(list(self.dir.glob("*hpcmem-database*")), [])
+        need = int(re.search(r"about (\d+) MiB", process.stderr)[1])
+        result = self.analyze(store, "--stats", "--memory", f"{need}M", ranks=2)
+        self.assertEqual(result.totals()["dcache_lines"], 10_000_000)
+        self.assertLess(peak_mebibytes(result), need)
+        self.assertLess(need, 200)
+
+    def test_reuse_says_what_it_needs(self):
+        arguments = [self.footprint(3_000_000, DENSE, 2), "-a", "reuse", "--memory", "90M"]
+        self.assert_refused(arguments, "needs over", "one thread's whole footprint", ranks=2)
+
+    def test_default_from_slurm(self):
+        trace = TRACES / "edges_zip"
+        for job in (
+            {"SLURM_MEM_PER_NODE": "24"},
+            {"SLURM_MEM_PER_CPU": "6", "SLURM_CPUS_ON_NODE": "4"},
+        ):
+            environment = {**os.environ, **job}
+            self.assert_refused(
+                [trace], "at least", "Slurm job allows 12 MiB", ranks=2, env=environment
+            )
+            self.analyze(trace, "--memory", "none", env=environment)
+        self.assert_refused([trace, "--memory", "lots"], "1500M", status=2)
