@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
-project(hpcmem VERSION 0.1.0 LANGUAGES C)
+project(hpcmem VERSION 0.1.0 LANGUAGES C
+  DESCRIPTION "MPI batch analyzer of memory traffic")
 
 option(HPCMEM_TESTS "Build the tests" ON)
 option(HPCMEM_WERROR "Treat compiler warnings as errors" OFF)
@@ -38,6 +39,7 @@ add_subdirectory(src)
 
 include(GNUInstallDirs)
 install(TARGETS hpcmem)
+add_subdirectory(jobs/packaging)
 
 if(HPCMEM_TESTS)
   enable_testing()

@@ -29,7 +29,7 @@ find_dependency(Zstd zstd.h zstd)
 find_dependency(Zydis Zydis/Zydis.h Zydis)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/src/(cli/main|runtime/[a-z_]+)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/src/(cli/[a-z_]*main|runtime/[a-z_]+)\\.c$")
 add_subdirectory(runtime)
 
 file(GLOB web_files CONFIGURE_DEPENDS report/web/*)
@@ -54,4 +54,8 @@ endif()
 add_executable(hpcmem cli/main.c)
 target_link_libraries(hpcmem PRIVATE hpcmem_core)
 add_dependencies(hpcmem hpcmem_runtime hpcmem_runtime_static)
-set_target_properties(hpcmem PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+set_target_properties(hpcmem PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+  INSTALL_RPATH_USE_LINK_PATH ON)
+
+add_executable(manual_writer cli/manual_main.c)
+target_link_libraries(manual_writer PRIVATE hpcmem_core)

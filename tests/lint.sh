@@ -13,8 +13,8 @@ python=python3
 
 echo "lint: clang-format, shellcheck, flake8, mypy, clang-tidy" >&2
 sources '*.[ch]' | xargs -0 clang-format --dry-run --Werror
-sources '*.sh' | xargs -0 shellcheck .ci/run
-"$python" -m flake8 --max-line-length 100 --extend-ignore E203 tests
+sources '*.sh' | xargs -0 shellcheck .ci/run jobs/*.sbatch jobs/packaging/*.bash
+"$python" -m flake8 --max-line-length 100 --extend-ignore E203 tests jobs
 "$python" -m mypy --strict --no-error-summary --cache-dir build/mypy tests/benchmark
 sources '*.c' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
     2> >(grep -v 'warnings\? generated' >&2)

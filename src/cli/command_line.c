@@ -6,7 +6,7 @@
 #include <getopt.h>
 #include <string.h>
 
-static const struct command commands[] = {
+const struct command commands[] = {
     {"", FOR_ANALYZE, "[OPTIONS] INPUT...", "analyze; parallel under mpirun or srun",
      command_analyze},
     {"import", FOR_IMPORT, "import -o STORE INPUT...", "convert inputs to HDF5 once",
@@ -19,6 +19,8 @@ static const struct command commands[] = {
     {"diff", FOR_DIFF, "diff OLD NEW", "compare two results", command_diff},
     {"info", FOR_INFO, "info [--verify] STORE", "describe a store", command_info},
 };
+
+const size_t command_count = COUNT_OF(commands);
 
 enum { FIRST_LONG_CODE = 256 };
 
@@ -153,10 +155,8 @@ void command_line_print_help(const struct command *command)
         if (is_main || command == &commands[i])
             printf("  hpcmem %-33s %s\n", commands[i].usage, commands[i].purpose);
     if (is_main)
-        puts("\nAn INPUT is a store, a result's profile.h5, a drmemtrace trace, a lackey log, gcov "
-             "notes\n"
-             "and data, a perf, cachegrind or callgrind profile, a CSV or HDF5 table, a GC log,\n"
-             "a folder of these, @FILE with one input on each line, or - for standard input.");
+        puts("\n" INPUT_HELP);
+
     puts("\nOptions:");
     for (size_t i = 0; i < option_count; i++) {
         const struct option_spec *spec = &option_specs[i];
@@ -169,5 +169,5 @@ void command_line_print_help(const struct command *command)
             printf("      %-23s %s\n", form, spec->help);
         free(form);
     }
-    puts("\nExit status: 0 done, 1 bad input or failure, 2 bad usage, 3 above --fail-above.");
+    puts("\nExit status: " EXIT_STATUS_HELP);
 }

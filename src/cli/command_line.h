@@ -12,6 +12,16 @@ struct command {
     bool (*run)(struct job *job, const struct team *team, struct error *error);
 };
 
+/* The analysis comes first. */
+extern const struct command commands[];
+extern const size_t command_count;
+
+#define INPUT_HELP \
+    "An INPUT is a store, a result's profile.h5, a drmemtrace trace, a lackey log, gcov notes\n" \
+    "and data, a perf, cachegrind or callgrind profile, a CSV or HDF5 table, a GC log,\n" \
+    "a folder of these, @FILE with one input on each line, or - for standard input."
+#define EXIT_STATUS_HELP "0 done, 1 bad input or failure, 2 bad usage, 3 above --fail-above."
+
 struct command_line {
     const struct command *command;
     bool wants_help;

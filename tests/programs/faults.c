@@ -6,6 +6,7 @@
  */
 #include <errno.h>
 #include <fcntl.h>
+#include <mpi.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -19,8 +20,8 @@ void *__libc_malloc(size_t size);
 void *__libc_calloc(size_t count, size_t size);
 void *__libc_realloc(void *memory, size_t size);
 
-/* MPI's own threads are left alone. */
-static _Thread_local __attribute__((tls_model("initial-exec"))) bool is_main_thread;
+/* Only in the main thread. */
+static _Thread_local __attribute__((tls_model("initial-exec"))) bool is_counting;
 static const char *fault = "";
 static long calls;
 static long faulty_call;
@@ -34,7 +35,7 @@ __attribute__((constructor)) static void read_settings(void)
     const char *kind = getenv("FAULT");
     const char *signal_text = getenv("FAULT_SIGNAL");
     signal_number = signal_text ? (int)strtol(signal_text, NULL, 10) : SIGKILL;
-    is_main_thread = true;
+    is_counting = true;
     if (kind && (!rank || !wanted || strcmp(rank, wanted) == 0))
         fault = kind;
     faulty_call = number ? strtol(number, NULL, 10) : 0;
@@ -48,7 +49,7 @@ __attribute__((destructor)) static void print_count(void)
 
 static bool fails(const char *kind)
 {
-    return is_main_thread && strcmp(fault, kind) == 0 && ++calls == faulty_call;
+    return is_counting && strcmp(fault, kind) == 0 && ++calls == faulty_call;
 }
 
 static bool allocation_fails(void)
@@ -74,6 +75,21 @@ void *calloc(size_t count, size_t size)
 void *realloc(void *memory, size_t size)
 {
     return allocation_fails() ? NULL : __libc_realloc(memory, size);
+}
+
+/* Faults inside MPI's start-up and shutdown would test MPI. */
+int MPI_Init(int *count, char ***arguments)
+{
+    is_counting = false;
+    int status = PMPI_Init(count, arguments);
+    is_counting = true;
+    return status;
+}
+
+int MPI_Finalize(void)
+{
+    is_counting = false;
+    return PMPI_Finalize();
 }
 
 /* HDF5's writes. */

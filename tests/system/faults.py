@@ -21,7 +21,7 @@ class WithFaults(Case):
     def setUp(self):
         super().setUp()
         source = PROGRAMS / "faults.c"
-        self.run_tool("cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "faults.so", source)
+        self.run_tool("mpicc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", "faults.so", source)
 
     def run_with_fault(self, arguments, output, ranks, **settings):
         settings["LD_PRELOAD"] = self.dir / "faults.so"

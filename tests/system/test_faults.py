@@ -21,7 +21,7 @@ class Faults(WithFaults):
         """Returns the runs that failed."""
         settings = {"FAULT": fault, "FAULT_RANK": rank}
         calls = self.count_calls(JOB, ranks, **settings)
-failures = []
+        failures = []
         for step in range(steps):
             call = 1 + calls * (2 * step + 1) // (2 * steps)
             with self.subTest(call=call, ranks=ranks, rank=rank):
@@ -29,7 +29,7 @@ failures = []
                 process = self.run_with_fault(JOB, folder, ranks, FAULT_AT=call, **settings)
                 if process.returncode != 0:
                     failures.append((folder, process))
-                # MPI's shutdown can still fail after the result is in place.
+                # A process can still die after the result is in place.
                 if process.returncode == 0 or folder.exists():
                     self.assert_same(self.expected, Result(folder, process))
         self.assertNotEqual(failures, [])
@@ -66,7 +66,9 @@ class FlippedBytes(Case):
             folder = self.fresh_path()
             process = self.launch([HPCMEM, *options, "-o", folder, "profile.h5"])
             if process.returncode == 0:
-                self.assertEqual((folder / "experiment.csv").read_text(), expected.text("experiment.csv"))
+                self.assertEqual(
+                    (folder / "experiment.csv").read_text(), expected.text("experiment.csv")
+                )
                 self.assertEqual(Result(folder, process).totals(), expected.totals())
             else:
                 self.assert_one_error(process, "profile.h5")

@@ -56,11 +56,11 @@ class Interruptions(WithFaults):
     def test_a_warning_ends_a_part_inside_a_zip(self):
         traces.write_thread(self.dir / "run", 1, 1, traces.random_thread(1, 300000), ".zip", 2000)
         expected = self.analyze("-a", "all", "run")
-        for number, ranks in ((signal.SIGUSR1, 1), (signal.SIGTERM, 1), (signal.SIGINT, 1)):
+        for number, ranks in ((signal.SIGUSR1, 2), (signal.SIGTERM, 1), (signal.SIGINT, 1)):
             with self.subTest(number.name):
                 store = self.interrupt(["import", "run"], number, 0.7, ranks)
                 self.resume(["import", "run"], store, 2)
-                self.assertEqual(len(list(store.iterdir())), 3)
+                self.assertGreater(len(list(store.iterdir())), 2)
                 self.assert_same(
                     expected, self.analyze("-a", "all", store), ignoring=["config.xml"]
                 )

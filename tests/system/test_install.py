@@ -1,0 +1,116 @@
+"""An installed hpcmem works on its own."""
+import os
+import re
+import shutil
+import tarfile
+from pathlib import Path
+
+from harness import HPCMEM, ROOT, Case, read_csv
+
+BUILD = Path(HPCMEM).parent
+
+
+class Installed(Case):
+    def run_main_job(self, prefix, *launcher):
+        hpcmem = prefix / "bin/hpcmem"
+        source = prefix / "share/hpcmem/jobs/examples/matrix.c"
+        self.run_tool(hpcmem, "cc", "cc", "-O2", "-g", "-o", "matrix", source)
+        self.assertIn(str(prefix / "lib/hpcmem"), self.run_tool("ldd", "matrix").stdout)
+        self.run_tool(hpcmem, "record", "-o", "store", "--", "./matrix")
+        process = self.run_tool(*launcher, "-n", 3, hpcmem, "--stats", "store")
+        self.assertIn("Across 3 ranks", process.stderr)
+        self.assertEqual(process.stdout, self.analyze("store").stdout)
+        self.assertIn(
+            "matrix",
+            [row["name"] for row in read_csv(self.dir / "hpcmem-database/tables/objects.csv")],
+        )
+        schema = prefix / "share/hpcmem/xml/experiment.xsd"
+        self.run_tool("xmllint", "--noout", "--schema", schema, "hpcmem-database/experiment.xml")
+
+    def test_clone_with_clang_and_mpich(self):
+        if not (ROOT / ".git").exists():
+            self.skipTest("the sources are no git checkout")
+        self.run_tool("git", "clone", "--quiet", ROOT.as_uri(), "clone")
+        settings = [
+            "HPCMEM_TESTS=OFF",
+            "HPCMEM_WERROR=ON",
+            "CMAKE_BUILD_TYPE=None",
+            "CMAKE_C_COMPILER=clang",
+            "MPI_C_COMPILER=mpicc.mpich",
+        ]
+        self.run_tool(
+            "cmake", "-S", "clone", "-B", "clone/build", *(f"-D{each}" for each in settings)
+        )
+        self.run_tool("cmake", "--build", "clone/build", "--parallel", os.cpu_count())
+        self.run_tool("cmake", "--install", "clone/build", "--prefix", self.dir / "prefix")
+        shutil.rmtree(self.dir / "clone")
+        self.run_main_job(self.dir / "prefix", "mpirun.mpich")
+
+        mismatch = self.launch(["mpirun", "-n", 3, "prefix/bin/hpcmem", "-o", "other", "store"])
+        self.assert_one_error(mismatch, "3 copies", "MPICH")
+
+    def test_debian_package(self):
+        self.run_tool("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", "packages")
+        [package] = self.dir.glob("packages/*.deb")
+        self.assertIn("libhdf5", self.run_tool("dpkg-deb", "--field", package, "Depends").stdout)
+        self.run_tool("dpkg-deb", "--extract", package, "root")
+        self.run_main_job(self.dir / "root/usr", "mpirun")
+
+    def test_source_archive(self):
+        self.run_tool("cpack", "--config", BUILD / "CPackSourceConfig.cmake", "-B", "packages")
+        [path] = self.dir.glob("packages/*.tar.gz")
+        with tarfile.open(path) as archive:
+            names = {name.split("/", 1)[-1] for name in archive.getnames()}
+        self.assertLessEqual(
+            {"CMakeLists.txt", "src/cli/main.c", "src/import/trace_builder.c"}, names
+        )
+        self.assertEqual([name for name in names if re.match(r"build|\.git/", name)], [])
+
+
+class Companions(Case):
+    def setUp(self):
+        super().setUp()
+        self.run_tool("cmake", "--install", BUILD, "--prefix", self.dir)
+
+    def options(self, *command):
+        return re.findall(
+            r"^  .{4}(--[\w-]+)", self.hpcmem(*command, "--help").stdout, re.MULTILINE
+        )
+
+    def test_help_man_page_and_manual_agree(self):
+        commands = re.findall(r"^  hpcmem ([a-z]+) ", self.hpcmem("--help").stdout, re.MULTILINE)
+        options = set(self.options()).union(*(self.options(command) for command in commands))
+        page = self.run_tool(
+            "groff", "-ww", "-man", "-Tascii", "-P-cbou", "share/man/man1/hpcmem.1"
+        )
+        self.assertEqual(page.stderr, "")
+        self.assertEqual(
+            set(re.findall(r"^ {7}(?:-\w, )?(--[\w-]+)", page.stdout, re.MULTILINE)), options
+        )
+
+        manual = "".join(path.read_text() for path in self.dir.glob("share/doc/hpcmem/**/*.md"))
+        letters = dict(re.findall(r"^ {7}(-\w), (--[\w-]+)", page.stdout, re.MULTILINE))
+        mentioned = {
+            letters.get(word, word) for word in re.findall(r"(?<![\w-])--?\w[\w-]*", manual)
+        }
+        self.assertEqual(options - mentioned, set())
+
+    def test_completion(self):
+        def complete(*words):
+            script = 'source "$0"; COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); _hpcmem "$1" "${!#}"'
+            script += '; echo "${COMPREPLY[@]}"'
+            completion = "share/bash-completion/completions/hpcmem"
+            return self.run_tool(
+                "bash", "-c", script, completion, "bin/hpcmem", *words
+            ).stdout.split()
+
+        self.assertEqual(complete("i"), ["import", "info"])
+        self.assertEqual(complete("--me"), ["--merge-processes", "--metric", "--memory"])
+        self.assertEqual(complete("record", "--"), self.options("record"))
+
+    def test_modulefile(self):
+        script = 'source /usr/share/modules/init/bash; module use "$0"; module load hpcmem'
+        script += '; command -v hpcmem; ls "$HPCMEM_JOBS"'
+        printed = self.run_tool("bash", "-c", script, self.dir / "share/modulefiles").stdout.split()
+        self.assertEqual(printed[0], str(self.dir / "bin/hpcmem"))
+        self.assertIn("analyze.sbatch", printed)
