@@ -26,6 +26,14 @@ if(NOT python)
 endif()
 
 file(GLOB system_tests CONFIGURE_DEPENDS system/test_*.py)
+set(environment HPCMEM=$<TARGET_FILE:hpcmem>)
+if(HPCMEM_SANITIZE)
+  # These test the packages, the scripts, the page and the includes rather than the C code.
+  list(FILTER system_tests EXCLUDE REGEX "test_(install|slurm|html|layers)\\.py$")
+  # A sanitizer's finding must not pass for one of hpcmem's own refusals.
+  list(APPEND environment HPCMEM_SANITIZED=1 ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
+    LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/leaks.supp:print_suppressions=0)
+endif()
 foreach(script ${system_tests})
   get_filename_component(module ${script} NAME_WE)
   string(REPLACE "test_" "" name ${module})
@@ -33,7 +41,7 @@ foreach(script ${system_tests})
     COMMAND ${PROJECT_SOURCE_DIR}/jobs/one-machine.sh ${python} -B -m unittest -v ${module}
     WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/system)
   set_tests_properties(${name} PROPERTIES
-    ENVIRONMENT HPCMEM=$<TARGET_FILE:hpcmem>
+    ENVIRONMENT "${environment}"
     SKIP_REGULAR_EXPRESSION "Ran 0 tests"
     TIMEOUT 600)
 endforeach()

@@ -5,10 +5,13 @@ cd "$(dirname "$0")/.."
 jobs/setup.sh --tests -DHPCMEM_WERROR=ON
 tests/lint.sh
 
-echo "tests: building against parallel HDF5 too" >&2
-cmake -S . -B build/parallel-hdf5 -DHPCMEM_TESTS=OFF -DHPCMEM_WERROR=ON -DHDF5_PREFER_PARALLEL=ON \
-    -DCMAKE_BUILD_TYPE=Debug >/dev/null
-cmake --build build/parallel-hdf5 --parallel "$(nproc)" >/dev/null
+echo "tests: building with the sanitizers, and against parallel HDF5" >&2
+cmake -S . -B build/sanitized -DHPCMEM_SANITIZE=ON -DHPCMEM_WERROR=ON -DHDF5_PREFER_PARALLEL=ON \
+    >/dev/null
+cmake --build build/sanitized --parallel "$(nproc)" >/dev/null
 
-cd build
-HPCMEM_OTHER_BUILD=$PWD/parallel-hdf5/hpcmem ctest --output-on-failure --parallel "$(nproc)"
+run_tests() {
+    (cd "$1" && ctest --output-on-failure --parallel "$(nproc)")
+}
+run_tests build
+HPCMEM_OTHER_BUILD=$PWD/build/hpcmem run_tests build/sanitized

@@ -29,12 +29,12 @@ struct launch launch_from_environment(void)
 {
     for (size_t i = 0; i < COUNT_OF(conventions); i++) {
         const struct convention *names = &conventions[i];
-        struct launch launch = {.launched = true};
+        struct launch launch = {.launched = true,
+                                .offers_pmi = !text_equal(names->rank, "SLURM_PROCID")};
         if (!text_to_u64(variable(names->rank), &launch.rank))
             continue;
         /* A batch script has SLURM_PROCID too, but it is not a task of a step. */
-        if (!text_to_u64(variable(names->size), &launch.size) &&
-            text_equal(names->rank, "SLURM_PROCID"))
+        if (!text_to_u64(variable(names->size), &launch.size) && !launch.offers_pmi)
             continue;
         snprintf(launch.job, sizeof launch.job, "%s.%s", variable(names->job),
                  variable(names->step));

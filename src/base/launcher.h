@@ -7,6 +7,7 @@
 
 struct launch {
     bool launched;
+    bool offers_pmi; /* an interface through which MPI finds the other ranks */
     uint64_t rank;
     uint64_t size; /* 0 if the launcher does not say */
     char job[256]; /* the same on all ranks of one launch; may be empty */

@@ -170,6 +170,11 @@ struct team mpi_team_join(void)
     if (launch.size == 1)
         return TEAM_OF_ONE;
 
+#ifdef OPEN_MPI
+    /* Here it would abort in every copy, at length. */
+    if (!launch.offers_pmi)
+        refuse_lone_copies(launch);
+#endif
     int rank;
     MPI_Init(NULL, NULL);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);

@@ -110,7 +110,13 @@ class Case(unittest.TestCase):
 
     @staticmethod
     def command(ranks):
-        return ["mpirun", "-n", ranks, HPCMEM] if ranks > 1 else [HPCMEM]
+        if ranks == 1:
+            return [HPCMEM]
+        if not IS_SANITIZED:
+            return ["mpirun", "-n", ranks, HPCMEM]
+        # Sanitized ranks start slowly, and Open MPI leaks from libraries that it has unloaded.
+        options = os.environ["ASAN_OPTIONS"] + ":detect_leaks=0"
+        return ["mpirun", "-n", min(ranks, 9), "-x", f"ASAN_OPTIONS={options}", HPCMEM]
 
     def fresh_path(self):
         return Path(tempfile.mkdtemp(dir=self.dir)) / "out"
