@@ -41,7 +41,7 @@ add_library(hpcmem_core STATIC ${sources} ${web_page})
 target_include_directories(hpcmem_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(hpcmem_core PUBLIC HPCMEM_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(hpcmem_core PRIVATE HPCMEM_RUNTIME_FOLDER="${HPCMEM_RUNTIME_FOLDER}")
-target_include_directories(hpcmem_core SYSTEM PRIVATE ${HDF5_C_INCLUDE_DIRS})
+target_include_directories(hpcmem_core SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(hpcmem_core PUBLIC
   ${HDF5_C_LIBRARIES} MPI::MPI_C LibXml2::LibXml2
   Capstone Deflate Dw Elf Iberty Isal Lz4 Zip Zstd Zydis m)

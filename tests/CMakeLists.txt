@@ -10,10 +10,14 @@ add_subdirectory(fuzz)
 # The tests and the benchmark compile these themselves. This target has them checked and linted.
 file(GLOB traced_sources CONFIGURE_DEPENDS
   programs/*.c benchmark/*.c benchmark/workloads/*.c ../jobs/examples/*.c)
+list(FILTER traced_sources EXCLUDE REGEX "/floor\\.c$")
 add_library(traced_programs OBJECT ${traced_sources})
 find_package(MPI REQUIRED COMPONENTS C)
 target_link_libraries(traced_programs PRIVATE MPI::MPI_C)
 target_compile_options(traced_programs PRIVATE -fopenmp)
+
+add_executable(floor benchmark/floor.c)
+target_link_libraries(floor PRIVATE hpcmem_core)
 
 foreach(candidate python3 /usr/bin/python3)
   execute_process(COMMAND ${candidate} -c "import h5py, selenium, yaml" RESULT_VARIABLE status ERROR_QUIET)

@@ -35,15 +35,8 @@ void u64_array_make_set(struct u64_array *array)
 
 size_t count_at_or_below(const void *items, size_t count, size_t item_size, uint64_t key)
 {
-    size_t low = 0;
-    size_t high = count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        const uint64_t *leading = (const void *)((const char *)items + middle * item_size);
-        if (*leading <= key)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const char *bytes = items;
+    size_t below;
+    COUNT_LEADING(below, count, i, *(const uint64_t *)(const void *)(bytes + i * item_size) <= key);
+    return below;
 }

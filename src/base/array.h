@@ -58,6 +58,20 @@ void array_sort(void *items, size_t count, size_t size, int (*compare)(const voi
 /* Sorts and drops repeats. */
 void u64_array_make_set(struct u64_array *array);
 
+/* A binary search. `condition`, of the variable `index`, holds for the first few of `count` items
+ * and not for the rest. Sets `result` to how many those are. */
+#define COUNT_LEADING(result, count, index, condition) \
+    do { \
+        (result) = 0; \
+        for (size_t search_end = (count); (result) < search_end;) { \
+            size_t index = (result) + (search_end - (result)) / 2; \
+            if (condition) \
+                (result) = (index) + 1; \
+            else \
+                search_end = index; \
+        } \
+    } while (0)
+
 /* In items sorted by a uint64_t first member: how many have that member at or below `key`. */
 size_t count_at_or_below(const void *items, size_t count, size_t item_size, uint64_t key);
 

@@ -85,14 +85,8 @@ static void search_tree(struct search_folder *folder, const char *name, struct t
         folder->listed = true;
     }
     char *const *files = folder->files.items;
-    size_t low = 0;
-    for (size_t high = folder->files.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (strcmp(path_base_name(files[middle]), name) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    COUNT_LEADING(low, folder->files.count, i, strcmp(path_base_name(files[i]), name) < 0);
     for (; low < folder->files.count && text_equal(path_base_name(files[low]), name); low++)
         add_if_file(found, files[low]);
 }

@@ -1,5 +1,6 @@
 #include "base/share.h"
 
+#include "base/array.h"
 #include "base/number.h"
 
 uint32_t share_owner(const struct share *share, uint64_t piece)
@@ -11,14 +12,7 @@ uint32_t share_owner(const struct share *share, uint64_t piece)
 
 uint64_t share_first_piece(const struct share *share, uint32_t rank)
 {
-    uint64_t low = 0;
-    uint64_t high = share->pieces;
-    while (low < high) {
-        uint64_t middle = low + (high - low) / 2;
-        if (share_owner(share, middle) < rank)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint64_t first;
+    COUNT_LEADING(first, share->pieces, piece, share_owner(share, piece) < rank);
+    return first;
 }

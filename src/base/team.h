@@ -23,6 +23,7 @@ struct transport {
     /* One sum at a time can run in the background, in place. */
     void (*start_sum)(uint64_t *values, size_t count);
     bool (*finish_sum)(bool wait);
+    uint64_t (*bytes_sent)(void); /* so far; what many ranks receive counts once */
 };
 
 struct team {

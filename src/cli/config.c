@@ -2,6 +2,7 @@
 
 #include "base/xml_reader.h"
 #include "cli/mathml.h"
+#include "cli/option_values.h"
 #include "cli/options.h"
 
 #include <string.h>

@@ -47,7 +47,4 @@ const struct option_spec *option_named(const char *name);
 bool option_apply(const struct option_spec *option, struct job *job, const char *value,
                   struct error *error);
 
-/* Checks the formula's syntax, and adds a copy of the derivation to the job. */
-bool job_add_derivation(struct job *job, struct derivation derivation, struct error *error);
-
 #endif

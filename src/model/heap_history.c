@@ -102,15 +102,10 @@ uint64_t heap_change_position(const struct heap_history *history, const struct h
     /* The thread's first stretch that follows the change's; on equal times the lower thread leads.
      */
     const struct thread_clock *clock = &history->clocks.items[thread];
-    size_t low = 0;
-    for (size_t high = clock->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        uint64_t time = clock->items[middle].time;
-        if (time < change->time || (time == change->time && thread < change->thread))
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low;
+    COUNT_LEADING(low, clock->count, i,
+                  clock->items[i].time < change->time ||
+                      (clock->items[i].time == change->time && thread < change->thread));
     if (low == 0)
         return 0;
     return low < clock->count ? clock->items[low].position : NO_VALUE;

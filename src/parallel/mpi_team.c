@@ -19,6 +19,7 @@ enum { LARGEST_MESSAGE = 1 << 30, TAG = 1 };
 #endif
 
 static MPI_Request background_sum = MPI_REQUEST_NULL;
+static uint64_t sent;
 
 static int mpi_count(uint64_t count)
 {
@@ -34,6 +35,13 @@ static size_t world_size(void)
     return (size_t)size;
 }
 
+static uint32_t world_rank(void)
+{
+    int rank;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    return (uint32_t)rank;
+}
+
 static int piece_size(size_t size, size_t done)
 {
     return mpi_count(min_u64(size - done, LARGEST_MESSAGE));
@@ -42,12 +50,14 @@ static int piece_size(size_t size, size_t done)
 static void combine(uint64_t *values, size_t count, enum team_operation operation)
 {
     MPI_Op operations[] = {[TEAM_SUM] = MPI_SUM, [TEAM_MIN] = MPI_MIN, [TEAM_MAX] = MPI_MAX};
+    sent += count * sizeof *values;
     MPI_Allreduce(MPI_IN_PLACE, values, mpi_count(count), MPI_UINT64_T, operations[operation],
                   MPI_COMM_WORLD);
 }
 
 static void broadcast(void *bytes, size_t size, uint32_t root)
 {
+    sent += root == world_rank() ? size : 0;
     for (size_t done = 0; done < size; done += LARGEST_MESSAGE)
         MPI_Bcast((char *)bytes + done, piece_size(size, done), MPI_BYTE, (int)root,
                   MPI_COMM_WORLD);
@@ -55,6 +65,7 @@ static void broadcast(void *bytes, size_t size, uint32_t root)
 
 static void send_bytes(const void *bytes, size_t size, uint32_t to)
 {
+    sent += size;
     for (size_t done = 0; done < size; done += LARGEST_MESSAGE)
         MPI_Ssend((const char *)bytes + done, piece_size(size, done), MPI_BYTE, (int)to, TAG,
                   MPI_COMM_WORLD);
@@ -93,6 +104,7 @@ static void exchange(const struct buffer *outgoing, struct buffer *incoming)
         send_offsets[rank] = mpi_count(joined.count);
         buffer_append(&joined, outgoing[rank].items, outgoing[rank].count);
     }
+    sent += joined.count;
     MPI_Alltoall(send_sizes, 1, MPI_INT, receive_sizes, 1, MPI_INT, MPI_COMM_WORLD);
     int *receive_offsets = place_pieces(receive_sizes, incoming);
     MPI_Alltoallv(joined.items, send_sizes, send_offsets, MPI_BYTE, incoming->items, receive_sizes,
@@ -106,6 +118,7 @@ static void exchange(const struct buffer *outgoing, struct buffer *incoming)
 
 static void gather_all(const struct buffer *mine, struct buffer *all)
 {
+    sent += mine->count;
     int my_size = mpi_count(mine->count);
     int *sizes = allocate(world_size(), sizeof *sizes);
     MPI_Allgather(&my_size, 1, MPI_INT, sizes, 1, MPI_INT, MPI_COMM_WORLD);
@@ -133,6 +146,11 @@ static bool finish_sum(bool wait)
     return finished;
 }
 
+static uint64_t bytes_sent(void)
+{
+    return sent;
+}
+
 static const struct transport mpi_transport = {
     .combine = combine,
     .broadcast = broadcast,
@@ -142,6 +160,7 @@ static const struct transport mpi_transport = {
     .gather_all = gather_all,
     .start_sum = start_sum,
     .finish_sum = finish_sum,
+    .bytes_sent = bytes_sent,
 };
 
 static uint32_t count_ranks_on_node(void)
@@ -175,14 +194,12 @@ struct team mpi_team_join(void)
     if (!launch.offers_pmi)
         refuse_lone_copies(launch);
 #endif
-    int rank;
     MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     if (world_size() == 1 && launch.size > 1) {
         MPI_Finalize();
         refuse_lone_copies(launch);
     }
-    return (struct team){(uint32_t)rank, (uint32_t)world_size(), count_ranks_on_node(),
+    return (struct team){world_rank(), (uint32_t)world_size(), count_ranks_on_node(),
                          &mpi_transport};
 }
 

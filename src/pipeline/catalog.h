@@ -5,8 +5,6 @@
 #include "model/results.h"
 #include "model/run.h"
 
-#include <stdio.h>
-
 /* Collective. Ranks share out the parts' headers, so that none opens them all.
  * The first `doubted` parts are read whole, and left out if they are damaged or have gaps between
  * them. The run needs run_free even after a failure. */
@@ -15,8 +13,5 @@ bool catalog_read(struct run *run, const struct text_list *parts, size_t doubted
 
 /* The tables "modules" and "processes", and notes on what the traces lack. */
 void catalog_publish(const struct run *run, struct results *results);
-
-/* A description for people. With `with_processes`, each is listed. */
-void catalog_print(const struct run *run, const char *name, bool with_processes, FILE *stream);
 
 #endif

@@ -77,15 +77,9 @@ static void load_piece(struct chunk_reader *reader, const struct slice_piece *pi
 
 static size_t first_piece_of(const struct slice *slice, uint32_t process)
 {
-    size_t low = 0;
-    for (size_t high = slice->pieces.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (slice->pieces.items[middle].segment->process < process)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    size_t first;
+    COUNT_LEADING(first, slice->pieces.count, i, slice->pieces.items[i].segment->process < process);
+    return first;
 }
 
 bool chunk_reader_load(struct chunk_reader *reader, const struct slice *slice, uint32_t process,

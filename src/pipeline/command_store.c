@@ -1,5 +1,6 @@
 /* `import` and `info`. */
 #include "pipeline/catalog.h"
+#include "pipeline/catalog_text.h"
 #include "pipeline/destination.h"
 #include "pipeline/import_traces.h"
 #include "pipeline/memory_plan.h"

@@ -40,10 +40,12 @@ void timings_print(const struct timings *timings, const struct team *team)
     };
     if (team_is_root(team))
         fprintf(stderr, "Across %u rank%s\n  %-22s %10s %10s %10s\n", team->size,
-                team->size == 1 ? "" : "s", "", "min", "mean", "max");
+                plural_ending(team->size), "", "min", "mean", "max");
     for (size_t phase = 0; phase < PHASE_COUNT; phase++)
         print_spread(team, names[phase], timings->microseconds[phase], 1e6);
     print_spread(team, "references (millions)", timings->references, 1e6);
+    print_spread(team, "sent to ranks (MiB)", team->transport ? team->transport->bytes_sent() : 0,
+                 1 << 20);
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
     print_spread(team, "peak memory (MiB)", (uint64_t)usage.ru_maxrss, 1024);

@@ -3,7 +3,6 @@
 #include "profile/labels.h"
 #include "profile/objects.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* What the findings count: D1 misses if there are any, or else accesses, or else the cost. */
@@ -107,46 +106,6 @@ static void find_object(struct profile *profile, const struct basis *basis,
     free(phrase);
 }
 
-static char *describe_false_sharing(const struct profile *profile, const uint64_t *line,
-                                    const uint64_t *site)
-{
-    char *phrase = object_phrase(profile, site + SHARER_OBJECT);
-    char *label = scope_label(&profile->tree,
-                              profile_line_of(profile, site[SHARER_MODULE], site[SHARER_CODE]));
-    char *text =
-        text_format("False sharing on %s: %" PRIu64 " threads use different bytes of the line "
-                    "0x%" PRIx64 " in process %" PRIu64 ", with %s writes, as at %s. "
-                    "Give each thread a line of its own.",
-                    phrase, line[SHARING_THREADS], line[SHARING_ADDRESS], line[SHARING_PROCESS],
-                    format_count(line[SHARING_WRITES]).text, label);
-    free(label);
-    free(phrase);
-    return text;
-}
-
-static void find_false_sharing(struct profile *profile, struct error *error)
-{
-    struct table sites = reduced_load(profile->reduced, "sharing_sites", NO_VALUE, error);
-    uint64_t watched = sites.rows ? table_row(&sites, sites.rows - 1)[SHARER_LINE] + 1 : 0;
-    struct table lines = reduced_load(profile->reduced, "sharing", watched, error);
-    const uint64_t *writer = NULL; /* the busiest on the first falsely shared line */
-    for (size_t i = 0; i < sites.rows; i++) {
-        const uint64_t *site = table_row(&sites, i);
-        if (site[SHARER_LINE] >= lines.rows || (writer && site[SHARER_LINE] != writer[SHARER_LINE]))
-            break;
-        if (table_row(&lines, site[SHARER_LINE])[SHARING_KIND] == 0 &&
-            is_in_focus(profile,
-                        profile_line_of(profile, site[SHARER_MODULE], site[SHARER_CODE])) &&
-            (!writer || site[SHARER_WRITES] > writer[SHARER_WRITES]))
-            writer = site;
-    }
-    if (writer)
-        ARRAY_PUSH(&profile->findings,
-                   describe_false_sharing(profile, table_row(&lines, writer[SHARER_LINE]), writer));
-    table_free(&lines);
-    table_free(&sites);
-}
-
 static struct basis choose_basis(const struct profile *profile)
 {
     const struct metric *misses = metrics_find_additive(&profile->metrics, "d1_misses");
@@ -175,12 +134,11 @@ static void keep_uses_in_focus(const struct profile *profile, const struct basis
 void profile_add_findings(struct profile *profile, struct error *error)
 {
     struct table uses = profile_add_objects(profile, error);
-    profile_add_sharers(profile, error);
     struct basis basis = choose_basis(profile);
     keep_uses_in_focus(profile, &basis, &uses);
     find_loop(profile, &basis, &uses);
     find_object(profile, &basis, &uses);
-    find_false_sharing(profile, error);
+    profile_add_sharers(profile, error);
     profile_find_imbalance(profile, error);
     table_free(&uses);
 }

@@ -20,7 +20,7 @@ static struct table create_table(const struct u32_array *metrics)
 {
     char *declaration = text_copy("thread node");
     for (size_t m = 0; m < metrics->count; m++)
-        text_append(&declaration, " value%zu", m);
+        text_append(&declaration, " value");
     struct table table = table_create("", "", declaration);
     free(declaration);
     return table;
@@ -44,6 +44,36 @@ struct table own_costs_of_all(const struct profile *profile, const struct u32_ar
         }
     }
     return table;
+}
+
+static void add_line_to(struct table *costs, uint32_t holder, uint32_t line,
+                        const struct profile *profile, const struct u32_array *metrics)
+{
+    for (size_t m = 0; m < metrics->count; m++)
+        if (metric_is_inherited(profile, metrics->items[m]))
+            table_row(costs, holder)[OWN_KEYS + m] += table_row(costs, line)[OWN_KEYS + m];
+}
+
+struct table exclusive_costs(const struct profile *profile, const struct u32_array *metrics)
+{
+    const struct view_node *nodes = profile->view.nodes.items;
+    const struct scope *scopes = profile->tree.scopes.items;
+    struct table costs = own_costs_of_all(profile, metrics);
+    for (uint32_t node = 1; node < costs.rows; node++) {
+        for (size_t m = 0; m < metrics->count; m++)
+            if (!metric_is_inherited(profile, metrics->items[m]))
+                table_row(&costs, 0)[OWN_KEYS + m] += table_row(&costs, node)[OWN_KEYS + m];
+        if (nodes[node].is_call || scopes[nodes[node].scope].kind != SCOPE_LINE)
+            continue;
+
+        uint32_t function = nodes[node].parent;
+        while (function != 0 && !(KIND_BIT(scopes[nodes[function].scope].kind) & FUNCTION_KINDS))
+            function = nodes[function].parent;
+        add_line_to(&costs, nodes[node].parent, node, profile, metrics);
+        if (function != 0 && function != nodes[node].parent)
+            add_line_to(&costs, function, node, profile, metrics);
+    }
+    return costs;
 }
 
 struct table own_costs_by_thread(const struct profile *profile, const struct u32_array *metrics,

@@ -19,6 +19,10 @@ struct table own_costs_of_all(const struct profile *profile, const struct u32_ar
 struct table own_costs_by_thread(const struct profile *profile, const struct u32_array *metrics,
                                  struct error *error);
 
+/* As own_costs_of_all, but as hpcviewer defines exclusive cost: a loop has that of its own lines,
+ * and a function that of its loops too. The root has the sum of a metric that is not inherited. */
+struct table exclusive_costs(const struct profile *profile, const struct u32_array *metrics);
+
 static inline bool metric_is_inherited(const struct profile *profile, uint32_t metric)
 {
     return profile->metrics.items[metric].holder == HELD_BY_ALL;

@@ -1,6 +1,10 @@
-/* The table "sharing_threads": what each contending thread does in each top shared line. */
+/* The table "sharing_threads": what each contending thread does in each top shared line.
+ * The first that is falsely shared is also a finding. */
+#include "profile/focus.h"
 #include "profile/labels.h"
 #include "profile/objects.h"
+
+#include <inttypes.h>
 
 enum { NAMED_PLACES = 3 };
 
@@ -80,6 +84,43 @@ static void add_site(const struct profile *profile, struct sharer *sharer, const
                accesses);
 }
 
+static char *describe_false_sharing(const struct profile *profile, const uint64_t *line,
+                                    const uint64_t *site)
+{
+    char *phrase = object_phrase(profile, site + SHARER_OBJECT);
+    char *label = scope_label(&profile->tree,
+                              profile_line_of(profile, site[SHARER_MODULE], site[SHARER_CODE]));
+    char *text =
+        text_format("False sharing on %s: %" PRIu64 " threads use different bytes of the line "
+                    "0x%" PRIx64 " in process %" PRIu64 ", with %s writes, as at %s. "
+                    "Give each thread a line of its own.",
+                    phrase, line[SHARING_THREADS], line[SHARING_ADDRESS], line[SHARING_PROCESS],
+                    format_count(line[SHARING_WRITES]).text, label);
+    free(label);
+    free(phrase);
+    return text;
+}
+
+static void find_false_sharing(struct profile *profile, const struct table *sites,
+                               const struct table *lines)
+{
+    const uint64_t *writer = NULL; /* the busiest on the first falsely shared line */
+    for (size_t i = 0; i < sites->rows; i++) {
+        const uint64_t *site = table_row(sites, i);
+        if (site[SHARER_LINE] >= lines->rows ||
+            (writer && site[SHARER_LINE] != writer[SHARER_LINE]))
+            break;
+        if (table_row(lines, site[SHARER_LINE])[SHARING_KIND] == 0 &&
+            is_in_focus(profile,
+                        profile_line_of(profile, site[SHARER_MODULE], site[SHARER_CODE])) &&
+            (!writer || site[SHARER_WRITES] > writer[SHARER_WRITES]))
+            writer = site;
+    }
+    if (writer)
+        ARRAY_PUSH(&profile->findings,
+                   describe_false_sharing(profile, table_row(lines, writer[SHARER_LINE]), writer));
+}
+
 void profile_add_sharers(struct profile *profile, struct error *error)
 {
     if (!reduced_find(profile->reduced, "sharing_sites"))
@@ -109,6 +150,7 @@ void profile_add_sharers(struct profile *profile, struct error *error)
     }
     end_sharer(profile, &sharer, &table);
     reduced_add_table(profile->reduced, table);
+    find_false_sharing(profile, &sites, &lines);
     table_free(&lines);
     table_free(&sites);
 }

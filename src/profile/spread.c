@@ -2,6 +2,7 @@
  *
  * A scope's spread cannot be had from its sites' spreads, so each thread's sites are summed up the
  * tree first. Threads stream by one at a time: memory follows the scopes, not the threads. */
+#include "profile/own_costs.h"
 #include "profile/profile.h"
 
 #include <math.h>
@@ -276,9 +277,7 @@ bool profile_spread(struct profile *profile, const struct metric_request *reques
                     profile->reduced->path);
 
     struct spreader spreader = {.profile = profile, .wants_spread = request->wants_spread};
-    for (uint32_t i = 0; i < profile->metrics.count; i++)
-        if (profile->metrics.items[i].weights)
-            ARRAY_PUSH(&spreader.additive, i);
+    spreader.additive = summed_metrics(profile);
     find_populations(&spreader);
     if (!request->wants_threads || add_thread_metrics(&spreader, error))
         run_spreader(&spreader, table, error);

@@ -64,30 +64,21 @@ static void order_nodes(struct view *view, const struct scope_tree *tree)
     uint32_t *places = allocate(tree->scopes.count, sizeof *places);
     for (uint32_t place = 0; place < tree->scopes.count; place++)
         places[scopes[place]] = place;
-    size_t count = view->nodes.count;
-    uint32_t *sizes = allocate(count, sizeof *sizes); /* of the subtrees, without their roots */
-    struct table children = table_create("", "", "parent is_call place callee node");
-    for (size_t i = count; i-- > 1;) {
+    struct table sorted = table_create("", "", "parent is_call place callee node");
+    for (size_t i = 1; i < view->nodes.count; i++) {
         const struct view_node *node = &view->nodes.items[i];
-        sizes[node->parent] += sizes[i] + 1;
         uint32_t callee = node->is_call ? places[node[1].scope] : 0;
-        table_add(&children,
+        table_add(&sorted,
                   (uint64_t[]){node->parent, node->is_call, places[node->scope], callee, i});
     }
-    table_sort(&children, order_by_keys(NODE));
+    table_sort(&sorted, order_by_keys(NODE));
 
-    uint32_t *next = allocate(count, sizeof *next); /* the place of a node's next child */
-    view->order = allocate(count, sizeof *view->order);
-    next[0] = 1;
-    for (size_t i = 0; i < children.rows; i++) {
-        const uint64_t *child = table_row(&children, i);
-        view->order[next[child[PARENT]]] = (uint32_t)child[NODE];
-        next[child[NODE]] = next[child[PARENT]] + 1;
-        next[child[PARENT]] += sizes[child[NODE]] + 1;
-    }
-    table_free(&children);
-    free(next);
-    free(sizes);
+    uint32_t *children = allocate(sorted.rows, sizeof *children);
+    for (size_t i = 0; i < sorted.rows; i++)
+        children[i] = (uint32_t)table_row(&sorted, i)[NODE];
+    view->order = tree_preorder(TREE_LINKS(&view->nodes), children);
+    free(children);
+    table_free(&sorted);
     free(places);
     free(scopes);
 }
@@ -106,40 +97,9 @@ void profile_build_view(struct profile *profile, struct error *error)
     order_nodes(view, &profile->tree);
 }
 
-void view_walk(const struct view *view, scope_visitor *visit, void *context)
+void view_walk(const struct view *view, tree_visitor *visit, void *context)
 {
-    uint32_t open = 0;
-    for (size_t place = 1; place <= view->nodes.count; place++) {
-        uint32_t node = place < view->nodes.count ? view->order[place] : 0;
-        for (; open != (node ? view->nodes.items[node].parent : 0);
-             open = view->nodes.items[open].parent)
-            visit(context, open, false);
-        if (node)
-            visit(context, node, true);
-        open = node;
-    }
-}
-
-uint64_t *view_exclusive(const struct view *view, const struct scope_tree *tree,
-                         const struct metrics *metrics, size_t metric)
-{
-    const struct view_node *nodes = view->nodes.items;
-    const uint64_t *cells = view->cells[metric];
-    bool is_additive = metrics->items[metric].holder == HELD_BY_ALL;
-    uint64_t *values = allocate(view->nodes.count, sizeof *values);
-    for (uint32_t i = 0; i < view->nodes.count; i++) {
-        if (nodes[i].is_call || cells[i] == NO_VALUE ||
-            (is_additive && tree->scopes.items[nodes[i].scope].kind != SCOPE_LINE))
-            continue;
-        values[i] = cells[i];
-        uint32_t holder = is_additive ? nodes[i].parent : 0;
-        values[holder] += values[i];
-        while (holder && !(KIND_BIT(tree->scopes.items[nodes[holder].scope].kind) & FUNCTION_KINDS))
-            holder = nodes[holder].parent;
-        if (holder && holder != nodes[i].parent)
-            values[holder] += values[i];
-    }
-    return values;
+    tree_walk(TREE_LINKS(&view->nodes), view->order, visit, context);
 }
 
 uint32_t view_caller(const struct view *view, const struct scope_tree *tree, uint32_t node)

@@ -39,12 +39,7 @@ uint32_t view_descend(struct view *view, const struct scope_tree *tree, uint32_t
                       uint32_t scope);
 
 /* Enters and leaves every node but the root, in order. */
-void view_walk(const struct view *view, scope_visitor *visit, void *context);
-
-/* As hpcviewer defines it: a loop has its own lines, and a function those of its loops too.
- * By node; the caller frees. */
-uint64_t *view_exclusive(const struct view *view, const struct scope_tree *tree,
-                         const struct metrics *metrics, size_t metric);
+void view_walk(const struct view *view, tree_visitor *visit, void *context);
 
 static inline bool view_is_function(const struct view *view, const struct scope_tree *tree,
                                     uint32_t node)

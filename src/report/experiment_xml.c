@@ -1,5 +1,6 @@
 /* experiment.xml for hpcviewer, and the sources that it shows. xml/experiment.xsd describes it.
  * hpcviewer reads some attributes by position, so their order here matters. */
+#include "profile/own_costs.h"
 #include "report/metric_db.h"
 #include "report/report.h"
 
@@ -9,7 +10,7 @@ struct xml_writer {
     const struct profile *profile;
     FILE *stream;
     struct u32_array stored;    /* the metrics whose values are written, in column order */
-    uint64_t **exclusive;       /* by stored metric and node */
+    struct table exclusive;     /* a row for each node */
     struct pair_map table_ids;  /* by table, and scope or string */
     struct pair_map static_ids; /* by kind and scope */
     uint64_t next_id;           /* for table rows and static ids alike */
@@ -139,12 +140,13 @@ static void write_metric_table(struct xml_writer *writer)
 
 static void write_values(const struct xml_writer *writer, uint32_t node, bool with_exclusive)
 {
+    const uint64_t *exclusive = table_row(&writer->exclusive, node) + OWN_KEYS;
     for (size_t i = 0; i < writer->stored.count; i++) {
         uint64_t values[] = {writer->profile->view.cells[writer->stored.items[i]][node],
-                             with_exclusive ? writer->exclusive[i][node] : 0};
+                             with_exclusive ? exclusive[i] : 0};
         /* A column without a total starts hidden. */
         if (values[0] == NO_VALUE)
-            values[0] = node == 0 ? writer->exclusive[i][0] : 0;
+            values[0] = node == 0 ? exclusive[i] : 0;
         for (size_t side = 0; side < COUNT_OF(values); side++)
             if (values[side])
                 fprintf(writer->stream, "<M n=\"%zu\" v=\"%" PRIu64 "\"/>", 2 * i + side,
@@ -283,18 +285,12 @@ bool write_experiment_xml(const struct report *report, struct error *error)
                                 .next_id = 2,
                                 .has_metric_db = metric_db_fits(profile)};
     ARRAY_PUSH(&writer.nodes, (struct xml_node){0});
-    writer.exclusive = allocate(profile->metrics.count, sizeof *writer.exclusive);
-    for (uint32_t i = 0; i < profile->metrics.count; i++) {
-        if (!metric_is_sum(&profile->metrics.items[i]))
-            continue;
-        writer.exclusive[writer.stored.count] =
-            view_exclusive(&profile->view, &profile->tree, &profile->metrics, i);
-        ARRAY_PUSH(&writer.stored, i);
-    }
+    for (uint32_t i = 0; i < profile->metrics.count; i++)
+        if (metric_is_sum(&profile->metrics.items[i]))
+            ARRAY_PUSH(&writer.stored, i);
+    writer.exclusive = exclusive_costs(profile, &writer.stored);
     write_document(&writer);
-    for (size_t i = 0; i < writer.stored.count; i++)
-        free(writer.exclusive[i]);
-    free(writer.exclusive);
+    table_free(&writer.exclusive);
     free(writer.stored.items);
     pair_map_free(&writer.table_ids);
     pair_map_free(&writer.static_ids);

@@ -84,9 +84,10 @@ static void print_totals(const struct profile *profile, FILE *stream, struct err
                 format_count(find_total(profile, &totals, "icache_lines")).text,
                 format_count(find_total(profile, &totals, "dcache_lines")).text);
     if (has_trace && find_total(profile, &totals, "regions") != NO_VALUE)
-        fprintf(stream, "  %s live in %s regions that span %s\n",
+        fprintf(stream, "  %s live in %s region%s, spanning %s\n",
                 format_size(find_total(profile, &totals, "live_bytes")).text,
                 format_count(find_total(profile, &totals, "regions")).text,
+                plural_ending(find_total(profile, &totals, "regions")),
                 format_size(find_total(profile, &totals, "spanned_bytes")).text);
     table_free(&totals);
 }

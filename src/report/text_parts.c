@@ -12,10 +12,10 @@ void print_heading(const struct profile *profile, FILE *stream)
     write_plain_text(stream, profile->title);
     const struct reduced_table *jvms = reduced_find(profile->reduced, "jvms");
     if (jvms && jvms->rows == processes)
-        fprintf(stream, ": %s JVM%s\n", format_count(processes).text, processes == 1 ? "" : "s");
+        fprintf(stream, ": %s JVM%s\n", format_count(processes).text, plural_ending(processes));
     else
         fprintf(stream, ": %s process%s, %s thread%s\n", format_count(processes).text,
-                processes == 1 ? "" : "es", format_count(threads).text, threads == 1 ? "" : "s");
+                processes == 1 ? "" : "es", format_count(threads).text, plural_ending(threads));
 }
 
 static void print_paragraph(const char *paragraph, FILE *stream)

@@ -127,46 +127,27 @@ static int compare_siblings(const void *left, const void *right)
 uint32_t *scope_tree_preorder(const struct scope_tree *tree, const double *weights)
 {
     const struct scope *scopes = tree->scopes.items;
-    size_t count = tree->scopes.count;
+    size_t count = tree->scopes.count - 1;
     struct sibling *siblings = allocate(count, sizeof *siblings);
-    uint32_t *sizes = allocate(count, sizeof *sizes);
-    for (size_t i = count; i-- > 1;) {
-        siblings[i] = (struct sibling){&scopes[i], weights ? weights[i] : 0};
-        sizes[scopes[i].parent] += ++sizes[i];
-    }
-    array_sort(siblings + 1, count - 1, sizeof *siblings, compare_siblings);
+    for (size_t i = 0; i < count; i++)
+        siblings[i] = (struct sibling){&scopes[i + 1], weights ? weights[i + 1] : 0};
+    array_sort(siblings, count, sizeof *siblings, compare_siblings);
 
-    /* Siblings come by parent, and parents precede children, so each parent is placed in time. */
-    uint32_t *next_place = allocate(count, sizeof *next_place);
-    uint32_t *order = allocate(count, sizeof *order);
-    next_place[0] = 1;
-    for (size_t i = 1; i < count; i++) {
-        uint32_t number = (uint32_t)(siblings[i].scope - scopes);
-        uint32_t place = next_place[scopes[number].parent];
-        order[place] = number;
-        next_place[number] = place + 1;
-        next_place[scopes[number].parent] += sizes[number];
-    }
-    free(next_place);
-    free(sizes);
+    uint32_t *children = allocate(count, sizeof *children);
+    for (size_t i = 0; i < count; i++)
+        children[i] = (uint32_t)(siblings[i].scope - scopes);
+    uint32_t *order = tree_preorder(TREE_LINKS(&tree->scopes), children);
+    free(children);
     free(siblings);
     return order;
 }
 
-void scope_tree_walk(const struct scope_tree *tree, scope_visitor *visit, void *context)
+void scope_tree_walk(const struct scope_tree *tree, tree_visitor *visit, void *context)
 {
     uint32_t *order = scope_tree_preorder(tree, NULL);
-    uint32_t open = NO_INDEX;
-    for (size_t place = 0; place <= tree->scopes.count; place++) {
-        bool is_end = place == tree->scopes.count;
-        uint32_t parent = is_end ? NO_INDEX : tree->scopes.items[order[place]].parent;
-        for (; open != parent; open = tree->scopes.items[open].parent)
-            visit(context, open, false);
-        if (!is_end) {
-            open = order[place];
-            visit(context, open, true);
-        }
-    }
+    visit(context, 0, true);
+    tree_walk(TREE_LINKS(&tree->scopes), order, visit, context);
+    visit(context, 0, false);
     free(order);
 }
 

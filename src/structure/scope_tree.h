@@ -6,6 +6,7 @@
 #include "base/buffer.h"
 #include "base/number.h"
 #include "base/string_pool.h"
+#include "base/tree_order.h"
 
 #define UNKNOWN_FILE "<unknown file>"
 #define UNKNOWN_FUNCTION "<unknown procedure>"
@@ -72,8 +73,7 @@ int compare_sibling_scopes(const struct scope *a, const struct scope *b);
 uint32_t *scope_tree_preorder(const struct scope_tree *tree, const double *weights);
 
 /* Enters and leaves every scope, in source order. */
-typedef void scope_visitor(void *context, uint32_t scope, bool entering);
-void scope_tree_walk(const struct scope_tree *tree, scope_visitor *visit, void *context);
+void scope_tree_walk(const struct scope_tree *tree, tree_visitor *visit, void *context);
 
 /* A line has no file of its own in either XML format, so one from another file needs a wrapper. */
 static inline bool scope_is_foreign_line(const struct scope_tree *tree, const struct scope *scope)

@@ -1,111 +1,48 @@
 #!/usr/bin/env python3
 """Whole-process CPU time of hpcmem beside drmemtrace, on real traces. See doc/performance.md.
 
-With DRRUN naming DynamoRIO's drrun, missing traces are recorded and drmemtrace is the peer.
-Without it, lackey records them, and the peer is baseline.c, a plain hash map.
+With DRRUN naming DynamoRIO's drrun, drmemtrace is the peer. Without it, the peer is baseline.c, a
+plain hash map.
 """
 import argparse
-import csv
-import os
 import re
 import shutil
-import statistics
-import struct
-import subprocess
 import sys
+from dataclasses import dataclass
 from pathlib import Path
+from statistics import geometric_mean
 
-from measure import Command, Cost, measure, peak_memory
+from measure import ROOT, Command, Cost, launcher, measure, print_table, read_totals
+from real_traces import DRRUN, HERE, WORKLOADS, obtain_trace, peer_command
 
-HERE = Path(__file__).resolve().parent
-ONE_MACHINE = HERE.parents[1] / "jobs/one-machine.sh"
-EXAMPLES = HERE.parents[1] / "jobs/examples"
-DRRUN = os.environ.get("DRRUN", "")
-
-WORKLOADS: dict[str, list[str]] = {
-    "stencil": ["100", "5"],
-    "spmv": ["100000", "6"],
-    "chase": ["20", "5000000"],
-    "threaded": ["1000000", "6"],
-    "compiler": [],
-    "mpi": ["500", "4"],
+WITH_IMPORT = "import and histogram"
+ANALYSES = {
+    "histogram": ["--no-symbols", "-a", "histogram"],
+    "cache": ["--no-symbols", "-a", "cache"],
+    "reuse": ["--no-symbols", "-a", "reuse", "--reuse", "all"],
+    "default run": [],
 }
-
-# hpcmem's arguments, and the peer's.
-LOCALITY = {
-    "cache": (
-        ["-a", "cache"],
-        ["-tool", "cache_simulator", "-cores", "1", "-data_prefetcher", "none"],
-    ),
-    "reuse": (["-a", "reuse", "--reuse", "all"], ["-tool", "reuse_distance"]),
+# The other kinds of work are set against the peer's histogram.
+PEER_TOOLS = {
+    "cache": ["-tool", "cache_simulator", "-cores", "1", "-data_prefetcher", "none"],
+    "reuse": ["-tool", "reuse_distance"],
 }
-LONGER = 5
+LONGER = 10
 
 
-def build_workload(name: str, folder: Path) -> Command:
-    program = folder / f"{name}.bin"
-    if name == "mpi":
-        measure(["mpicc", "-O2", "-g", "-fopenmp", EXAMPLES / "stencil.c", "-o", program])
-        return [program, *WORKLOADS[name]]
-    if name != "compiler":
-        measure(["gcc", "-O2", "-g", "-pthread", HERE / f"workloads/{name}.c", "-o", program])
-        return [program, *WORKLOADS[name]]
-    measure(["gcc", "-E", HERE / "workloads/spmv.c", "-o", folder / "spmv.i"])
-    compiler = measure(["gcc", "-print-prog-name=cc1"]).output.strip()
-    return [compiler, "-quiet", "-O1", folder / "spmv.i", "-o", os.devnull]
+@dataclass
+class Figures:
+    cpu: float
+    peak: float
+    peer: float
+    floor: float
 
 
-def record_with_lackey(program: Command, trace: Path) -> None:
-    """Writes drmemtrace's format, so that the rest of the benchmark is the same."""
-    types = {b"I ": [10], b" L": [0], b" S": [1], b" M": [0, 1]}
-    record = struct.Struct("<HHQ").pack
-    lackey: Command = ["valgrind", "-q", "--tool=lackey", "--trace-mem=yes", *program]
-    with open(trace / "lackey.trace.gz", "wb") as file, subprocess.Popen(
-        ["gzip", "-1"], stdin=subprocess.PIPE, stdout=file
-    ) as gzip, subprocess.Popen(lackey, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as log:
-        assert gzip.stdin and log.stderr
-        gzip.stdin.write(record(25, 0, 1) + record(22, 4, 1) + record(24, 4, 1))
-        for line in log.stderr:
-            for kind in types.get(line[:2], []):
-                address, size = line[3:].split(b",")
-                gzip.stdin.write(record(kind, int(size), int(address, 16)))
-        gzip.stdin.write(record(26, 0, 0))
-
-
-def obtain_trace(name: str, folder: Path) -> Path:
-    trace = folder / (name if DRRUN else f"{name}-lackey")
-    if not trace.exists():
-        print(f"recording {name}", file=sys.stderr)
-        unfinished = folder / "unfinished"
-        shutil.rmtree(unfinished, ignore_errors=True)
-        unfinished.mkdir()
-        program = build_workload(name, folder)
-        if DRRUN:
-            traced: Command = [DRRUN, "-t", "drmemtrace", "-offline", "-outdir", unfinished, "--"]
-            if name == "mpi":
-                threads = ["env", "OMP_NUM_THREADS=2", "OMP_WAIT_POLICY=passive"]
-                first_rank: Command = ["mpirun", "-n", "1", *program, ":", "-n", "1"]
-                traced = [*threads, ONE_MACHINE, *first_rank, *traced]
-            measure([*traced, *program])
-            measure(peer_command(next(unfinished.iterdir()), ["-tool", "basic_counts"]))
-        else:
-            record_with_lackey(program, unfinished)
-        unfinished.rename(trace)
-    return next(trace.iterdir())
-
-
-def peer_command(trace: Path, tool: Command) -> Command:
-    return [DRRUN, "-t", "drmemtrace", "-indir", trace, "-jobs", "1", *tool]
-
-
-def baseline_command(trace: Path, folder: Path) -> Command:
-    measure(["gcc", "-O2", HERE / "baseline.c", "-o", folder / "baseline"])
-    return ["sh", "-c", 'gzip -dc "$0" | "$1"', trace, folder / "baseline"]
-
-
-def read_totals(result: Path) -> dict[str, int]:
-    with open(result / "tables/totals.csv", newline="") as file:
-        return {row["metric"]: int(row["value"]) for row in csv.DictReader(file)}
+@dataclass
+class TraceFigures:
+    million_references: float
+    store_percent: float
+    works: dict[str, Figures]
 
 
 def measure_peer(trace: Path, tool: Command, limit: int) -> Cost:
@@ -114,107 +51,152 @@ def measure_peer(trace: Path, tool: Command, limit: int) -> Cost:
     return measure(["sh", "-c", stopping, "sh", *peer_command(trace, tool)])
 
 
+def total_size(files: list[Path]) -> int:
+    return sum(file.stat().st_size for file in files)
+
+
 class Benchmark:
     def __init__(self, name: str, options: argparse.Namespace):
         self.options = options
         self.folder: Path = options.folder.resolve()
         self.trace = obtain_trace(name, self.folder)
+        self.files = sorted(self.trace.glob("trace/*.trace.zip")) or [self.trace]
         self.store, self.result = self.folder / "store", self.folder / "result"
 
-    def run_import(self, copies: int = 1) -> Cost:
-        """Copies of a trace in one folder are one thread that runs that many times as long."""
-        trace = self.trace
-        if copies > 1:
-            trace = self.folder / "repeated"
-            shutil.rmtree(trace, ignore_errors=True)
-            trace.mkdir()
-            source = max(
-                [self.trace, *self.trace.glob("trace/*")], key=lambda file: file.stat().st_size
-            )
-            for copy in range(copies):
-                shutil.copy(source, trace / f"{copy}.trace")
-        command: Command = [self.options.hpcmem, "import", "--force", "-o", self.store, trace]
-        return measure(command, self.options.repeats if copies == 1 else 1)
+    def run_import(self, trace: Path, repeats: int) -> Cost:
+        return measure([self.options.hpcmem, "import", "--force", "-o", self.store, trace], repeats)
 
-    def analyze(self, *arguments: str, ranks: int = 1) -> Cost:
-        launcher: Command = [ONE_MACHINE, "mpirun", "-n", str(ranks)] if ranks > 1 else []
+    def analyze(self, arguments: list[str], ranks: int = 1) -> Cost:
         common: Command = [self.options.hpcmem, "-q", "--force", "-o", self.result, self.store]
-        return measure([*launcher, *common, *arguments], self.options.repeats)
+        return measure([*launcher(ranks), *common, *arguments], self.options.repeats)
 
-    def against_peer(self) -> dict[str, float]:
-        peer = measure(
-            peer_command(self.trace, ["-tool", "histogram"])
-            if DRRUN
-            else baseline_command(self.trace, self.folder)
-        )
-        imported = self.run_import()
-        histogram = self.analyze("--no-symbols", "-a", "histogram")
+    def floor(self, files: list[Path]) -> float:
+        if files[0].suffix == ".gz":
+            return measure(["gzip", "-t", *files]).cpu
+        return measure(
+            [self.options.hpcmem.parent / "tests/floor", *files], self.options.repeats
+        ).cpu
+
+    def peer_histogram(self) -> Cost:
+        if DRRUN:
+            return measure(peer_command(self.trace, ["-tool", "histogram"]))
+        measure(["gcc", "-O2", HERE / "baseline.c", "-o", self.folder / "baseline"])
+        return measure(["sh", "-c", 'gzip -dc "$0" | "$1"', self.trace, self.folder / "baseline"])
+
+    def against_peer(self) -> TraceFigures:
+        peer = self.peer_histogram()
+        imported = self.run_import(self.trace, self.options.repeats)
+        parts = sorted(self.store.iterdir())
+        floor = self.floor(parts)
+        works = {}
+        for name, arguments in ANALYSES.items():
+            if name in PEER_TOOLS and not DRRUN:
+                continue
+            ours, theirs = self.analyze(arguments), peer
+            if name in PEER_TOOLS:
+                theirs = measure_peer(self.trace, PEER_TOOLS[name], self.options.peer_limit)
+            works[name] = Figures(ours.cpu, ours.peak, theirs.cpu, floor)
+            if name == "histogram":
+                peak, both_floors = max(ours.peak, imported.peak), floor + self.floor(self.files)
+                works[WITH_IMPORT] = Figures(ours.cpu + imported.cpu, peak, peer.cpu, both_floors)
+
         totals = read_totals(self.result)
         unique = [int(count) for count in re.findall(r"(\d+) unique cache lines", peer.output)]
         if unique != [totals["icache_lines"], totals["dcache_lines"]]:
             sys.exit(f"{self.trace}: the peer counts {unique} unique lines, unlike hpcmem")
         millions = sum(totals[metric] for metric in ("instructions", "loads", "stores")) / 1e6
-        rows = {
-            "million references": millions,
-            "histogram, peer (s)": peer.cpu,
-            "histogram (s)": histogram.cpu,
-            "import (s)": imported.cpu,
-            "**histogram (x peer)**": peer.cpu / histogram.cpu,
-            "**import and histogram (x peer)**": peer.cpu / (imported.cpu + histogram.cpu),
-            "**default run (x peer's histogram)**": peer.cpu / self.analyze().cpu,
+        return TraceFigures(millions, 100 * total_size(parts) / total_size(self.files), works)
+
+    def print_scaling(self) -> None:
+        """Copies of a trace in one folder are one thread that runs that many times as long."""
+        repeated = self.folder / "repeated"
+        shutil.rmtree(repeated, ignore_errors=True)
+        repeated.mkdir()
+        for copy in range(LONGER):
+            shutil.copy(
+                max(self.files, key=lambda file: file.stat().st_size), repeated / f"{copy}.trace"
+            )
+        self.run_import(repeated, 1)
+        shutil.rmtree(repeated)
+        costs = {
+            name: [self.analyze(ANALYSES[name], ranks) for ranks in (1, 2)] for name in ANALYSES
         }
-        for name, (arguments, tool) in LOCALITY.items():
-            ours = self.analyze("--no-symbols", *arguments)
-            rows[f"{name} (s)"] = ours.cpu
-            if DRRUN:
-                theirs = measure_peer(self.trace, tool, self.options.peer_limit)
-                rows[f"{name}, peer (s)"] = theirs.cpu
-                rows[f"**{name} (x peer)**"] = theirs.cpu / ours.cpu
-        return rows
+        print_table(
+            [
+                f"One thread, {LONGER} times as long",
+                "one rank (s)",
+                "two ranks (x one)",
+                "peak (MiB)",
+            ],
+            [(name, one.wall, one.wall / two.wall, one.peak) for name, (one, two) in costs.items()],
+        )
 
-    def peak_memory(self, arguments: list[str]) -> float:
-        return peak_memory(self.analyze("--no-symbols", "--stats", *arguments))
-
-    def scaling(self) -> dict[str, float]:
-        self.run_import()
-        short = {name: self.peak_memory(arguments) for name, (arguments, _) in LOCALITY.items()}
-        self.run_import(LONGER)
-        rows = {}
-        for name, (arguments, _) in LOCALITY.items():
-            one, two = (self.analyze("--no-symbols", *arguments, ranks=n).wall for n in (1, 2))
-            rows[f"{name}, one rank (s)"] = one
-            rows[f"**{name}, two ranks (x one)**"] = one / two
-            rows[f"{name}, peak (MiB)"] = self.peak_memory(arguments)
-            rows[f"{name}, peak on the single trace (MiB)"] = short[name]
-        return rows
+    def print_start_up(self) -> None:
+        self.run_import(ROOT / "tests/data/drmemtrace/edges_zip", 1)
+        print(f"\nThe default run on a tiny store takes {self.analyze([]).wall:.3f} s.")
 
 
-def print_table(columns: dict[str, dict[str, float]]) -> None:
-    print(f"| | {' | '.join(columns)} | geometric mean |\n|---|{'--:|' * (len(columns) + 1)}")
-    for row in next(iter(columns.values())):
-        values = [column[row] for column in columns.values()]
-        cells = [
-            f"{value:.{2 if value < 10 else 1}f}"
-            for value in values + [statistics.geometric_mean(values)]
-        ]
-        print(f"| {row} | {' | '.join(cells)} |")
+def print_summary(traces: list[TraceFigures]) -> None:
+    rows = []
+    for name in traces[0].works:
+        works = [trace.works[name] for trace in traces]
+        ratios = [work.peer / work.cpu for work in works]
+        rate = geometric_mean(trace.million_references / trace.works[name].cpu for trace in traces)
+        distance = geometric_mean(work.cpu / work.floor for work in works)
+        rows.append(
+            (
+                name,
+                geometric_mean(ratios),
+                min(ratios),
+                rate,
+                max(work.peak for work in works),
+                distance,
+            )
+        )
+    heading = [
+        "x peer, mean",
+        "x peer, worst",
+        "million references a second",
+        "peak (MiB)",
+        "x floor",
+    ]
+    print_table(["Work", *heading], rows)
+
+
+def print_traces(traces: dict[str, TraceFigures]) -> None:
+    figures = list(traces.values())
+    rows = {
+        "million references": [trace.million_references for trace in figures],
+        "store (% of the input)": [trace.store_percent for trace in figures],
+        "floor of the store (s)": [trace.works["histogram"].floor for trace in figures],
+    }
+    for name in figures[0].works:
+        rows[f"{name} (s)"] = [trace.works[name].cpu for trace in figures]
+        if name == "histogram" or name in PEER_TOOLS:
+            rows[f"{name}, peer (s)"] = [trace.works[name].peer for trace in figures]
+    print_table(["", *traces], [[name, *values] for name, values in rows.items()])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="keeps the traces between runs; needs 3 GB")
-    parser.add_argument("--hpcmem", type=Path, default=HERE.parents[1] / "build/hpcmem")
+    parser.add_argument("folder", type=Path, help="keeps the traces between runs; needs 4 GB")
+    parser.add_argument("--hpcmem", type=Path, default=ROOT / "build/hpcmem")
     parser.add_argument("--repeats", type=int, default=3, help="runs of hpcmem; the peer runs once")
     usual = [name for name in WORKLOADS if DRRUN or name != "mpi"]
     parser.add_argument("--only", nargs="+", choices=usual, default=usual)
     parser.add_argument("--peer-limit", type=int, default=150, help="CPU seconds per peer run")
-    parser.add_argument("--scaling", action="store_true", help="two ranks beside one, no peer")
+    parser.add_argument("--scaling", action="store_true", help="only two ranks beside one")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
+
     if not options.scaling:
-        print(f"Peer: {'drmemtrace' if DRRUN else 'a plain hash map, not drmemtrace'}\n")
-    method = Benchmark.scaling if options.scaling else Benchmark.against_peer
-    print_table({name: method(Benchmark(name, options)) for name in options.only})
+        print(f"Peer: {'drmemtrace' if DRRUN else 'a plain hash map, not drmemtrace'}")
+        traces = {name: Benchmark(name, options).against_peer() for name in options.only}
+        print_summary(list(traces.values()))
+        print_traces(traces)
+    benchmark = Benchmark("spmv" if "spmv" in options.only else options.only[0], options)
+    benchmark.print_scaling()
+    benchmark.print_start_up()
 
 
 if __name__ == "__main__":

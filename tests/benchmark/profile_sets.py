@@ -8,7 +8,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import Cost, measure, peak_memory
+from measure import Cost, measure
 
 OBJECTS, FUNCTIONS, STEPS = 60, 40, 6
 
@@ -84,7 +84,7 @@ def main() -> None:
     print(
         f"gcov-tool {theirs:.1f} s, hpcmem {ours.cpu:.2f} s of CPU time: {theirs / ours.cpu:.1f}x"
     )
-    low, high = peak_memory(few), peak_memory(ours)
+    low, high = few.peak, ours.peak
     print(f"peak memory {low:.0f} MiB for {count // 10} sets, {high:.0f} MiB for all")
 
 
