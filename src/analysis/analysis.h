@@ -96,7 +96,7 @@ struct pass {
 
 enum look_back { LOOK_BACK_DONE, LOOK_BACK_AT_BLOCKS, LOOK_BACK_AT_ACCESSES };
 
-/* The hooks are in the order of their calls. Only `create`, `publish` and `destroy` are required.
+/* The hooks are in the order of their calls. Only `create` and `destroy` are required.
  */
 struct analysis {
     const char *name;

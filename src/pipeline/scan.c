@@ -185,7 +185,8 @@ static bool reduce(struct scan *scan, const char *profile_path, struct error *er
             unit_analyses[i]->publish(scan->unit_states[i], &results, error);
     ledger_publish(&scan->ledger, &results);
     for (size_t i = 0; i < scan->analysis_count; i++)
-        scan->analyses[i].type->publish(scan->analyses[i].state, &results);
+        if (scan->analyses[i].type->publish)
+            scan->analyses[i].type->publish(scan->analyses[i].state, &results);
     catalog_publish(scan->context.run, &results);
     scan_settings_publish(scan->job, &results);
     selection_publish(scan->job, &results);

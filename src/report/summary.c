@@ -84,10 +84,11 @@ static void print_totals(const struct profile *profile, FILE *stream, struct err
                 format_count(find_total(profile, &totals, "icache_lines")).text,
                 format_count(find_total(profile, &totals, "dcache_lines")).text);
     if (has_trace && find_total(profile, &totals, "regions") != NO_VALUE)
-        fprintf(stream, "  %s live in %s region%s, spanning %s\n",
+        fprintf(stream, "  %s live in %s %s %s\n",
                 format_size(find_total(profile, &totals, "live_bytes")).text,
                 format_count(find_total(profile, &totals, "regions")).text,
-                plural_ending(find_total(profile, &totals, "regions")),
+                find_total(profile, &totals, "regions") == 1 ? "region that spans"
+                                                             : "regions that span",
                 format_size(find_total(profile, &totals, "spanned_bytes")).text);
     table_free(&totals);
 }

@@ -16,7 +16,7 @@ from measure import ROOT, Command, Cost, launcher, measure, print_table, read_to
 from real_traces import DRRUN, HERE, WORKLOADS, obtain_trace, peer_command
 
 WITH_IMPORT = "import and histogram"
-ANALYSES = {
+ANALYSES: dict[str, list[str]] = {
     "histogram": ["--no-symbols", "-a", "histogram"],
     "cache": ["--no-symbols", "-a", "cache"],
     "reuse": ["--no-symbols", "-a", "reuse", "--reuse", "all"],

@@ -57,7 +57,7 @@ def merge_with_gcov_tool(sets: list[Path], work: Path) -> float:
 
 
 def merge_with_hpcmem(hpcmem: Path, sets: list[Path], work: Path) -> Cost:
-    options: list[str | Path] = ["-q", "--stats", "--force", "-o", work / "result", "-f", "gcda"]
+    options: list[str | Path] = ["-q", "--force", "-o", work / "result", "-f", "gcda"]
     return measure([hpcmem, *options, work / "build", *sets])
 
 
