@@ -27,6 +27,12 @@ void cell_maps_free(struct cell_maps *maps)
     free(maps->items);
 }
 
+/* Pages that were drawn early never fill up among the packed cells, hence the factor. */
+static size_t promised_pages(const struct cell_map *map)
+{
+    return 2 * map->scattered->dense_pages;
+}
+
 /* A page that is missed often in a short time deserves to be dense. A large table that is used at
  * random has no such page, so pages are also drawn by lot while the packed cells promise some. */
 static bool deserves_page(struct cell_map *map, uint64_t index)
@@ -39,7 +45,7 @@ static bool deserves_page(struct cell_map *map, uint64_t index)
     if (++map->candidates[slot].values % VALUES_PER_NEW_PAGE == 0)
         return true;
     return ++map->pageless % VALUES_PER_NEW_PAGE == 0 &&
-           map->dense->pages.count < PAGES_ON_TRUST + map->scattered->dense_pages;
+           map->dense->pages.count < PAGES_ON_TRUST + promised_pages(map);
 }
 
 void cell_map_put(struct cell_map *map, uint64_t index, uint64_t value)
@@ -64,7 +70,7 @@ static void pack_cell(void *cells, struct cell cell)
 
 void cell_map_tidy(struct cell_map *map)
 {
-    if (map->dense->pages.count < map->page_limit + map->scattered->dense_pages)
+    if (map->dense->pages.count < map->page_limit + promised_pages(map))
         return;
     page_table_evict(map->dense, DENSE_PAGE_CELLS, pack_cell, map->scattered);
     map->page_limit = LEAST_PAGE_LIMIT + 2 * map->dense->pages.count;

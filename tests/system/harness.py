@@ -22,6 +22,10 @@ needs_dynamorio = unittest.skipUnless(DRRUN, "DRRUN does not name DynamoRIO's dr
 IS_SANITIZED = "HPCMEM_SANITIZED" in os.environ
 needs_own_allocator = unittest.skipIf(IS_SANITIZED, "the sanitizers replace malloc")
 
+# Sanitized ranks start slowly, and Open MPI leaks from libraries that it has unloaded.
+MOST_RANKS = 3 if IS_SANITIZED else 512
+MPIRUN = ["env", f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:detect_leaks=0", "mpirun"]
+
 
 def read_csv(path):
     with open(path, newline="", encoding="utf-8") as file:
@@ -108,17 +112,13 @@ class Case(unittest.TestCase):
     def hpcmem(self, *arguments, ranks=1, **options):
         return self.run_tool(*self.command(ranks), *arguments, **options)
 
-    @staticmethod
+        @staticmethod
     def command(ranks):
         if ranks == 1:
             return [HPCMEM]
-        if not IS_SANITIZED:
-            return ["mpirun", "-n", ranks, HPCMEM]
-        # Sanitized ranks start slowly, and Open MPI leaks from libraries that it has unloaded.
-        options = os.environ["ASAN_OPTIONS"] + ":detect_leaks=0"
-        return ["mpirun", "-n", min(ranks, 9), "-x", f"ASAN_OPTIONS={options}", HPCMEM]
+        return [*MPIRUN, "-n", min(ranks, MOST_RANKS), HPCMEM]
 
-    def fresh_path(self):
+def fresh_path(self):
         return Path(tempfile.mkdtemp(dir=self.dir)) / "out"
 
     def analyze(self, *arguments, **options):

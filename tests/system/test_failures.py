@@ -6,7 +6,7 @@ import zipfile
 import h5py
 import traces
 from faults import cut, flip_byte
-from harness import HPCMEM, TRACES, Case
+from harness import HPCMEM, MPIRUN, TRACES, Case
 
 
 def limit_files_to(size):
@@ -77,22 +77,9 @@ class Traces(Case):
         (self.dir / "there").mkdir()
         output = self.fresh_path()
         job = [HPCMEM, "-o", output, "run"]
-        process = self.launch(
-            [
-                "mpirun",
-                "-n",
-                1,
-                "--wdir",
-                self.dir / "here",
-                *job,
-                ":",
-                "-n",
-                1,
-                "--wdir",
-                self.dir / "there",
-                *job,
-            ]
-        )
+        here = ["-n", 1, "--wdir", self.dir / "here", *job]
+        there = ["-n", 1, "--wdir", self.dir / "there", *job]
+        process = self.launch([*MPIRUN, *here, ":", *there])
         self.assert_one_error(process, "app.2.0001.trace: cannot open", "every rank")
         self.assertEqual(list(output.parent.iterdir()), [])
 

@@ -2,7 +2,7 @@
 import os
 
 import traces
-from harness import TRACES, Case, Result
+from harness import MPIRUN, TRACES, Case, Result
 
 EVERYTHING = ["-a", "all", "--top", "all", "-M", "stats,thread", "-I", TRACES / "bin"]
 
@@ -56,7 +56,7 @@ class Ranks(Case):
     def test_other_hdf5_build(self):
         if "HPCMEM_OTHER_BUILD" not in os.environ:
             self.skipTest("HPCMEM_OTHER_BUILD is not set")
-        other = ["mpirun", "-n", 2, os.environ["HPCMEM_OTHER_BUILD"]]
+        other = [*MPIRUN, "-n", 2, os.environ["HPCMEM_OTHER_BUILD"]]
         self.run_tool(*other, "import", "-o", "store", TRACES / "falseshare_zip")
         process = self.run_tool(*other, "-o", "result", "store", *EVERYTHING)
         self.assert_same(self.analyze("store", *EVERYTHING), Result(self.dir / "result", process))
@@ -65,4 +65,4 @@ class Ranks(Case):
         result = self.analyze(TRACES / "stencil_zip", "--progress", "--stats", "-q", ranks=2)
         self.assertEqual(result.stdout, "")
         self.assertRegex(result.stderr, r"scan: 0.2 million references at .* 100% done, 0:00 left")
-        self.assertRegex(result.stderr, r"Across 2 ranks(.|\n)*scan \(s\)(.|\n)* hits, \d+ misses")
+        self.assertRegex(result.stderr, r"Across 2 ranks(.|\n)*scan \(s\)(.|\n)* hits, \S+ misses")

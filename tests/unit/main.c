@@ -23,7 +23,6 @@ int main(void)
     CU_SuiteInfo suites[] = {
         {.pName = "base", .pTests = base_tests},
         {.pName = "call stack", .pTests = call_stack_tests},
-
         {.pName = "codec", .pTests = codec_tests},
         {.pName = "formula", .pTests = formula_tests},
         {.pName = "gcov", .pTests = gcov_tests},
