@@ -5,6 +5,8 @@
 #include "analysis/analysis.h"
 #include "analysis/lru_stack.h"
 
+#include <string.h>
+
 enum { COLD, DISTANCE_SUM, BEYOND_D1, BEYOND_LL, REUSE_METRIC_COUNT };
 
 static const char *const metric_names[REUSE_METRIC_COUNT] = {
@@ -190,16 +192,21 @@ static void feed(void *state, struct batch *batch)
         feed_accesses(reuse, batch);
 }
 
-/* Hands on the older lines that this slice did not touch, below all that it did. */
-static void send_stack(const struct reuse *reuse, const uint64_t *older, size_t older_count)
+/* Hands on the older lines that this slice did not touch, below its own. The ranks of a thread do
+ * this one after another, so nothing else is done here. */
+static void send_stack(const struct reuse *reuse, const uint64_t *older, size_t older_count,
+                       const struct u64_array *own)
 {
     struct u64_array lines = {0};
-    for (size_t i = 0; i < older_count; i++)
+    ARRAY_RESERVE(&lines, older_count + own->count);
+    for (size_t i = 0; i < older_count; i++) {
+        pair_map_prefetch(&reuse->stack.times, 0, older[min_u64(i + LOOKAHEAD, older_count - 1)]);
         if (!lru_stack_holds(&reuse->stack, older[i]))
-            ARRAY_PUSH(&lines, older[i]);
-    lru_stack_export(&reuse->stack, &lines);
+            lines.items[lines.count++] = older[i];
+    }
+    memcpy(lines.items + lines.count, own->items, own->count * sizeof *own->items);
     team_send(reuse->context->team, reuse->context->next_rank, lines.items,
-              lines.count * sizeof *lines.items);
+              (lines.count + own->count) * sizeof *lines.items);
     free(lines.items);
 }
 
@@ -222,13 +229,17 @@ static bool settle(void *state)
 {
     struct reuse *reuse = state;
     const struct scan_context *context = reuse->context;
+    struct u64_array own = {0};
+    if (context->next_rank != NO_INDEX)
+        lru_stack_export(&reuse->stack, &own);
     struct buffer received = {0};
     if (context->previous_rank != NO_INDEX)
         team_receive(context->team, context->previous_rank, &received);
     const uint64_t *older = (const void *)received.items;
     size_t older_count = received.count / sizeof *older;
     if (context->next_rank != NO_INDEX)
-        send_stack(reuse, older, slice_only_continues(context) ? older_count : 0);
+        send_stack(reuse, older, slice_only_continues(context) ? older_count : 0, &own);
+    free(own.items);
     lru_stack_free(&reuse->stack);
     if (reuse->first_touches.count > 0) {
         reuse->stack = lru_stack_import(older, older_count);

@@ -15,6 +15,7 @@ struct mailbox {
     mailbox_delivery *deliver;
     void *receiver;
     size_t bytes_per_owner;
+    size_t posted; /* bytes, since the last round */
     struct buffer *outgoing;
     struct buffer incoming;
 };
