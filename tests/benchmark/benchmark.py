@@ -133,7 +133,8 @@ class Benchmark:
 
     def print_start_up(self) -> None:
         self.run_import(ROOT / "tests/data/drmemtrace/edges_zip", 1)
-        print(f"\nThe default run on a tiny store takes {self.analyze([]).wall:.3f} s.")
+        default, bare = self.analyze([]).wall, self.analyze(["--no-symbols"]).wall
+        print(f"\nA tiny store takes {default:.2f} s, and {bare:.2f} s with --no-symbols.")
 
 
 def print_summary(traces: list[TraceFigures]) -> None:
