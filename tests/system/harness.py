@@ -112,13 +112,13 @@ class Case(unittest.TestCase):
     def hpcmem(self, *arguments, ranks=1, **options):
         return self.run_tool(*self.command(ranks), *arguments, **options)
 
-        @staticmethod
+    @staticmethod
     def command(ranks):
         if ranks == 1:
             return [HPCMEM]
         return [*MPIRUN, "-n", min(ranks, MOST_RANKS), HPCMEM]
 
-def fresh_path(self):
+    def fresh_path(self):
         return Path(tempfile.mkdtemp(dir=self.dir)) / "out"
 
     def analyze(self, *arguments, **options):
