@@ -4,17 +4,34 @@
 #include "base/error.h"
 #include "base/number.h"
 
+#include <errno.h>
 #include <malloc.h>
 #include <stdint.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20 };
 
+static _Noreturn void run_out_of_memory(void)
+{
+    fatal("error: out of memory; give each rank more memory, or use more nodes");
+}
+
 void *require_memory(void *memory)
 {
     if (!memory)
-        fatal("error: out of memory; give each rank more memory, or use more nodes");
+        run_out_of_memory();
     return memory;
+}
+
+void begin_allocation_watch(void)
+{
+    errno = 0;
+}
+
+void end_allocation_watch(void)
+{
+    if (errno == ENOMEM)
+        run_out_of_memory();
 }
 
 static size_t round_to_huge_pages(size_t bytes)

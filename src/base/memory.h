@@ -15,6 +15,11 @@ NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);
 /* Passes on the result of a library's constructor that fails only for lack of memory. */
 NEVER_NULL void *require_memory(void *memory);
 
+/* Some libraries answer a failed allocation as they do absent data, and only errno tells the two
+ * apart. A failure between these calls is fatal. They do not nest. */
+void begin_allocation_watch(void);
+void end_allocation_watch(void);
+
 /* Zero-filled, and on huge pages when large: for tables that are accessed at random. */
 NEVER_NULL void *allocate_table(size_t bytes);
 void release_table(void *memory, size_t bytes);

@@ -63,18 +63,22 @@ static const struct indexed_range *find_range(const struct range_index *index, u
                : NULL;
 }
 
-struct debug_info *debug_info_open(const struct elf_file *file)
+/* libdw would do this itself, but go on without a section for which it has no memory. */
+static void inflate_sections(const struct elf_file *file)
 {
-    Dwarf *dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    if (!dwarf)
-        return NULL;
-    struct debug_info *info = allocate(1, sizeof *info);
-    info->dwarf = dwarf;
-    info->lowest_address = file->extent.start + 1;
+    GElf_Shdr header;
+    const char *name;
+    for (Elf_Scn *section = NULL; (section = elf_file_next_section(file, section, &header, &name));)
+        if (header.sh_flags & SHF_COMPRESSED && text_starts_with(name, ".debug_"))
+            elf_compress(section, 0, 0);
+}
+
+static void index_units(struct debug_info *info)
+{
     struct unit unit = {0};
     uint8_t type;
     for (Dwarf_CU *at = NULL;
-         dwarf_get_units(dwarf, at, &at, NULL, &type, &unit.lines, &unit.root) == 0;) {
+         dwarf_get_units(info->dwarf, at, &at, NULL, &type, &unit.lines, &unit.root) == 0;) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
         if (type == DW_UT_compile || !unit.root.addr)
@@ -83,6 +87,21 @@ struct debug_info *debug_info_open(const struct elf_file *file)
         ARRAY_PUSH(&info->units, unit);
     }
     ARRAY_SORT(&info->unit_index, compare_ranges);
+}
+
+struct debug_info *debug_info_open(const struct elf_file *file)
+{
+    struct debug_info *info = allocate(1, sizeof *info);
+    info->lowest_address = file->extent.start + 1;
+    begin_allocation_watch();
+    inflate_sections(file);
+    end_allocation_watch();
+
+    begin_allocation_watch();
+    info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+    if (info->dwarf)
+        index_units(info);
+    end_allocation_watch();
     if (info->units.count > 0)
         return info;
     debug_info_close(info);
@@ -137,7 +156,9 @@ static const char *full_path(struct debug_info *info, struct unit *unit, const c
 struct source_position debug_info_line(struct debug_info *info, uint64_t address)
 {
     struct unit *unit = find_unit(info, address);
+    begin_allocation_watch();
     Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->lines, address) : NULL;
+    end_allocation_watch();
     int line = 0;
     if (!row || dwarf_lineno(row, &line) != 0)
         return (struct source_position){0};
@@ -271,6 +292,7 @@ struct function_source debug_info_function(struct debug_info *info, uint64_t add
     struct function_source source = {0};
     ARRAY_PUSH(&source.frames, (struct source_frame){0});
     struct unit *unit = find_unit(info, address);
+    begin_allocation_watch();
     if (unit && !unit->is_indexed)
         index_functions(info, unit);
     const struct indexed_range *found = unit ? find_range(&unit->function_index, address) : NULL;
@@ -280,6 +302,7 @@ struct function_source debug_info_function(struct debug_info *info, uint64_t add
         source.frames.items[0] = read_frame(info, unit, die);
         read_inlined_calls(info, unit, *die, &source);
     }
+    end_allocation_watch();
     return source;
 }
 

@@ -139,15 +139,17 @@ bool h5_table_open(struct h5_table *table, struct h5_file *file, const struct h5
                    struct error *error)
 {
     initialize(table, file, layout);
+    begin_allocation_watch();
     table->id = h5_open_dataset(file, layout->name);
     if (table->id >= 0 && has_layout(table, layout) && could_fit_in_file(table))
         return true;
+    end_allocation_watch();
     h5_damaged(file, error, "dataset \"%s\" is missing, damaged or not laid out as specified",
                layout->name);
     return false;
 }
 
-static bool fetch_stored_chunk(struct h5_table *table, uint64_t chunk)
+static bool read_stored_chunk(struct h5_table *table, uint64_t chunk)
 {
     struct buffer *stored = &table->file->codec.stored;
     hsize_t first = chunk * table->shape.rows;
@@ -165,6 +167,15 @@ static bool fetch_stored_chunk(struct h5_table *table, uint64_t chunk)
     herr_t status = H5Dread_chunk(table->id, H5P_DEFAULT, &first, &skipped_filters, stored->items);
 #endif
     return status >= 0 && skipped_filters == 0;
+}
+
+static bool fetch_stored_chunk(struct h5_table *table, uint64_t chunk)
+{
+    begin_allocation_watch();
+    if (read_stored_chunk(table, chunk))
+        return true;
+    end_allocation_watch();
+    return false;
 }
 
 static bool report_damaged_chunk(const struct h5_table *table, uint64_t chunk, struct error *error)
