@@ -36,4 +36,6 @@ if ((warned)); then
     status=1
     ((${SLURM_RESTART_COUNT:-0} >= most_requeues)) || scontrol requeue "$SLURM_JOB_ID"
 fi
+# srun can report success for tasks that it failed to start.
+[[ -d $store ]] || exit $((status ? status : 1))
 exit $status

@@ -5,6 +5,7 @@ import socket
 import subprocess
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 CONFIGURATION = """
 ClusterName=test
@@ -28,6 +29,7 @@ DefMemPerCPU=1024
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,requeue_delay=0
 SlurmdParameters=config_overrides
 ReturnToService=2
+KillWait=1
 NodeName=localhost NodeAddr=127.0.0.1 CPUs=8 RealMemory=16384
 PartitionName=all Nodes=localhost Default=YES State=UP
 """
@@ -74,6 +76,7 @@ class Cluster(ExitStack):
         self.run_daemon("slurmctld", "-D")
         self.run_daemon("slurmd", "-D", "-N", "localhost")
         wait_for(lambda: self.ask("sinfo", "-ho", "%T") == "idle", "the node did not come up")
+        self.callback(self.wait_for_steps)
         self.callback(self.ask, "scancel", "--partition=all")
 
     def run_daemon(self, *command):
@@ -85,6 +88,11 @@ class Cluster(ExitStack):
         return subprocess.run(
             command, env=self.environment, capture_output=True, text=True
         ).stdout.strip()
+
+    def wait_for_steps(self):
+        """A failed step's daemon outlives its job, and would block the job's next attempt."""
+        spool = self.folder / "spool"
+        wait_for(lambda: not any(map(Path.is_socket, spool.iterdir())), "a step did not end")
 
     def state(self, job):
         return self.ask("squeue", "--states=all", "-hj", job, "-o", "%T")
