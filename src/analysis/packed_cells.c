@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 
+#include <string.h>
+
 /* A cell is its index's difference from the one before, and then its value. A difference of 0
  * announces another space, and is followed by the space and the whole index. */
 enum { LONGEST_NUMBER = 10, LONGEST_CELL = 1 + 3 * LONGEST_NUMBER };
@@ -90,7 +92,7 @@ static void merge_waiting(struct packed_cells *cells, struct cell_shard *shard)
     if (waiting == 0)
         return;
     table_sort(&shard->waiting, order_by_keys(WAITING_VALUE));
-    uint8_t *merged = reallocate(NULL, shard->packed.count + waiting * LONGEST_CELL, 1);
+    uint8_t *merged = ARRAY_RESERVE(&cells->merged, shard->packed.count + waiting * LONGEST_CELL);
     struct cell_writer writer = {.out = merged};
     const uint8_t *start = ARRAY_RESERVE(&shard->packed, 0);
     size_t next = 0;
@@ -104,11 +106,19 @@ static void merge_waiting(struct packed_cells *cells, struct cell_shard *shard)
     while (next < waiting)
         write_cell(&writer, cells->rule, waiting_cell(shard, next++));
 
+    /* A shard keeps its memory, because fresh pages are slow to touch. */
     size_t size = (size_t)(writer.out - merged);
-    empty_shard(cells, shard);
-    shard->packed = (struct buffer){reallocate(merged, size, 1), size, size};
+    shard->packed = (struct buffer){reallocate(shard->packed.items, size, 1), size, size};
+    memcpy(shard->packed.items, merged, size);
+    shard->waiting.rows = 0;
+    cells->dense_pages += writer.dense_pages - shard->dense_pages;
     shard->dense_pages = writer.dense_pages;
-    cells->dense_pages += writer.dense_pages;
+}
+
+static void release_merged(struct packed_cells *cells)
+{
+    free(cells->merged.items);
+    cells->merged = (struct buffer){0};
 }
 
 struct packed_cells *packed_cells_create(enum cell_rule rule)
@@ -127,6 +137,7 @@ void packed_cells_destroy(struct packed_cells *cells)
         free(cells->shards[i].packed.items);
         table_free(&cells->shards[i].waiting);
     }
+    release_merged(cells);
     free(cells);
 }
 
@@ -146,8 +157,10 @@ uint64_t packed_cells_settle(struct packed_cells *cells)
     uint64_t bytes = 0;
     for (size_t i = 0; i < SHARD_COUNT; i++) {
         merge_waiting(cells, &cells->shards[i]);
+        table_clear(&cells->shards[i].waiting);
         bytes += cells->shards[i].packed.count;
     }
+    release_merged(cells);
     return bytes;
 }
 
@@ -171,4 +184,5 @@ void packed_cells_drain(struct packed_cells *cells, cell_visitor *visit, void *c
         }
         empty_shard(cells, shard);
     }
+    release_merged(cells);
 }

@@ -37,8 +37,9 @@ struct cell_shard {
 
 struct packed_cells {
     enum cell_rule rule;
-    size_t kept_shards; /* the cells of the others are dropped */
-    size_t dense_pages; /* as of the latest merges */
+    size_t kept_shards;   /* the cells of the others are dropped */
+    size_t dense_pages;   /* as of the latest merges */
+    struct buffer merged; /* scratch */
     struct cell_shard shards[SHARD_COUNT];
 };
 

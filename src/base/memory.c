@@ -9,7 +9,15 @@
 #include <stdint.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20 };
+enum { HUGE_PAGE = 2 << 20, SMALLEST_MAPPED_BLOCK = 256 << 10, KEPT_FREE_HEAP = 4 << 20 };
+
+/* Left alone, glibc moves ever larger blocks into the heap. The holes that they leave there make
+ * resident memory grow with the length of a run. */
+void memory_configure(void)
+{
+    mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, KEPT_FREE_HEAP);
+}
 
 static _Noreturn void run_out_of_memory(void)
 {

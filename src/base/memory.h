@@ -8,6 +8,9 @@
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 #define NEVER_NULL __attribute__((returns_nonnull))
 
+/* Call once, first. */
+void memory_configure(void);
+
 /* Zero-filled; release with free(). */
 NEVER_NULL void *allocate(size_t count, size_t size);
 NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);

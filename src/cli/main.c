@@ -20,6 +20,7 @@ int main(int argc, char **argv)
 {
     /* A file size limit should fail a write, as a full disk does, and not kill the process. */
     signal(SIGXFSZ, SIG_IGN);
+    memory_configure();
 
     struct error error = {0};
     struct job job = job_create();
