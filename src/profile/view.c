@@ -57,19 +57,30 @@ static void copy_flat_tree(struct profile *profile)
     }
 }
 
+enum sibling_group { GROUP_OWN_LINES, GROUP_NESTED, GROUP_CALLS };
+
+static enum sibling_group group_of(const struct view_node *node, const struct scope_tree *tree)
+{
+    const struct scope *scope = &tree->scopes.items[node->scope];
+    if (node->is_call)
+        return GROUP_CALLS;
+    bool is_own_line = scope->kind == SCOPE_LINE && !scope_is_foreign_line(tree, scope);
+    return is_own_line ? GROUP_OWN_LINES : GROUP_NESTED;
+}
+
 static void order_nodes(struct view *view, const struct scope_tree *tree)
 {
-    enum { PARENT, IS_CALL, PLACE, CALLEE, NODE };
+    enum { PARENT, GROUP, PLACE, CALLEE, NODE };
     uint32_t *scopes = scope_tree_preorder(tree, NULL);
     uint32_t *places = allocate(tree->scopes.count, sizeof *places);
     for (uint32_t place = 0; place < tree->scopes.count; place++)
         places[scopes[place]] = place;
-    struct table sorted = table_create("", "", "parent is_call place callee node");
+    struct table sorted = table_create("", "", "parent group place callee node");
     for (size_t i = 1; i < view->nodes.count; i++) {
         const struct view_node *node = &view->nodes.items[i];
         uint32_t callee = node->is_call ? places[node[1].scope] : 0;
         table_add(&sorted,
-                  (uint64_t[]){node->parent, node->is_call, places[node->scope], callee, i});
+                  (uint64_t[]){node->parent, group_of(node, tree), places[node->scope], callee, i});
     }
     table_sort(&sorted, order_by_keys(NODE));
 

@@ -19,7 +19,7 @@ struct view {
     struct pair_map numbers;
     struct u32_array path;    /* scratch */
     struct u32_array sources; /* the node of each row of "context_sites", or else of each scope */
-    uint32_t *order;          /* pre-order: lines, then loops and inlined code, then calls */
+    uint32_t *order;          /* pre-order: own lines, then loops and other code, then calls */
     uint64_t **cells;         /* by metric and node, callees included; NULL unless metric_is_sum */
     size_t metrics;
 };

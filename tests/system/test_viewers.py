@@ -73,6 +73,18 @@ class Viewers(WithExamples):
             expected[row["function"]] += int(row["loads"]) if row["kind"] == "line" else 0
         self.assertEqual(+database.exclusive_by_function("loads"), +expected)
 
+    def test_lines_included_into_a_function(self):
+        """Their file's name sorts before that of the function's own."""
+        (self.dir / "body.inc").write_text("cell = 1;\n")
+        (self.dir / "main.c").write_text(
+            'int cell;\nint main(void)\n{\n#include "body.inc"\ncell = 2;\n}\n'
+        )
+        self.hpcmem("cc", "cc", "-g", "-o", "program", "main.c")
+        result = self.analyze(*ALL_FORMATS, self.record("./program"))
+        self.check(result, "stores")
+        lines = [row for row in result.scopes() if row["kind"] == "line" and row["stores"] == "1"]
+        self.assertEqual([row["line"] for row in lines], ["1", "5"])
+
     def test_gcov_sets(self):
         self.check(self.gcov_result(), "executions")
 
