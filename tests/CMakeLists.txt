@@ -49,3 +49,5 @@ foreach(script ${system_tests})
     SKIP_REGULAR_EXPRESSION "Ran 0 tests"
     TIMEOUT 600)
 endforeach()
+# The longest start first, so that none runs alone at the end.
+set_tests_properties(ranks faults recorder PROPERTIES COST 100)

@@ -27,6 +27,11 @@ MOST_RANKS = 3 if IS_SANITIZED else 512
 MPIRUN = ["env", f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:detect_leaks=0", "mpirun"]
 
 
+def rank_counts(*counts):
+    """Those that stay distinct under MOST_RANKS."""
+    return sorted({min(count, MOST_RANKS) for count in counts})
+
+
 def read_csv(path):
     with open(path, newline="", encoding="utf-8") as file:
         return list(csv.DictReader(file, strict=True))

@@ -2,7 +2,7 @@
 import re
 import xml.etree.ElementTree as ElementTree
 
-from harness import PROGRAMS, TRACES, WITH_DYNAMORIO, Case, line_of, needs_dynamorio
+from harness import PROGRAMS, TRACES, WITH_DYNAMORIO, Case, line_of, needs_dynamorio, rank_counts
 
 DETOURS = PROGRAMS / "detours.c"
 
@@ -60,7 +60,7 @@ class Contexts(Case):
             list(paths_to(result, "jumps_out", "accesses")), [("main", "catches_jump", "jumps_out")]
         )
         self.assert_tree_adds_up(result)
-        for ranks in (3, 7):
+        for ranks in rank_counts(3, 7):
             self.assert_same(result, self.analyze(store, ranks=ranks))
         return result
 
@@ -111,7 +111,7 @@ class Contexts(Case):
                 self.assertGreaterEqual(len(expected), 2)
                 for name, count in expected.items():
                     self.assertAlmostEqual(int(found[name]), count, delta=count / 100, msg=name)
-                for ranks in (3, 7):
+                for ranks in rank_counts(3, 7):
                     self.assert_same(result, self.analyze(store, ranks=ranks))
 
     def test_recursion_is_folded_and_counted_once(self):
@@ -126,7 +126,7 @@ class Contexts(Case):
         self.assertLess(len(result.table("contexts")), 25)
         self.assertIn("from recursion.c:", result.text("experiment.txt").split("Top-down")[1])
         self.assert_tree_adds_up(result)
-        for ranks in (3, 7):
+        for ranks in rank_counts(3, 7):
             self.assert_same(result, self.analyze("store", ranks=ranks))
 
     def test_stored_traces(self):

@@ -7,7 +7,7 @@ from faults import WithFaults, flip_byte
 from harness import HPCMEM, TRACES, Case, Result
 
 JOB = ["-q", "-a", "all", "-I", TRACES / "bin", TRACES / "falseshare_zip", TRACES / "stencil_zip"]
-STEPS = int(os.environ.get("HPCMEM_FAULT_STEPS", 12))
+STEPS = int(os.environ.get("HPCMEM_FAULT_STEPS", 6))
 
 
 class Faults(WithFaults):

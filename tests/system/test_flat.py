@@ -4,7 +4,7 @@ import re
 import shutil
 from collections import Counter
 
-from harness import PROGRAMS, ROOT, Case, line_of
+from harness import PROGRAMS, ROOT, Case, line_of, rank_counts
 
 
 def by_function(result, metric, module=""):
@@ -55,7 +55,7 @@ class Valgrind(Case):
             if r["function"] == "main" and r["line"] == str(line_of(PROGRAMS / "calls.c", "often"))
         ]
         self.assertEqual(row["Ir:process_argmax"], "2")
-        for ranks in (3, 7):
+        for ranks in rank_counts(3, 7):
             self.assert_same(result, self.analyze(*files, "-M", "stats", ranks=ranks))
 
     def test_callgrind(self):

@@ -6,7 +6,7 @@ import re
 import shutil
 from collections import Counter, defaultdict
 
-from harness import ROOT, Case, reference_data
+from harness import ROOT, Case, reference_data, rank_counts
 
 LOGS = ROOT / "tests/data/gc"
 WINDOWS = ["10s", "10m", "10h", "total"]
@@ -321,7 +321,7 @@ class Logs(Case):
                 ]
             (self.dir / f"fleet/jvm-{jvm}.log").write_text(BANNER + "".join(lines))
         result = self.analyze("fleet")
-        for ranks in (3, 7):
+        for ranks in rank_counts(3, 7):
             self.assert_same(result, self.analyze("fleet", ranks=ranks))
         self.assert_same(result, self.analyze(self.import_store("fleet", ranks=2)), ["config.xml"])
         self.assert_valid_xml(result.folder / "experiment.xml", "experiment.xsd")

@@ -10,7 +10,7 @@ import struct
 from collections import Counter
 from pathlib import Path
 
-from harness import PROGRAMS, ROOT, Case, line_of
+from harness import PROGRAMS, ROOT, Case, line_of, rank_counts
 
 SAMPLES = ROOT / "tests/data/gcov"
 SETS = sorted(path for path in SAMPLES.iterdir() if path.name != "src")
@@ -150,7 +150,7 @@ class Samples(Case):
         options = ["-f", "xml,csv,txt,lcov,gcda", "-M", "stats,thread", "--scale", "2/3"]
         options += ["--weight", f"{sample}/rank1=2.5", "-I", SAMPLES / "src"]
         one = self.analyze(*inputs(sample), *options)
-        for ranks in (3, 7):
+        for ranks in rank_counts(3, 7):
             self.assert_same(one, self.analyze(*inputs(sample), *options, ranks=ranks))
         store = self.import_store(*inputs(sample), ranks=3)
         self.hpcmem("info", "--verify", store)

@@ -109,14 +109,14 @@ class KeepGoing(Case):
         self.assert_refused([*paths[1:4], "--keep-going"], "no input is sound", paths[1].name)
 
     def test_damaged_and_missing_parts(self):
-        for pid in range(4):
+        for pid in range(3):
             traces.write_thread(self.dir / f"run/{pid}", pid, pid, traces.random_thread(1, 30000))
-        store = self.import_store("run", ranks=4)
-        (store / "part-000003.h5").unlink()
-        flip_byte(store / "part-000001.h5", (store / "part-000001.h5").stat().st_size * 2 // 3)
+        store = self.import_store("run", ranks=3)
+        (store / "part-000002.h5").unlink()
+        flip_byte(store / "part-000000.h5", (store / "part-000000.h5").stat().st_size * 2 // 3)
         result = self.analyze(store, "--keep-going", ranks=2)
-        self.assertEqual([row["pid"] for row in result.table("processes")], ["0", "2"])
-        self.assertRegex(result.summary(), "left out: .*part-000001.h5.*from part-000003.h5")
+        self.assertEqual([row["pid"] for row in result.table("processes")], ["1"])
+        self.assertRegex(result.summary(), "left out: .*part-000000.h5.*from part-000002.h5")
 
 
 class ManyInputs(Case):

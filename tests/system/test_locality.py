@@ -4,7 +4,7 @@ from collections import Counter
 
 import naive
 import traces
-from harness import ROOT, TRACES, Case
+from harness import ROOT, TRACES, Case, rank_counts
 
 
 class Models(Case):
@@ -27,7 +27,7 @@ class Models(Case):
                 for name, (size, ways, line) in zip(["I1", "D1", "LL"], geometries)
             ]
             expected = [naive.cache_misses(thread, geometries) for thread in threads]
-            for ranks in (1, 4, 7):
+            for ranks in rank_counts(1, 4, 7):
                 with self.subTest(options=options, ranks=ranks):
                     rows = self.analyze(store, *options, ranks=ranks).table("threads")
                     self.assertEqual(

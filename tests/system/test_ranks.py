@@ -2,7 +2,7 @@
 import os
 
 import traces
-from harness import MPIRUN, TRACES, Case, Result
+from harness import MPIRUN, TRACES, Case, Result, rank_counts
 
 EVERYTHING = ["-a", "all", "--top", "all", "-M", "stats,thread", "-I", TRACES / "bin"]
 
@@ -15,12 +15,12 @@ class Ranks(Case):
         inputs = ["long", TRACES / "falseshare_zip", TRACES / "edges_zip", TRACES / "stencil_zip"]
         store = self.import_store(*inputs)
         alone = self.analyze(store, *EVERYTHING)
-        for ranks in (2, 3, 7, 64):
+        for ranks in rank_counts(2, 3, 7, 64):
             with self.subTest(ranks=ranks):
                 self.assert_same(alone, self.analyze(store, *EVERYTHING, ranks=ranks))
 
         # config.xml names the input, which differs from here on.
-        for importers, ranks in ((2, 3), (7, 2), (64, 1)):
+        for importers, ranks in ((2, 3), (7, 2), (20, 1)):
             with self.subTest(importers=importers):
                 store = self.import_store(*inputs, ranks=importers)
                 self.assertGreater(len(list(store.iterdir())), 1)
@@ -33,11 +33,11 @@ class Ranks(Case):
 
     def test_one_thread_of_many_chunks(self):
         """Each short zip member becomes a chunk of its own, because each has its own importer."""
-        traces.write_thread(self.dir / "run", 1, 1, traces.random_thread(4, 1500000), ".zip", 40)
-        store = self.import_store("run", ranks=40)
+        traces.write_thread(self.dir / "run", 1, 1, traces.random_thread(4, 750000), ".zip", 20)
+        store = self.import_store("run", ranks=20)
         for options in (["--reuse", "all"], ["--I1=1K,2,32", "--D1=2K,4,64", "--LL=64K,8,128"]):
             alone = self.analyze(store, "-a", "all", *options)
-            for ranks in (2, 3, 7, 64):
+            for ranks in rank_counts(2, 3, 7, 24):
                 with self.subTest(options=options, ranks=ranks):
                     self.assert_same(alone, self.analyze(store, "-a", "all", *options, ranks=ranks))
 

@@ -5,7 +5,16 @@ import signal
 import subprocess
 import time
 
-from harness import HPCMEM, PROGRAMS, ROOT, WITH_DYNAMORIO, Case, line_of, needs_dynamorio
+from harness import (
+    HPCMEM,
+    PROGRAMS,
+    ROOT,
+    WITH_DYNAMORIO,
+    Case,
+    line_of,
+    needs_dynamorio,
+    rank_counts,
+)
 
 EXAMPLES = ROOT / "jobs/examples"
 RECORDED = PROGRAMS / "recorded.c"
@@ -61,7 +70,7 @@ class Stencil(Case):
         self.assertEqual([row["rank"] for row in result.table("processes")], ["0", "1"])
         self.assert_additive(result)
         self.assert_valid_xml(result.folder / "experiment.xml", "experiment.xsd")
-        for ranks in (3, 7):
+        for ranks in rank_counts(3, 7):
             self.assert_same(result, self.analyze(store, ranks=ranks))
         return store, result
 
