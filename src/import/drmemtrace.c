@@ -44,6 +44,7 @@ struct reader {
     size_t encoding_size;
     uint64_t high_half; /* of the next marker's value, in a 32-bit trace */
     uint64_t cpu;
+    uint64_t first_window_end; /* in the builder's references, or NO_VALUE */
     uint16_t last_type;
 };
 
@@ -173,7 +174,8 @@ static void read_marker(struct reader *reader, uint16_t marker, uint64_t value)
         heap_tracker_result(&reader->heap, value, reader->builder);
         break;
     case DR_MARKER_WINDOW:
-        builder_flag_source(reader->builder, value > 0 ? PROCESS_SAMPLED : 0);
+        if (value > 0 && reader->first_window_end == NO_VALUE)
+            reader->first_window_end = builder_count_references(reader->builder);
         break;
     case DR_MARKER_CPU:
         if (value == reader->cpu)
@@ -318,6 +320,14 @@ static bool check_member_name(const struct byte_stream *stream, struct error *er
     return true;
 }
 
+/* A trace of one window ends with the marker of a second, which holds only the thread's exit. */
+static bool has_later_window(struct reader *reader, uint64_t member)
+{
+    return reader->first_window_end != NO_VALUE &&
+           (member + 1 < reader->stream->members ||
+            builder_count_references(reader->builder) > reader->first_window_end);
+}
+
 static bool read_member(struct reader *reader, uint64_t member, struct error *error)
 {
     struct byte_stream *stream = reader->stream;
@@ -329,6 +339,7 @@ static bool read_member(struct reader *reader, uint64_t member, struct error *er
     /* Members are read alike whether or not one rank reads their neighbours too. */
     builder_end_block(reader->builder);
     overlap_judge_forget(reader->judge);
+    builder_flag_source(reader->builder, has_later_window(reader, member) ? PROCESS_SAMPLED : 0);
 
     if (error_is_set(error) || import_was_abandoned(reader->task))
         return false;
@@ -396,7 +407,12 @@ static bool begin_source(struct reader *reader, struct error *error)
 static bool read_trace(struct byte_stream *stream, struct import_task *task, struct error *error)
 {
     struct reader reader = {
-        .stream = stream, .task = task, .builder = task->builder, .cpu = NO_VALUE};
+        .stream = stream,
+        .task = task,
+        .builder = task->builder,
+        .cpu = NO_VALUE,
+        .first_window_end = NO_VALUE,
+    };
     peek_header(stream->window, &reader.header);
     if (reader.header.version < 1 || reader.header.version > DR_NEWEST_VERSION)
         return FAIL(error,

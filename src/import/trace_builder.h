@@ -116,6 +116,13 @@ void builder_note_stack(struct trace_builder *builder, uint64_t address);
 
 void builder_end_block(struct trace_builder *builder);
 
+/* All so far. Ends the open block. */
+static inline uint64_t builder_count_references(struct trace_builder *builder)
+{
+    builder_end_block(builder);
+    return builder->references + builder->chunk.instructions + builder->chunk.addresses;
+}
+
 /* The number of the block that has just ended. */
 static inline uint32_t builder_last_block(const struct trace_builder *builder)
 {

@@ -149,6 +149,13 @@ class Reports(Case):
             for options in (["-a", "cache"], ["--reuse", "all"]):
                 self.assert_refused([trace, *options], "needs every reference", reason, ranks=2)
 
+    def test_one_window_is_no_sample(self):
+        """As from drmemtrace's -trace_for_instrs, whose exit records lie in the next window."""
+        body = [(traces.MARKER, 14, 0), (traces.INSTRUCTION, 1, 1), (traces.LOAD, 8, 64)]
+        records = traces.header(1, 1) + body + [(traces.MARKER, 14, 1)] + traces.footer(1)
+        result = self.analyze(traces.write_records(self.dir, "x", records), "-a", "cache")
+        self.assertEqual(result.totals()["d1_read_misses"], 1)
+
     def test_bad_geometry(self):
         self.assert_refused([TRACES / "edges_zip", "--D1=48K,8,64"], "number of sets", status=2)
 

@@ -151,6 +151,17 @@ class Recording(Case):
         self.assertIn("a sample of the run", self.result.summary())
         self.assertIn("in main", self.result.table("contexts")[-1]["called_at"])
 
+    @needs_dynamorio
+    def test_windows_of_drmemtrace(self):
+        self.run_tool("gcc", "-O2", "-pthread", RECORDED, "-o", "plain")
+        for period, is_sample in (([], False), (["--period", "400K"], True)):
+            store = self.fresh_path()
+            window = ["--skip", "100K", "--length", "200K", *period]
+            self.hpcmem("record", "-o", store, *window, "./plain", env=WITH_DYNAMORIO)
+            result = self.analyze(store)
+            self.assertEqual("a sample of the run" in result.summary(), is_sample)
+            self.assertEqual("d1_read_misses" in result.totals(), not is_sample)
+
     def test_start_and_stop(self):
         self.build("-DBRACKETED")
         self.assertEqual(self.stores("./program"), 500)
