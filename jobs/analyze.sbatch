@@ -2,7 +2,7 @@
 # Analyzes a store on 512 ranks.
 #
 # Sizing: `hpcmem info STORE` counts the references, and a task scans 20 to 100 million a second.
-# It needs about 100 MiB, 300 bytes per distinct instruction of a process, and its share of 10 to
+# It needs about 100 MiB, 500 bytes per distinct instruction of a process, and its share of 10 to
 # 20 bytes per touched cache line. With reuse or sharing, add 150 bytes per line of the largest
 # thread. hpcmem stays within --mem-per-cpu, or says how much it needs.
 #SBATCH --job-name=hpcmem-analyze

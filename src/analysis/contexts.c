@@ -51,6 +51,9 @@ static void publish(void *state, struct results *results)
 const struct analysis contexts_analysis = {
     .name = "contexts",
     .is_default_if_recorded = true,
+    .memory_remedy =
+        "contexts keeps each instruction once for each chain of calls that reaches it, "
+        "so raise --memory, or leave contexts out of -a",
     .obstacle = obstacle,
     .declare = declare,
     .create = create,

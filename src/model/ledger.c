@@ -34,7 +34,7 @@ void ledger_free(struct ledger *ledger)
     free(ledger->values.items);
     free(ledger->charged.items);
     table_free(&ledger->threads);
-    table_free(&ledger->thread_sites);
+    table_free(&ledger->thread_sites.table);
     table_free(&ledger->object_sites);
     free(ledger->totals);
 }
@@ -80,14 +80,16 @@ struct table ledger_metric_table(const struct ledger *ledger, const char *name, 
 void ledger_open(struct ledger *ledger)
 {
     ledger->threads = ledger_metric_table(ledger, "threads", "Threads", "process:id thread:id");
-    ledger->thread_sites =
-        ledger_metric_table(ledger, "thread_sites", "", "thread:id module:module address:hex");
     ledger->object_sites = ledger_metric_table(ledger, "", "", "object module address");
     ledger->own_totals = ledger_metric_table(ledger, "", "", "module address");
 
     ledger->sites = (struct row_sums){
         .table = ledger_metric_table(ledger, "sites", "", "module:module address:code"),
         .keys = SITE_KEYS};
+    ledger->thread_sites =
+        (struct row_sums){.table = ledger_metric_table(ledger, "thread_sites", "",
+                                                       "thread:id module:module address:hex"),
+                          .keys = THREAD_SITE_KEYS};
     ledger->module_sites = (struct row_sums){
         .table = ledger_metric_table(ledger, "module_sites", "", "thread:id module:module"),
         .keys = THREAD_SITE_ADDRESS};
@@ -172,26 +174,28 @@ static bool keeps_modules(const struct ledger *ledger)
 static void flush_accounts(struct ledger *ledger)
 {
     size_t width = ledger->metrics.count;
-    struct table *main_table = ledger->keeps_threads ? &ledger->thread_sites : &ledger->sites.table;
-    ARRAY_RESERVE(&main_table->cells,
-                  (main_table->rows + ledger->charged.count) * main_table->width);
+    struct row_sums *sites = ledger->keeps_threads ? &ledger->thread_sites : &ledger->sites;
     for (size_t i = 0; i < ledger->charged.count; i++) {
         struct account *account = &ledger->accounts.items[ledger->charged.items[i]];
         uint64_t *values = ledger->values.items + ledger->charged.items[i] * width;
         const uint64_t keys[] = {ledger->thread, account->module, account->address};
-        add_charge(main_table, keys + !ledger->keeps_threads, values, width);
+        add_charge(&sites->table, keys + !ledger->keeps_threads, values, width);
         if (keeps_modules(ledger))
             add_charge(&ledger->module_sites.table, keys, values, width);
         if (account->object != NO_INDEX)
             add_charge(&ledger->object_sites,
                        (uint64_t[]){account->object, account->module, account->address}, values,
                        width);
-        if (ledger->charges_contexts)
+        if (ledger->charges_contexts) {
             add_charge(&ledger->context_sites.table,
                        (uint64_t[]){ledger->keeps_threads ? ledger->thread : 0,
                                     context_key(&ledger->contexts, account->context),
                                     account->module, account->address},
                        values, width);
+            /* These get an instruction's row once for each of its contexts. */
+            row_sums_tidy(sites);
+            row_sums_tidy(&ledger->module_sites);
+        }
         memset(values, 0, width * sizeof *values);
         account->charged = false;
     }
@@ -276,11 +280,22 @@ static void publish_threads(struct ledger *ledger, struct results *results)
     results_publish(results, &ledger->threads, order_by_keys(THREAD_KEYS), NO_VALUE);
 }
 
+/* Their memory is needed for sorting the rows. */
+static void close_accounts(struct ledger *ledger)
+{
+    pair_map_free(&ledger->numbers);
+    flush_accounts(ledger);
+    free(ledger->accounts.items);
+    free(ledger->values.items);
+    memset(&ledger->accounts, 0, sizeof ledger->accounts);
+    ledger->values = (struct u64_array){0};
+}
+
 void ledger_publish(struct ledger *ledger, struct results *results)
 {
     struct table *sites = &ledger->sites.table;
-    struct table *thread_sites = &ledger->thread_sites;
-    flush_accounts(ledger);
+    struct table *thread_sites = &ledger->thread_sites.table;
+    close_accounts(ledger);
     publish_measures(ledger, results);
     publish_threads(ledger, results);
 

@@ -47,7 +47,7 @@ struct ledger {
     uint32_t thread;
     uint64_t *thread_totals; /* of the current thread */
     struct table threads;
-    struct table thread_sites;
+    struct row_sums thread_sites;
     struct row_sums sites; /* these two unless threads are kept */
     struct row_sums module_sites;
     struct table own_totals; /* rows of "sites" */
@@ -121,7 +121,7 @@ static inline void ledger_charge_thread(struct ledger *ledger, uint32_t account,
 void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric, uint64_t amount);
 
 /* Collective. Publishes the totals and the tables "measures", "formulas", "threads", "sites",
- * "thread_sites" or "module_sites", and "places". */
+ * "thread_sites" or "module_sites", and "places". The accounts are gone afterwards. */
 void ledger_publish(struct ledger *ledger, struct results *results);
 
 #endif
