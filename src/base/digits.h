@@ -1,13 +1,11 @@
 /* Numbers as digits, without printf, which would take most of the time to write a large file.
- * All write at most DIGITS_ROOM bytes and no NUL, and return the end. */
+ * All write at most 32 bytes and no NUL, and return the end. */
 #ifndef HPCMEM_BASE_DIGITS_H
 #define HPCMEM_BASE_DIGITS_H
 
 #include "base/number.h"
 
 #include <string.h>
-
-enum { DIGITS_ROOM = 32 };
 
 static const uint64_t POWERS_OF_TEN[] = {
     1U,

@@ -28,7 +28,6 @@ enum gc_event_kind {
     GC_REGION,
     GC_MARK_CACHE,
     GC_LOG, /* the last */
-    GC_EVENT_KIND_COUNT
 };
 
 enum gc_generation {

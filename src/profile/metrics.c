@@ -17,7 +17,7 @@ struct metric *metrics_add(struct metrics *metrics, char *name, enum metric_kind
     return ARRAY_LAST(metrics);
 }
 
-const struct metric *metrics_find(const struct metrics *metrics, const char *name)
+static const struct metric *metrics_find(const struct metrics *metrics, const char *name)
 {
     for (size_t i = 0; i < metrics->count; i++)
         if (text_equal(metrics->items[i].name, name))

@@ -77,7 +77,6 @@ struct metric *metrics_add(struct metrics *metrics, char *name, enum metric_kind
                            enum value_type type);
 
 /* NULL if absent. */
-const struct metric *metrics_find(const struct metrics *metrics, const char *name);
 const struct metric *metrics_find_additive(const struct metrics *metrics, const char *name);
 
 /* An additive metric's value for a row of measured values. */

@@ -43,7 +43,8 @@ static int compare_pooled(const char *a, const char *b)
     return a == b ? 0 : strcmp(a, b);
 }
 
-int compare_sibling_scopes(const struct scope *a, const struct scope *b)
+/* By kind and source position, whatever the order in which they were added. */
+static int compare_sibling_scopes(const struct scope *a, const struct scope *b)
 {
     int order = compare_u64(a->kind, b->kind);
     order = order ? order : compare_pooled(a->call_file, b->call_file);

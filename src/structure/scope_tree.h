@@ -65,9 +65,6 @@ uint32_t scope_tree_enclosing(const struct scope_tree *tree, uint32_t scope, uns
 #define KIND_BIT(kind) (1U << (kind))
 #define FUNCTION_KINDS (KIND_BIT(SCOPE_FUNCTION) | KIND_BIT(SCOPE_INLINE))
 
-/* Orders siblings by kind and source position, whatever the order in which they were added. */
-int compare_sibling_scopes(const struct scope *a, const struct scope *b);
-
 /* The scopes in pre-order. Siblings go by falling `weights` if there are any, then as above.
  * The caller frees the result. */
 uint32_t *scope_tree_preorder(const struct scope_tree *tree, const double *weights);
