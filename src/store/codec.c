@@ -9,12 +9,12 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "rows are stored as they lie in memory");
 
-enum { DEFLATE_LEVEL = 1, ZLIB_HEADER_SIZE = 2, WORD = sizeof(uint64_t) };
+enum { DEFLATE_LEVEL = 2, ZLIB_HEADER_SIZE = 2, WORD = sizeof(uint64_t) };
 
 /* On these mostly zero planes ISA-L deflates fastest, and libdeflate inflates fastest. */
 struct compressor {
     struct isal_zstream stream;
-    uint8_t scratch[ISAL_DEF_LVL1_DEFAULT];
+    uint8_t scratch[ISAL_DEF_LVL2_DEFAULT];
 };
 
 /* With a constant `width`, compilers turn these two loops into vector packs and unpacks. */
