@@ -3,7 +3,7 @@
 # an lcov file. The run gives each rank its own folder:
 #     srun sh -c 'GCOV_PREFIX=profiles/rank$SLURM_PROCID build/solver'
 #
-# Sizing: a task merges about 30 MB of .gcda files a second. Its memory follows the size of the
+# Sizing: a task merges 30 to 70 MB of .gcda files a second. Its memory follows the size of the
 # program, at about 1.5 kB per source line, and not the number of profiles.
 #SBATCH --job-name=hpcmem-gcov
 #SBATCH --ntasks=16

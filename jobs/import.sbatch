@@ -2,7 +2,7 @@
 # Converts traces, profiles or logs into a store. Shortly before the time limit it finishes its
 # open parts and requeues itself, and then goes on from them.
 #
-# Sizing: a task converts about 25 MB of drmemtrace zip a second. More tasks than there are files
+# Sizing: a task converts 25 to 70 MB of drmemtrace zip a second. More tasks than there are files
 # and zip members stay idle.
 #SBATCH --job-name=hpcmem-import
 #SBATCH --ntasks=64
