@@ -65,8 +65,8 @@ uint32_t scope_tree_enclosing(const struct scope_tree *tree, uint32_t scope, uns
 #define KIND_BIT(kind) (1U << (kind))
 #define FUNCTION_KINDS (KIND_BIT(SCOPE_FUNCTION) | KIND_BIT(SCOPE_INLINE))
 
-/* The scopes in pre-order. Siblings go by falling `weights` if there are any, then as above.
- * The caller frees the result. */
+/* The scopes in pre-order. Siblings go by falling `weights` if there are any, then by kind and
+ * source position. The caller frees the result. */
 uint32_t *scope_tree_preorder(const struct scope_tree *tree, const double *weights);
 
 /* Enters and leaves every scope, in source order. */
