@@ -121,8 +121,13 @@ static void list_indirect_calls(struct lister *lister, const struct covered_obje
             uint64_t callee = pair_map_get(&symbols, value[VALUE_VALUE], 0);
             if (value[VALUE_KIND] != COUNTER_INDIRECT_CALL || callee == 0)
                 continue;
-            uint32_t number = gcov_notes_find(
-                &objects[i].notes, merged->functions.items[value[VALUE_FUNCTION]].identity);
+            const struct counted_function *caller = &merged->functions.items[value[VALUE_FUNCTION]];
+            const uint64_t *site = merged->counters.items + caller->first[COUNTER_INDIRECT_CALL] +
+                                   value[VALUE_SITE] * VALUE_SITE_WIDTH;
+            /* A callee's lead over others says little about its calls. */
+            if (merged->header.major < 10 && site[VALUE_SITE_LOSSES] > 0)
+                continue;
+            uint32_t number = gcov_notes_find(&objects[i].notes, caller->identity);
             const struct gcov_function *function = &objects[i].notes.functions.items[number];
             uint64_t times = value[VALUE_TIMES] / (merged->header.major == 10 ? FIXED_VALUES : 1);
             uint64_t *row =
@@ -173,17 +178,32 @@ static void publish_files(struct covered_object *objects, size_t count, enum mer
                           struct results *results)
 {
     struct table files = table_create("gcda_files", "", "name:text size:bytes");
+    struct pair_map programs = {0};
+    ARRAY(struct arc_histogram) histograms = {0};
+    for (size_t i = 0; i < count; i++) {
+        const struct gcov_counters *merged = &objects[i].merged[written];
+        uint32_t program = pair_map_number(&programs, merged->program, 0);
+        if (program == histograms.count)
+            ARRAY_PUSH(&histograms, (struct arc_histogram){0});
+        arc_histogram_add(&histograms.items[program], merged);
+    }
+
     struct buffer bytes = {0};
     for (size_t i = 0; i < count; i++) {
         if (!objects[i].data_name)
             continue;
         size_t start = bytes.count;
-        gcov_counters_write(&objects[i].merged[written], &bytes);
+        struct gcov_counters *merged = &objects[i].merged[written];
+        gcov_counters_write(
+            merged, &histograms.items[pair_map_number(&programs, merged->program, 0)], &bytes);
         table_add(&files,
                   (uint64_t[]){results_text(results, objects[i].data_name), bytes.count - start});
         while (bytes.count % sizeof(uint64_t) != 0)
             ARRAY_PUSH(&bytes, 0);
     }
+    free(histograms.items);
+    pair_map_free(&programs);
+
     struct table words = table_create("gcda_words", "", "word:hex");
     words.cells.items = (void *)bytes.items;
     words.rows = bytes.count / sizeof(uint64_t);

@@ -23,6 +23,19 @@ static uint64_t magnitude(uint64_t counter)
     return counter > INT64_MAX ? -counter : counter;
 }
 
+static void read_leading_value(struct gcov_counters *counters, struct gcov_reader *payload,
+                               uint64_t row[VALUE_WIDTH])
+{
+    uint64_t total;
+    gcov_read_counters(payload, row + VALUE_VALUE, 2);
+    gcov_read_counters(payload, &total, 1);
+    /* Threads that race can take the lead below zero. */
+    if (row[VALUE_TIMES] > 0 && row[VALUE_TIMES] <= INT64_MAX)
+        table_add(&counters->values.table, row);
+    ARRAY_PUSH(&counters->counters, total);
+    ARRAY_PUSH(&counters->counters, row[VALUE_TIMES] != total);
+}
+
 /* A negative total, or in GCC 10 a negative count, says that values were lost. */
 static void read_value_site(struct gcov_counters *counters, struct gcov_reader *payload,
                             uint64_t row[VALUE_WIDTH])
@@ -59,7 +72,10 @@ static bool read_counters(struct gcov_counters *counters, enum counter_kind kind
     if (counter_has_values(kind) && !record->is_zeros) {
         uint64_t row[VALUE_WIDTH] = {counters->functions.count - 1, kind};
         for (; gcov_has_more(&record->payload); row[VALUE_SITE]++)
-            read_value_site(counters, &record->payload, row);
+            if (counters->header.major < 10)
+                read_leading_value(counters, &record->payload, row);
+            else
+                read_value_site(counters, &record->payload, row);
     } else {
         uint64_t *added = ARRAY_RESERVE(all, all->count + count) + all->count;
         all->count += count;
@@ -72,23 +88,32 @@ static bool read_counters(struct gcov_counters *counters, enum counter_kind kind
     return !counter_has_values(kind) || function->count[kind] % VALUE_SITE_WIDTH == 0;
 }
 
+/* GCC 8 writes one for each program that the object file has run in. */
+static void read_program_summary(struct gcov_counters *counters, struct gcov_reader *payload)
+{
+    enum { SUM, LARGEST, SUM_OF_MAXIMA, FIGURES };
+    uint64_t figures[FIGURES] = {0};
+    counters->program = gcov_read_word(payload);
+    gcov_read_word(payload); /* the number of counters */
+    counters->runs += gcov_read_word(payload);
+    if (!counters->header.is_clang)
+        gcov_read_counters(payload, figures, FIGURES);
+    counters->sum_of_maxima += figures[SUM_OF_MAXIMA];
+}
+
 static bool read_record(struct gcov_counters *counters, struct gcov_record *record)
 {
     struct gcov_reader *payload = &record->payload;
     if (record->tag == GCOV_TAG_FUNCTION) {
         struct counted_function function = {0};
-        if (record->size > 0) {
-            function.identity.ident = gcov_read_word(payload);
-            function.identity.line_checksum = gcov_read_word(payload);
-            function.identity.graph_checksum = gcov_read_word(payload);
-        }
+        if (record->size > 0)
+            function.identity = gcov_read_identity(payload, &counters->header);
         ARRAY_PUSH(&counters->functions, function);
     } else if (record->tag == GCOV_TAG_SUMMARY) {
         counters->runs = gcov_read_word(payload);
         counters->sum_of_maxima = gcov_read_word(payload);
-    } else if (record->tag == GCOV_TAG_CLANG_SUMMARY) {
-        while (gcov_has_more(payload))
-            counters->runs = gcov_read_word(payload);
+    } else if (record->tag == GCOV_TAG_PROGRAM_SUMMARY) {
+        read_program_summary(counters, payload);
     }
 
     for (enum counter_kind kind = 0; kind < COUNTER_KIND_COUNT; kind++)
@@ -105,13 +130,20 @@ bool gcov_counters_read(struct gcov_counters *counters, const uint8_t *bytes, si
     if (!gcov_reader_open(&file, GCOV_DATA, bytes, size, error))
         return false;
     counters->header = file.header;
-    counters->runs = counters->sum_of_maxima = 0;
+    counters->program = counters->runs = counters->sum_of_maxima = 0;
     counters->functions.count = counters->counters.count = counters->values.table.rows = 0;
 
     size_t end_of_records = file.offset;
     for (struct gcov_record record; gcov_next_record(&file, &record, error);) {
-        if (record.tag == GCOV_TAG_CLANG_SUMMARY && record.size != CLANG_SUMMARY_SIZE)
-            return FAIL(error, "written by GCC 4.8; build with GCC 10 or later, or with Clang");
+        if (file.header.major == OLD_CLANG_LAYOUT && record.tag == GCOV_TAG_PROGRAM_SUMMARY &&
+            record.size != CLANG_SUMMARY_SIZE)
+            return FAIL(error, "written by GCC 4.8; build with GCC 8 or later, or with Clang");
+        /* The tag that now stands for conditions had another meaning, and another rule. */
+        if (file.header.major < 10 && record.tag == counter_tag(COUNTER_CONDITIONS))
+            return FAIL(error,
+                        "byte %zu: the counters of --param indir-call-topn-profile cannot be "
+                        "merged; build without it",
+                        end_of_records);
         if (counters->counters.count + record.size / sizeof(uint64_t) > MOST_COUNTERS)
             return FAIL(error,
                         "byte %zu: more than the limit of 2^23 counters; split the source file, or "

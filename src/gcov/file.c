@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { OLDEST_GCC = 10, NEWEST_GCC = 16, WORD = sizeof(uint32_t) };
+enum { OLDEST_GCC = 8, NEWEST_GCC = 16, WORD = sizeof(uint32_t) };
 
 enum gcov_file_kind gcov_identify(const uint8_t *bytes, size_t size)
 {
@@ -44,6 +44,19 @@ void gcov_read_counters(struct gcov_reader *reader, uint64_t *counters, size_t c
     }
 }
 
+/* The version does not tell the compilers apart. But Clang repeats the file's stamp as every
+ * function's graph checksum, whereas GCC takes the stamp from the clock. */
+struct gcov_identity gcov_read_identity(struct gcov_reader *reader, struct gcov_header *header)
+{
+    struct gcov_identity identity;
+    identity.ident = gcov_read_word(reader);
+    identity.line_checksum = gcov_read_word(reader);
+    identity.graph_checksum = gcov_read_word(reader);
+    header->is_clang =
+        header->major == OLD_CLANG_LAYOUT || identity.graph_checksum == header->stamp;
+    return identity;
+}
+
 const char *gcov_read_string(struct gcov_reader *reader)
 {
     size_t size = (size_t)gcov_read_word(reader) * gcov_length_unit(&reader->header);
@@ -67,11 +80,12 @@ static bool check_version(struct gcov_header *header, struct error *error)
     uint32_t minor = (header->version >> 8 & 0xff) - '0';
     bool is_lettered = first >= 'A' && first <= 'Z';
     header->major = is_lettered ? 10 * (first - 'A') + second : first - '0';
+    header->is_clang = header->major == OLD_CLANG_LAYOUT;
     if (second > 9 || minor > 9 || (!is_lettered && header->major > 9))
         return FAIL(error, "byte 4: no GCC version; the file is corrupt, so make it again");
 
     if ((header->major >= OLDEST_GCC && header->major <= NEWEST_GCC) ||
-        (header->major == 4 && minor == 8))
+        (header->major == OLD_CLANG_LAYOUT && minor == 8))
         return true;
     return FAIL(error, "written by GCC %u.%u; build with GCC %d to %d, or with Clang",
                 header->major, minor, OLDEST_GCC, NEWEST_GCC);

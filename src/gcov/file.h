@@ -17,13 +17,17 @@ struct gcov_header {
     uint32_t stamp;
     uint32_t checksum;
     uint32_t major; /* of the GCC whose layout it has */
+    bool is_clang;  /* known once a function has been read */
 };
 
-/* Clang writes the layout of GCC 4.8 unless told otherwise. */
-static inline bool gcov_is_clang(const struct gcov_header *header)
-{
-    return header->major == 4;
-}
+struct gcov_identity {
+    uint32_t ident;
+    uint32_t line_checksum;
+    uint32_t graph_checksum;
+};
+
+/* Clang writes the layout of GCC 4.8 up to version 19, and from then on that of GCC 11.1. */
+enum { OLD_CLANG_LAYOUT = 4 };
 
 /* The bytes in one unit of a record's length. */
 static inline uint32_t gcov_length_unit(const struct gcov_header *header)
@@ -61,6 +65,9 @@ static inline bool gcov_has_more(const struct gcov_reader *reader)
 
 uint32_t gcov_read_word(struct gcov_reader *reader);
 void gcov_read_counters(struct gcov_reader *reader, uint64_t *counters, size_t count);
+
+/* Reads the start of a function's record, and learns from it whether Clang wrote the file. */
+struct gcov_identity gcov_read_identity(struct gcov_reader *reader, struct gcov_header *header);
 
 /* Points into the file; empty for a null string. */
 const char *gcov_read_string(struct gcov_reader *reader);

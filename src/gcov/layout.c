@@ -131,7 +131,7 @@ static void add_line(struct line_maker *maker, struct line_records *records)
     }
     line.arrivals = add_arrivals(maker, *attachments(records, maker->function, maker->first) > 1);
     line.inner = add_inner_arcs(maker);
-    line.branches = add_branches(maker, gcov_is_clang(&records->notes->header));
+    line.branches = add_branches(maker, records->notes->header.is_clang);
     line.calls = add_calls(maker);
     ARRAY_PUSH(&maker->layout->lines, line);
 }

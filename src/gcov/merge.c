@@ -60,6 +60,7 @@ enum merge_outcome gcov_merge(struct gcov_counters *sum, const struct gcov_count
         return MERGED;
     if (sum->header.major == 0) {
         sum->header = added->header;
+        sum->program = added->program;
         while (sum->functions.count < added->functions.count)
             ARRAY_PUSH(&sum->functions, (struct counted_function){0});
     }
@@ -121,6 +122,7 @@ void gcov_counters_pack(const struct gcov_counters *counters, struct buffer *buf
 {
     const struct table *values = &counters->values.table;
     pack_bytes(buffer, &counters->header, sizeof counters->header);
+    pack_u64(buffer, counters->program);
     pack_u64(buffer, counters->runs);
     pack_u64(buffer, counters->sum_of_maxima);
     PACK_ARRAY(buffer, &counters->functions);
@@ -133,6 +135,7 @@ struct gcov_counters gcov_counters_unpack(struct unpacker *unpacker)
     struct gcov_counters counters = gcov_counters_create();
     size_t size;
     counters.header = *(const struct gcov_header *)unpack_bytes(unpacker, &size);
+    counters.program = unpack_u64(unpacker);
     counters.runs = unpack_u64(unpacker);
     counters.sum_of_maxima = unpack_u64(unpacker);
     UNPACK_ARRAY(unpacker, &counters.functions);

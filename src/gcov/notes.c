@@ -27,17 +27,15 @@ static const char *resolve_file(struct notes_reader *reader, const char *written
 static void read_function(struct notes_reader *reader, struct gcov_reader *payload)
 {
     struct gcov_notes *notes = reader->notes;
-    bool is_gcc = !gcov_is_clang(&notes->header);
-    struct gcov_function function = {0};
-    function.identity.ident = gcov_read_word(payload);
-    function.identity.line_checksum = gcov_read_word(payload);
-    function.identity.graph_checksum = gcov_read_word(payload);
+    bool has_extent = notes->header.major > OLD_CLANG_LAYOUT;
+    struct gcov_function function = {.identity = gcov_read_identity(payload, &notes->header)};
     function.symbol = string_pool_add(&notes->texts, gcov_read_string(payload));
     function.name = string_pool_take(&notes->texts, symbol_display_name(function.symbol));
-    function.is_artificial = is_gcc && gcov_read_word(payload);
+    /* llvm-cov reports artificial functions like any other. */
+    function.is_artificial = has_extent && gcov_read_word(payload) && !notes->header.is_clang;
     function.file = resolve_file(reader, gcov_read_string(payload));
     function.line = function.end_line = gcov_read_word(payload);
-    if (is_gcc) {
+    if (has_extent) {
         gcov_read_word(payload); /* the column */
         function.end_line = gcov_read_word(payload);
     }
@@ -80,7 +78,7 @@ static bool read_lines(struct notes_reader *reader, struct gcov_function *functi
     /* llvm-cov attaches a block to all of its lines. */
     struct gcov_line line = {.file = function->file,
                              .block = gcov_read_word(payload),
-                             .is_attached = gcov_is_clang(&reader->notes->header)};
+                             .is_attached = reader->notes->header.is_clang};
     size_t first = function->lines.count;
     for (size_t run = first; gcov_has_more(payload);) {
         line.number = gcov_read_word(payload);
@@ -119,8 +117,9 @@ static bool read_record(struct notes_reader *reader, struct gcov_record *record)
         return read_lines(reader, function, &record->payload);
 
     bool is_first = function->blocks == 0;
-    function->blocks = gcov_is_clang(&notes->header) ? (uint32_t)(record->size / sizeof(uint32_t))
-                                                     : gcov_read_word(&record->payload);
+    function->blocks = notes->header.major == OLD_CLANG_LAYOUT
+                           ? (uint32_t)(record->size / sizeof(uint32_t))
+                           : gcov_read_word(&record->payload);
     return is_first;
 }
 
@@ -158,10 +157,10 @@ bool gcov_notes_read(struct gcov_notes *notes, const uint8_t *bytes, size_t size
 
     struct notes_reader reader = {.notes = notes, .build_folder = ""};
     notes->key = bytes_hash(file.header.version, bytes + file.offset, size - file.offset);
-    if (!gcov_is_clang(&file.header)) {
+    if (file.header.major >= 9)
         reader.build_folder = gcov_read_string(&file);
+    if (file.header.major >= 8)
         gcov_read_word(&file); /* whether unexecuted blocks are marked */
-    }
 
     for (struct gcov_record record; gcov_next_record(&file, &record, error);)
         if (!read_record(&reader, &record) || record.payload.is_overrun)

@@ -24,12 +24,6 @@ struct gcov_line {
     bool is_last;     /* in its block, so it holds the block's jump */
 };
 
-struct gcov_identity {
-    uint32_t ident;
-    uint32_t line_checksum;
-    uint32_t graph_checksum;
-};
-
 struct gcov_function {
     struct gcov_identity identity;
     const char *symbol;

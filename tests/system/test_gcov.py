@@ -59,23 +59,53 @@ def read_llvm_lines(paths):
     return dict(lines)
 
 
-def read_counters(path):
-    """A GCC 12 or later .gcda file as {(ident, kind): counters}; value sites as sets."""
-    data, at, found = path.read_bytes(), 16, {}
+def read_intermediate(paths):
+    """The lines and functions in GCC 8's `gcov -i`, and on each line the branches taken."""
+    lines, functions, taken = Counter(), Counter(), Counter()
+    for row in "".join(path.read_text() for path in paths).splitlines():
+        kind, *fields = re.split("[:,]", row)
+        if kind == "file":
+            name = Path(fields[0]).name
+        elif kind == "function":
+            functions[fields[3]] += int(fields[2])
+        elif kind == "lcount":
+            lines[name, int(fields[0])] += int(fields[1])
+        elif kind == "branch":
+            taken[name, int(fields[0])] += fields[1] == "taken"
+    return dict(lines), dict(functions), +taken
+
+
+def gcc_version(sample):
+    return int(re.match(r"gcc(\d+)", sample.name)[1])
+
+
+def read_counters(path, version):
+    """A .gcda file as {(ident, kind): counters}; value sites as sets."""
+    data, at, found = path.read_bytes(), 16 if version >= 12 else 12, {}
     while (tag := struct.unpack_from("<I", data, at)[0]) != 0:
-        [length] = struct.unpack_from("<i", data, at + 4)
+        length = struct.unpack_from("<i", data, at + 4)[0] * (1 if version >= 12 else 4)
         payload = data[at + 8 : at + 8 + length] if length > 0 else bytes(-length)
         at += 8 + max(length, 0)
         if tag == 0x01000000:
             ident = payload[:4]
         elif tag == 0xA1000000:
             found["summary"] = payload
+        elif tag == 0xA3000000:
+            program, counters, runs, total, _, maxima = struct.unpack_from("<3I3q", payload)
+            found["summary"] = program, counters, runs, total, maxima
         else:
             kind, counters = (tag - 0x01A10000) >> 17, struct.unpack(
                 f"<{len(payload)//8}q", payload
             )
-            found[ident, kind] = value_sites(list(counters)) if kind in (3, 4) else counters
+            sites = value_sites if version >= 11 else leading_values
+            found[ident, kind] = sites(list(counters)) if kind in (3, 4) else counters
     return found
+
+
+def leading_values(counters):
+    """A small lead among three values depends on the order of the runs, and GCC ignores it."""
+    sites = zip(counters[0::3], counters[1::3], counters[2::3])
+    return [(value, lead, total) if 2 * lead > total else total for value, lead, total in sites]
 
 
 def value_sites(counters):
@@ -109,7 +139,7 @@ def random_statement(generator, depth):
 
 class Samples(Case):
     def test_counts_equal_gcovs(self):
-        self.assertEqual(len(SETS), 10)
+        self.assertEqual(len(SETS), 15)
         for sample in SETS:
             with self.subTest(sample.name):
                 result = self.analyze(*inputs(sample))
@@ -121,12 +151,18 @@ class Samples(Case):
                 if sample.name.startswith("clang"):
                     self.assertEqual(ours, read_llvm_lines(sample.glob("oracle/*.txt")))
                     continue
+                symbols = counted(result.table("functions"), lambda r: r["symbol"])
+                if gcc_version(sample) == 8:
+                    ways = result.table("branches")
+                    taken = Counter(position(way) for way in ways if int(way["count"]))
+                    self.assertEqual(
+                        (ours, symbols, taken), read_intermediate(sample.glob("oracle/*.txt"))
+                    )
+                    continue
                 documents = [json.load(gzip.open(path)) for path in sample.glob("oracle/*.gz")]
                 lines, functions, branches = read_oracle(documents)
                 self.assertEqual(ours, lines)
-                self.assertEqual(
-                    counted(result.table("functions"), lambda r: r["symbol"]), functions
-                )
+                self.assertEqual(symbols, functions)
                 self.assertEqual(
                     counted(result.table("branches"), lambda r: (*position(r), r["way"])), branches
                 )
@@ -138,12 +174,27 @@ class Samples(Case):
             for theirs in sample.glob("merged-runtime/*.gcda"):
                 ours = result.folder / "gcda" / theirs.name
                 with self.subTest(str(theirs)):
-                    if sample.name.startswith("gcc") and "profgen" not in sample.name:
+                    if sample.name.startswith("clang"):
+                        # Its library counts the runs in only one file of a program.
+                        first = theirs.with_stem("main").read_bytes()
+                        self.assertEqual(ours.read_bytes(), theirs.read_bytes()[:-16] + first[-16:])
+                    elif "profgen" not in sample.name and not sample.name.startswith("gcc8"):
                         self.assertEqual(ours.read_bytes(), theirs.read_bytes())
-                    elif sample.name >= "gcc12":
-                        self.assertEqual(read_counters(ours), read_counters(theirs))
+                    elif (version := gcc_version(sample)) != 10:
+                        self.assertEqual(
+                            read_counters(ours, version), read_counters(theirs, version)
+                        )
             again = self.analyze(sample / "gcno", result.folder / "gcda", "-f", "gcda")
             self.assertEqual(again.table("coverage"), result.table("coverage"))
+
+    def test_gcc_8_gets_the_histogram_of_each_program(self):
+        """The run-time library's histogram is exact after one run, and an estimate after more."""
+        sample = SAMPLES / "gcc8-coverage"
+        merged = self.analyze(sample / "gcno", sample / "rank2", "-f", "gcda").folder / "gcda"
+        for theirs in (sample / "rank2").iterdir():
+            self.assertEqual((merged / theirs.name).read_bytes(), theirs.read_bytes())
+        options = [*inputs(SAMPLES / "gcc8-profgen"), "-f", "gcda,csv"]
+        self.assert_same(self.analyze(*options), self.analyze(*options, ranks=3))
 
     def test_ranks_store_and_profile_give_the_same(self):
         sample = SAMPLES / "gcc12-profgen"
@@ -197,8 +248,8 @@ class Samples(Case):
         for size in (0, 10, 32, 50, len(whole) - 4):
             data.write_bytes(whole[:size])
             self.assert_refused([job], data, "cut short", ranks=2 if size == 50 else 1)
-        data.write_bytes(whole[:4] + b"*49A" + whole[8:])
-        self.assert_refused([job], data, "GCC 9.4")
+        data.write_bytes(whole[:4] + b"*57A" + whole[8:])
+        self.assert_refused([job], data, "GCC 7.5")
         data.write_bytes(whole)
         self.assert_refused([job / "rank0"], ".gcno", "add the build folder")
         self.assert_refused([job / "gcno"], "no data")

@@ -32,7 +32,7 @@ static struct buffer merge_in_order(const uint64_t firsts[3], struct gcov_counte
         gcov_counters_free(&run);
     }
     struct buffer file = {0};
-    gcov_counters_write(sum, &file);
+    gcov_counters_write(sum, &(struct arc_histogram){0}, &file);
     return file;
 }
 
@@ -51,6 +51,24 @@ static void merging_does_not_depend_on_the_order(void)
     free(backward.items);
 }
 
+static void gcc_9_gets_the_leading_value_and_its_lead(void)
+{
+    struct gcov_counters run = make_run(7);
+    run.header = (struct gcov_header){.version = 0x4139352a, .stamp = 1, .major = 9};
+    run.counters.items[VALUE_SITE_TOTAL] = 50;
+    table_add(&run.values.table, (uint64_t[]){0, COUNTER_TOP_VALUES, 0, 12, 30});
+    struct buffer file = {0};
+    gcov_counters_write(&run, &(struct arc_histogram){0}, &file);
+
+    CU_ASSERT_FATAL(gcov_counters_read(&run, file.items, file.count, &(struct error){0}));
+    CU_ASSERT_EQUAL_FATAL(run.values.table.rows, 1);
+    CU_ASSERT_EQUAL(table_row(&run.values.table, 0)[VALUE_VALUE], 12);
+    CU_ASSERT_EQUAL(table_row(&run.values.table, 0)[VALUE_TIMES], 31 - 19);
+    CU_ASSERT_EQUAL(run.counters.items[VALUE_SITE_TOTAL], 50);
+    gcov_counters_free(&run);
+    free(file.items);
+}
+
 static void ratios_are_exact(void)
 {
     struct ratio ratio;
@@ -64,6 +82,7 @@ static void ratios_are_exact(void)
 
 CU_TestInfo gcov_tests[] = {
     TEST(merging_does_not_depend_on_the_order),
+    TEST(gcc_9_gets_the_leading_value_and_its_lead),
     TEST(ratios_are_exact),
     CU_TEST_INFO_NULL,
 };
