@@ -98,7 +98,7 @@ static bool apply_options(const struct given_options *given, struct command_line
     bool ok = true;
     for (size_t i = 0; ok && i < given->count; i++)
         if (text_equal(given->items[i].spec->name, "config"))
-            ok = config_read(given->items[i].value, job, error);
+            ok = config_read(given->items[i].value, job, &line->config_digest, error);
     for (size_t i = 0; ok && i < given->count; i++)
         ok = option_apply(given->items[i].spec, job, given->items[i].value, error);
     return ok;

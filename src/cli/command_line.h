@@ -26,6 +26,7 @@ struct command_line {
     const struct command *command;
     bool wants_help;
     bool wants_version;
+    uint64_t config_digest; /* of what the config files say */
 };
 
 /* The command is set even after a failure. */

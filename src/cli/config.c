@@ -14,6 +14,7 @@ struct config_reader {
     struct derivation metric; /* of the open METRIC */
     char *metric_file;        /* the one input that FILE elements name */
     struct mathml mathml;
+    uint64_t digest;
 };
 
 static bool read_title(struct config_reader *reader, const struct xml_element *element,
@@ -160,6 +161,10 @@ static bool report_misplaced(const char *name, const char *parent, struct error 
 static bool on_start(void *context, const struct xml_element *element, struct error *error)
 {
     struct config_reader *reader = context;
+    reader->digest = text_hash(reader->digest, element->name);
+    for (size_t i = 0; i < element->attributes.count; i++)
+        reader->digest = text_hash(reader->digest, element->attributes.items[i]);
+
     const char *parent = reader->open.count ? *ARRAY_LAST(&reader->open) : "";
     if (reader->mathml.levels.count > 0 ||
         (text_equal(parent, "COMPUTE") && text_equal(element->name, "math")))
@@ -188,6 +193,7 @@ static void forget_metric(struct config_reader *reader)
 static bool on_end(void *context, const char *name, const char *text, struct error *error)
 {
     struct config_reader *reader = context;
+    reader->digest = text_hash(reader->digest, text);
     if (reader->mathml.levels.count > 0) {
         char *formula = NULL;
         return mathml_end(&reader->mathml, name, text, &formula, error) &&
@@ -202,15 +208,16 @@ static bool on_end(void *context, const char *name, const char *text, struct err
     return ok;
 }
 
-bool config_read(const char *path, struct job *job, struct error *error)
+bool config_read(const char *path, struct job *job, uint64_t *digest, struct error *error)
 {
     static const struct xml_handler handler = {
         .remedy = "correct it, or start from a result's config.xml",
         .start = on_start,
         .end = on_end,
     };
-    struct config_reader reader = {.job = job};
+    struct config_reader reader = {.job = job, .digest = *digest};
     bool ok = xml_read(path, &handler, &reader, error);
+    *digest = reader.digest;
     /* A fault in a file is bad input, even where it is an option's value. */
     if (!ok)
         error->status = EXIT_FAILED;

@@ -4,6 +4,7 @@
 
 #include "pipeline/job.h"
 
-bool config_read(const char *path, struct job *job, struct error *error);
+/* Mixes what the file says into `digest`. */
+bool config_read(const char *path, struct job *job, uint64_t *digest, struct error *error);
 
 #endif

@@ -1,6 +1,7 @@
 #include "base/launcher.h"
 #include "cli/command_line.h"
 #include "cli/options.h"
+#include "cli/same_request.h"
 #include "parallel/mpi_team.h"
 
 #include <errno.h>
@@ -32,7 +33,7 @@ int main(int argc, char **argv)
     } else {
         if (!(line.command->bit & (FOR_RECORD | FOR_CC)))
             team = mpi_team_join();
-        if (team_agree(&team, &error))
+        if (ranks_have_same_request(argv, line.config_digest, &team, &error))
             line.command->run(&job, &team, &error);
     }
     if (fflush(stdout) != 0 || ferror(stdout))

@@ -37,7 +37,7 @@ void fuzz_config(struct fuzz_input input)
 {
     char *path = scratch_file("config.xml", input);
     struct job job = job_create();
-    config_read(path, &job, &(struct error){0});
+    config_read(path, &job, &(uint64_t){0}, &(struct error){0});
     job_free(&job);
     free(path);
 }
