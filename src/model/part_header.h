@@ -10,7 +10,7 @@ struct part_header {
     char *path;
     char *set; /* shared by all parts of one store */
     uint64_t part;
-    uint64_t parts;
+    uint64_t parts; /* only those up to this one, if the launcher told no size */
     uint64_t version;
     uint64_t bytes;
     ARRAY(char) text;

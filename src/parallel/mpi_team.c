@@ -2,6 +2,7 @@
 
 #include "base/launcher.h"
 #include "base/number.h"
+#include "base/text.h"
 
 #include <limits.h>
 #include <mpi.h>
@@ -47,12 +48,26 @@ static int piece_size(size_t size, size_t done)
     return mpi_count(min_u64(size - done, LARGEST_MESSAGE));
 }
 
+/* Maps unsigned numbers to signed ones of the same order, and back. */
+static void flip_signs(uint64_t *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] ^= UINT64_C(1) << 63;
+}
+
 static void combine(uint64_t *values, size_t count, enum team_operation operation)
 {
-    MPI_Op operations[] = {[TEAM_SUM] = MPI_SUM, [TEAM_MIN] = MPI_MIN, [TEAM_MAX] = MPI_MAX};
     sent += count * sizeof *values;
-    MPI_Allreduce(MPI_IN_PLACE, values, mpi_count(count), MPI_UINT64_T, operations[operation],
-                  MPI_COMM_WORLD);
+    if (operation == TEAM_SUM) {
+        MPI_Allreduce(MPI_IN_PLACE, values, mpi_count(count), MPI_UINT64_T, MPI_SUM,
+                      MPI_COMM_WORLD);
+        return;
+    }
+    /* MPICH 4.0 compares unsigned values as if they were signed. */
+    flip_signs(values, count);
+    MPI_Allreduce(MPI_IN_PLACE, values, mpi_count(count), MPI_INT64_T,
+                  operation == TEAM_MIN ? MPI_MIN : MPI_MAX, MPI_COMM_WORLD);
+    flip_signs(values, count);
 }
 
 static void broadcast(void *bytes, size_t size, uint32_t root)
@@ -176,11 +191,12 @@ static uint32_t count_ranks_on_node(void)
 /* Every copy would do the whole job, and all would write to one place. */
 static _Noreturn void refuse_lone_copies(struct launch launch)
 {
-    if (launch.rank > 0)
+    /* Without a size, rank 0 may not know of the others. */
+    if (launch.rank != (launch.size ? 0 : 1))
         fatal_quietly();
-    fatal("error: the launcher started %ju copies that each believe they are alone; use srun "
+    fatal("error: the launcher started %s copies that each believe they are alone; use srun "
           "--mpi=" SLURM_PLUGIN ", or the mpirun of the MPI that hpcmem was built with, " LIBRARY,
-          (uintmax_t)launch.size);
+          launch.size ? format_count(launch.size).text : "several");
 }
 
 struct team mpi_team_join(void)
@@ -195,7 +211,7 @@ struct team mpi_team_join(void)
         refuse_lone_copies(launch);
 #endif
     MPI_Init(NULL, NULL);
-    if (world_size() == 1 && launch.size > 1) {
+    if (world_size() == 1 && launch.has_others) {
         MPI_Finalize();
         refuse_lone_copies(launch);
     }

@@ -10,9 +10,11 @@
 static bool check_store(const struct job *job, const char *part, const struct launch *launch,
                         struct error *error)
 {
-    if (launch->rank >= launch->size)
-        return FAIL(error,
-                    "the launcher does not tell how many ranks there are; use mpirun or srun");
+    if (launch->size > 0 && launch->rank >= launch->size)
+        return FAIL(error, "the launcher's rank is not below its size; use mpirun or srun");
+    if (launch->size == 0 && launch->rank == 0)
+        diagnose("warning: the launcher does not tell how many ranks there are, so check with "
+                 "hpcmem info that the last ones reached the store");
     if (path_exists(job->output) && !folder_is_store(job->output))
         return FAIL(error, "%s: exists and is not an hpcmem store; choose another -o", job->output);
     if (path_exists(part) && !job->force)
@@ -76,7 +78,7 @@ static void record_part(struct job *job, const struct launch *launch, const stru
                         struct staging *staging, struct error *outcome, struct error *error)
 {
     static const char name[] = "part";
-    char *set = launch->size > 1 ? name_shared_set(job, launch) : trace_set_name();
+    char *set = launch->size != 1 ? name_shared_set(job, launch) : trace_set_name();
     char *path = path_join(staging->path, name);
     struct trace_part *part = trace_part_create(path, error);
     struct recording recording = {.request = &job->recording,
@@ -87,12 +89,13 @@ static void record_part(struct job *job, const struct launch *launch, const stru
     *outcome = recording.outcome;
     trace_part_close(part);
     if (!error_is_set(error))
-        trace_part_join_set(path, set, launch->rank, launch->size, error);
+        trace_part_join_set(path, set, launch->rank, max_u64(launch->size, launch->rank + 1),
+                            error);
     free(path);
     free(set);
     if (error_is_set(error) || !staging_commit_file(staging, name, error))
         return;
-    if (launch->rank == 0 && job->force)
+    if (launch->rank == 0 && launch->size > 0 && job->force)
         remove_surplus_parts(job->output, launch->size);
     if (!job->quiet && !error_is_set(outcome))
         diagnose("recorded %s references into %s with the tracer %s", format_count(references).text,

@@ -1,6 +1,7 @@
 """The job scripts, on a real Slurm."""
 import os
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -110,3 +111,31 @@ class Jobs(Case):
         self.assertEqual(self.cluster.outcome(job), "FAILED")
         self.assertEqual(self.log(job).count("3 copies that each believe"), 1, self.log(job))
         self.assertEqual(list(self.dir.glob("*hpcmem-database*")), [])
+
+    def test_commands_typed_in_an_interactive_shell(self):
+        """They are alone, unless a further launcher starts them."""
+        (self.dir / "app.c").write_text("volatile int x; int main(void) { x = 1; }")
+        self.hpcmem("cc", "cc", "app.c", "-o", "app")
+        typed = (
+            f"{HPCMEM} record -o alone ./app; facts=$({HPCMEM} info alone) && touch described; "
+            f"srun --overlap -n 2 timeout 60 {HPCMEM} record -o srun ./app; "
+            f"mpirun.mpich -launcher fork -n 3 {HPCMEM} record -o hydra ./app; exit\n"
+        )
+        keyboard, terminal = os.openpty()
+        self.addCleanup(os.close, keyboard)
+        self.addCleanup(os.close, terminal)
+        shell = subprocess.Popen(
+            ["srun", "--mpi=pmix", "-n", "4", "--pty", "bash", "--norc"],
+            cwd=self.dir,
+            env={**self.cluster.environment, "HISTFILE": ""},
+            stdin=terminal,
+            stdout=terminal,
+            stderr=terminal,
+        )
+        self.addCleanup(shell.kill)
+        os.read(keyboard, 100)  # the prompt
+        os.write(keyboard, typed.encode())
+        shell.wait(90)
+        for store, parts in (("alone", 1), ("srun", 2), ("hydra", 3)):
+            self.assertRegex(self.hpcmem("info", store).stdout, rf"parts +{parts}\n")
+        self.assertTrue((self.dir / "described").exists())
