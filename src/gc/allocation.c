@@ -106,15 +106,14 @@ struct allocations jvm_find_allocations(struct jvm *jvm)
     struct allocation_finder finder = {.time = NO_VALUE};
     if (!jvm->has_clock)
         return finder.found;
-    if (jvm->unbroken_since == NO_VALUE)
-        finder.time = jvm->first_time;
+    /* The heap was empty when the JVM started, which can be long before the first line. */
+    if (jvm->unbroken_since == NO_VALUE && !jvm->starts_late)
+        finder.time = 0;
 
     /* Shenandoah frees and copies while the application allocates, and logs only the net change. */
-    bool is_shenandoah =
-        text_equal(jvm_name(jvm, jvm->events[jvm->count - 1].name), SHENANDOAH_NAME);
     if (jvm->is_zgc)
         read_zgc_tables(jvm, &finder);
-    else if (!is_shenandoah)
+    else if (!jvm->is_shenandoah)
         read_pauses(jvm, &finder);
 
     uint64_t mean = allocation_rate(

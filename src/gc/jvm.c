@@ -105,6 +105,8 @@ uint64_t *jvm_add_row(struct jvm *jvm, enum gc_table table)
 static void read_closing_event(struct jvm *jvm, const struct gc_event *log)
 {
     jvm->is_zgc = text_equal(jvm_name(jvm, log->name), ZGC_NAME);
+    jvm->is_shenandoah = text_equal(jvm_name(jvm, log->name), SHENANDOAH_NAME);
+    jvm->starts_late = log->values[LOG_STARTS_LATE] == 1;
     jvm->is_generational = log->values[LOG_IS_GENERATIONAL] == 1;
     jvm->has_clock = log->values[LOG_RESOLUTION] != NO_VALUE;
     jvm->has_fine_clock = log->values[LOG_RESOLUTION] < MILLISECOND;
@@ -129,6 +131,9 @@ bool jvm_analyze(struct jvm *jvm, struct ledger *ledger, size_t first_metric,
     if (jvm->count == 0 || gc_kind(&jvm->events[jvm->count - 1]) != GC_LOG)
         return false;
     read_closing_event(jvm, &jvm->events[jvm->count - 1]);
+    for (size_t i = 0; i < jvm->count && !jvm->has_collected; i++)
+        jvm->has_collected =
+            jvm->events[i].cycle != NO_VALUE || gc_kind(&jvm->events[i]) == GC_STALL;
     jvm_find_spans(jvm, ledger, first_metric);
     jvm_list_cycles(jvm);
     jvm_describe_pauses(jvm, windows);

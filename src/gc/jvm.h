@@ -74,20 +74,24 @@ struct jvm {
 
     /* From the closing event. */
     bool is_zgc;
+    bool is_shenandoah;
     bool is_generational;
     bool has_clock;
     bool has_fine_clock;
+    bool starts_late; /* time 0 is some line of the log, and not the JVM's start */
     uint64_t first_time;
     uint64_t last_time;
     uint64_t unbroken_since; /* NO_VALUE if the log has the JVM's whole life */
 
     ARRAY(struct gc_phase) phases;
     ARRAY(struct gc_span) spans;
+    bool has_collected;
     bool has_pauses; /* false if they are not logged */
 };
 
 #define NO_CLOCK "the log has no clock; add the decorator uptimenanos"
 #define LOST_BEGINNING "the log has lost its beginning; raise filecount or filesize"
+#define NO_CYCLES "the log has no whole collection; use -Xlog:gc*"
 #define NO_PAUSES "the log has no pauses; use -Xlog:gc*"
 
 static inline const char *jvm_name(const struct jvm *jvm, uint64_t offset)

@@ -94,6 +94,9 @@ static void describe_phases(struct jvm *jvm)
         pause_count += phase->kind == GC_PAUSE ? tally->count : 0;
         table_free(&tally->lengths);
     }
+    /* Stalls have the same tag as collections. */
+    if (row[JVM_STALLS] == 0 && row[JVM_CYCLES] == NO_VALUE)
+        row[JVM_STALLS] = row[JVM_STALL_TOTAL] = row[JVM_STALL_MAX] = NO_VALUE;
     if (jvm->has_pauses) {
         row[JVM_PAUSES] = pause_count;
         table_sum_by_key(&pauses, 1);

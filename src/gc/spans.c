@@ -128,8 +128,7 @@ void jvm_find_spans(struct jvm *jvm, struct ledger *ledger, size_t first_metric)
             read_event(&finder, &jvm->events[i]);
 
     /* With no collection at all, it is true that there was no pause. */
-    jvm->has_pauses |=
-        finder.nodes.count == 0 && finder.open.next == 0 && jvm->unbroken_since == NO_VALUE;
+    jvm->has_pauses |= !jvm->has_collected && jvm->unbroken_since == NO_VALUE;
 
     for (size_t i = 0; i < 2 * GC_GENERATION_COUNT; i++) {
         adopt_subphases(&finder, NO_INDEX, i / 2, i % 2);

@@ -122,9 +122,10 @@ static void sample_spans(struct statistics *statistics)
                           : NO_INDEX;
     }
     /* That there was no stall is worth a row. */
-    if (jvm->is_zgc && jvm->phases.count > 0)
+    bool knows_stalls = jvm->row[JVM_STALLS] != NO_VALUE && jvm->phases.count > 0;
+    if (knows_stalls)
         find_sampler(statistics, "Critical", "Allocation Stall", "ms", NO_PART);
-    if (jvm->is_zgc && jvm->phases.count > 0 && jvm->has_clock)
+    if (knows_stalls && jvm->has_clock)
         add_counter(statistics, "Allocation Stall");
 
     for (const struct gc_span *span = jvm->spans.items; span < jvm->spans.items + jvm->spans.count;
