@@ -3,22 +3,16 @@
 #include "base/text.h"
 #include "gclog/scanning.h"
 
-void decorations_split(char *line, size_t length, struct decorations *decorations)
+void decorations_split(char *line, struct decorations *decorations)
 {
     size_t count = 0;
     size_t at = 0;
-    for (; line[at] == '[' && count < MOST_DECORATIONS; at = decorations->ends[count++]) {
-        size_t *end = &decorations->ends[count];
-        if (*end <= at || *end >= length || line[*end - 1] != ']' ||
-            (line[*end] != '[' && line[*end] != ' ') || count >= decorations->count) {
-            const char *closing = memchr(line + at, ']', length - at);
-            if (!closing)
-                break;
-            *end = (size_t)(closing - line) + 1;
-            /* The widths of the later fields tell nothing now. */
-            decorations->count = 0;
-        }
+    while (line[at] == '[' && count < MOST_DECORATIONS) {
+        size_t closing = at + 1 + strcspn(line + at + 1, "[]");
+        if (line[closing] != ']')
+            break;
         decorations->fields[count] = line + at + 1;
+        decorations->ends[count++] = at = closing + 1;
     }
     decorations->count = count;
     decorations->message = line + at + (count > 0 && line[at] == ' ');
@@ -110,33 +104,62 @@ static bool read_bare_number(char *field, uint64_t *number)
     return scan_integer(&field, number) && *skip_spaces(field) == ']';
 }
 
+size_t decorations_find_number(const struct decorations *decorations)
+{
+    size_t i = 0;
+    uint64_t number;
+    while (i < decorations->count && !read_bare_number(decorations->fields[i], &number))
+        i++;
+    return i;
+}
+
 /* A single number could be a thread's id. */
 uint64_t decorations_pid(const struct decorations *decorations)
 {
     uint64_t pid;
     uint64_t tid;
-    for (size_t i = 0; i + 1 < decorations->count; i++)
-        if (read_bare_number(decorations->fields[i], &pid) &&
-            read_bare_number(decorations->fields[i + 1], &tid))
-            return pid;
-    return NO_VALUE;
+    size_t i = decorations_find_number(decorations);
+    return i + 1 < decorations->count && read_bare_number(decorations->fields[i], &pid) &&
+                   read_bare_number(decorations->fields[i + 1], &tid)
+               ? pid
+               : NO_VALUE;
+}
+
+static bool is_level(const char *field)
+{
+    static const char *const levels[] = {"info", "debug", "trace", "warning", "error"};
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        if (*field == *levels[i] && field_is(field, levels[i]))
+            return true;
+    return false;
+}
+
+bool decoration_is_clock_or_level(char *field)
+{
+    uint64_t time;
+    return read_field(field, &time) != CLOCK_NONE || is_level(field);
+}
+
+/* It stands before the pid, the level and the tags. */
+size_t decorations_find_host(const struct decorations *decorations)
+{
+    size_t end = decorations->count - decorations_have_gc_tag(decorations);
+    for (size_t i = 0; i < end; i++) {
+        char *field = decorations->fields[i];
+        uint64_t number;
+        if (is_level(field) || read_bare_number(field, &number))
+            break;
+        if (read_field(field, &number) == CLOCK_NONE)
+            return i;
+    }
+    return decorations->count;
 }
 
 char *decorations_host(const struct decorations *decorations)
 {
-    static const char *const levels[] = {"trace", "debug", "info", "warning", "error"};
-    for (size_t i = 0; i < decorations->count; i++) {
-        char *field = decorations->fields[i];
-        uint64_t number;
-        for (size_t level = 0; level < COUNT_OF(levels); level++)
-            if (field_is(field, levels[level]))
-                return text_copy("");
-        bool may_be_tags = i + 1 == decorations->count;
-        if (!may_be_tags && read_field(field, &number) == CLOCK_NONE &&
-            !read_bare_number(field, &number))
-            return text_copy_prefix(field, strcspn(field, " ]"));
-    }
-    return text_copy("");
+    size_t i = decorations_find_host(decorations);
+    const char *field = i < decorations->count ? decorations->fields[i] : "";
+    return text_copy_prefix(field, strcspn(field, " ]"));
 }
 
 struct log_clock log_clock_choose(const struct decorations *decorations)

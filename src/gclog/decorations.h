@@ -4,7 +4,7 @@
 
 #include "model/gc_event.h"
 
-#include <stddef.h>
+#include <string.h>
 
 enum { MOST_DECORATIONS = 13 };
 
@@ -15,8 +15,25 @@ struct decorations {
     char *message;
 };
 
-/* `decorations` is zeroed, or describes an earlier line, whose widths are tried first. */
-void decorations_split(char *line, size_t length, struct decorations *decorations);
+void decorations_split(char *line, struct decorations *decorations);
+
+/* Does the same faster if the fields are as wide as those of the line before, and else fails. */
+static inline bool decorations_split_alike(char *line, size_t length,
+                                           struct decorations *decorations)
+{
+    size_t count = decorations->count;
+    if (count == 0 || decorations->ends[count - 1] >= length || line[0] != '[')
+        return false;
+    decorations->fields[0] = line + 1;
+    for (size_t i = 1; i < count; i++) {
+        char *opening = line + decorations->ends[i - 1];
+        if (memcmp(opening - 1, "][", 2) != 0)
+            return false;
+        decorations->fields[i] = opening + 1;
+    }
+    decorations->message = line + decorations->ends[count - 1] + 1;
+    return memcmp(decorations->message - 2, "] ", 2) == 0;
+}
 
 bool decorations_have_tags(const struct decorations *decorations, const char *tags);
 bool decorations_have_gc_tag(const struct decorations *decorations);
@@ -27,6 +44,12 @@ bool decorations_are_verbose(const struct decorations *decorations);
 /* NO_VALUE if the line has none. */
 uint64_t decorations_pid(const struct decorations *decorations);
 uint64_t decorations_wall_time(const struct decorations *decorations);
+
+bool decoration_is_clock_or_level(char *field);
+
+/* The index of the hostname, and of the first bare number; `count` if the line has none. */
+size_t decorations_find_host(const struct decorations *decorations);
+size_t decorations_find_number(const struct decorations *decorations);
 
 /* Empty if the line has none. The caller frees. */
 char *decorations_host(const struct decorations *decorations);

@@ -50,10 +50,10 @@ static void read_clock(struct gc_parser *parser)
 {
     if (!parser->has_started) {
         parser->has_started = true;
-        parser->clock = log_clock_choose(&parser->decorations);
-        parser->first_time = parser->time = log_clock_read(&parser->clock, &parser->decorations);
+        parser->clock = log_clock_choose(parser->decorations);
+        parser->first_time = parser->time = log_clock_read(&parser->clock, parser->decorations);
     }
-    uint64_t time = log_clock_read(&parser->clock, &parser->decorations);
+    uint64_t time = log_clock_read(&parser->clock, parser->decorations);
     if (time != NO_VALUE)
         parser->time = time;
 }
@@ -89,9 +89,11 @@ static void note_cycle(struct gc_parser *parser)
     parser->next_cycle = max_u64(parser->next_cycle, parser->cycle + 1);
 }
 
-void gc_parser_read(struct gc_parser *parser, char *end, bool is_cut)
+void gc_parser_read(struct gc_parser *parser, const struct decorations *decorations, char *end,
+                    bool is_cut)
 {
-    char *message = parser->decorations.message;
+    parser->decorations = decorations;
+    char *message = decorations->message;
     while (end > message && (end[-1] == ' ' || end[-1] == '\t'))
         *--end = '\0';
     parser->cycle = gc_take_cycle(&message);
@@ -99,7 +101,7 @@ void gc_parser_read(struct gc_parser *parser, char *end, bool is_cut)
     parser->is_generational |= parser->generation != GC_WHOLE_HEAP;
     if (parser->cycle != NO_VALUE)
         note_cycle(parser);
-    if (!parser->has_started && decorations_have_gc_tag(&parser->decorations))
+    if (!parser->has_started && decorations_have_gc_tag(parser->decorations))
         read_clock(parser);
 
     /* A line that is cut short is of use only if it ends like a whole one. */
@@ -124,10 +126,12 @@ void gc_parser_read(struct gc_parser *parser, char *end, bool is_cut)
 
 void gc_parser_finish(struct gc_parser *parser)
 {
-    parser->decorations.count = 0;
+    static const struct decorations none = {0};
+    parser->decorations = &none;
     parser->cycle = NO_VALUE;
     parser->generation = GC_WHOLE_HEAP;
     gc_add_zgc_table(parser);
+    pair_map_free(&parser->latest_cycles);
     free(parser->table.items);
     free(parser->whole_table.items);
     /* A JVM that is seen from start to exit may never have collected. */
@@ -138,6 +142,8 @@ void gc_parser_finish(struct gc_parser *parser)
         gc_event_begin(parser, GC_LOG, parser->collector ? parser->collector : "");
     event.values[LOG_FIRST_TIME] =
         parser->has_banner && parser->clock.kind != CLOCK_NONE ? 0 : parser->first_time;
+    if (!parser->has_banner && parser->first_time == 0)
+        event.values[LOG_STARTS_LATE] = true;
     event.values[LOG_IS_GENERATIONAL] = parser->is_generational;
     if (parser->clock.kind != CLOCK_NONE)
         event.values[LOG_RESOLUTION] = parser->clock.kind == CLOCK_NANOS ? 1 : MILLISECOND;

@@ -4,6 +4,7 @@
 #define HPCMEM_GCLOG_PARSER_H
 
 #include "base/buffer.h"
+#include "base/pair_map.h"
 #include "base/text.h"
 #include "gclog/decorations.h"
 
@@ -38,9 +39,11 @@ struct gc_parser {
     bool may_have_gap;   /* until the next id shows whether lines are missing */
     bool has_gap;
     uint64_t unbroken_since;
+    struct pair_map latest_cycles; /* by the name of a collection: its latest id + 1 */
+    bool is_out_of_order;          /* an id has come again, as it does not within one JVM */
 
     /* The line that is being read. */
-    struct decorations decorations;
+    const struct decorations *decorations;
     uint64_t cycle;
     enum gc_generation generation;
 
@@ -58,8 +61,9 @@ const char *gc_banner_collector(const char *message);
 /* Skips "GC(n) ". Returns NO_VALUE if the message has none. */
 uint64_t gc_take_cycle(char **message);
 
-/* Reads the line that `parser->decorations` describes, and may rewrite it. */
-void gc_parser_read(struct gc_parser *parser, char *end, bool is_cut);
+/* Reads the line that the decorations describe, and may rewrite it. */
+void gc_parser_read(struct gc_parser *parser, const struct decorations *decorations, char *end,
+                    bool is_cut);
 
 /* Adds the closing events, and frees what the parser holds. */
 void gc_parser_finish(struct gc_parser *parser);

@@ -43,9 +43,17 @@ static inline bool scan_decimal(char **at, uint64_t one, uint64_t *value)
     uint64_t sum;
     if (!scan_integer(&end, &sum) || __builtin_mul_overflow(sum, one, &sum) || sum >> 62)
         return false;
-    if ((*end == '.' || *end == ',') && is_digit(end[1]))
-        for (end++; is_digit(*end); end++)
+    if ((*end == '.' || *end == ',') && is_digit(end[1])) {
+        end++;
+        /* Most numbers have three decimals, which need only one division. */
+        if (one >= 1000 && is_digit(end[1]) && is_digit(end[2])) {
+            one /= 1000;
+            sum += (uint64_t)((end[0] - '0') * 100 + (end[1] - '0') * 10 + (end[2] - '0')) * one;
+            end += 3;
+        }
+        for (; is_digit(*end); end++)
             sum += (uint64_t)(*end - '0') * (one /= 10);
+    }
     *at = end;
     *value = sum;
     return true;

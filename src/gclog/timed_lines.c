@@ -8,6 +8,7 @@ struct timed_line {
     char *end; /* of the name, once the figures are cut off */
     uint64_t values[GC_VALUES];
     const char *cause;
+    bool is_once_per_cycle; /* of a pause */
 };
 
 static char *last_word(const struct timed_line *line)
@@ -81,12 +82,22 @@ static const char *take_group(struct timed_line *line)
     return group + 1;
 }
 
+/* Collections of different names can overlap, but those of one name follow each other. */
+static void check_order(struct gc_parser *parser, uint64_t name)
+{
+    uint64_t *latest = pair_map_slot(&parser->latest_cycles, name, 0);
+    parser->is_out_of_order |= parser->cycle < *latest;
+    *latest = parser->cycle + 1;
+}
+
 static bool add(struct gc_parser *parser, enum gc_event_kind kind, const struct timed_line *line)
 {
     struct gc_event event = gc_event_begin(parser, kind, line->name);
     memcpy(event.values, line->values, sizeof event.values);
     if (line->cause)
         event.values[TIMED_CAUSE] = parser->sink.name(parser->sink.context, line->cause);
+    if (kind == GC_CYCLE || (kind == GC_PAUSE && line->is_once_per_cycle))
+        check_order(parser, event.name);
     return gc_event_add(parser, &event);
 }
 
@@ -119,6 +130,7 @@ static bool read_pause(struct gc_parser *parser, struct timed_line *line)
     if (!is_collection && take_zgc_thread(line))
         return add(parser, GC_SUBPHASE, line);
 
+    line->is_once_per_cycle = is_collection || BEGINS(kind, "Init Mark");
     if (!parser->collector && BEGINS(kind, "Mark Start"))
         parser->collector = ZGC_NAME;
     if (!parser->collector && BEGINS(kind, "Init Mark"))
@@ -195,10 +207,10 @@ static bool read_part_of_pause(struct gc_parser *parser, struct timed_line *line
         return false;
     char *name = skip_spaces(line->name);
     bool is_part = name == line->name ? BEGINS(name, "Phase ") ||
-                                            decorations_have_tags(&parser->decorations, "gc,phases")
+                                            decorations_have_tags(parser->decorations, "gc,phases")
                                       : name == line->name + 2 && last_word(line)[-2] == ':';
     line->name = name;
-    return is_part && !decorations_are_verbose(&parser->decorations) && take_duration(line) &&
+    return is_part && !decorations_are_verbose(parser->decorations) && take_duration(line) &&
            add(parser, GC_SUBPHASE, line);
 }
 

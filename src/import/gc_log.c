@@ -1,7 +1,11 @@
 /* HotSpot's unified GC logs. doc/gc.md says how to record them. */
+#include "import/gc_log.h"
+
+#include "base/interruption.h"
+#include "gclog/authors.h"
 #include "gclog/parser.h"
+#include "import/gc_jvms.h"
 #include "import/line_reader.h"
-#include "import/unit_builder.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -32,117 +36,144 @@ static void describe_start(const struct decorations *decorations, uint64_t cycle
 static bool recognises(const struct byte_stream *stream, struct trace_probe *probe)
 {
     struct line_peeker peeker = line_peeker_open(stream);
+    struct line_finder finder = {0};
     bool found = false;
     bool is_decided = false;
     for (char *line; !is_decided && (line = line_peeker_next(&peeker));) {
-        struct decorations decorations = {0};
-        decorations_split(line, strlen(line), &decorations);
-        uint64_t cycle = gc_take_cycle(&decorations.message);
-        probe->is_first = gc_banner_collector(decorations.message) != NULL;
-        is_decided = probe->is_first || cycle != NO_VALUE || is_of_jdk_8(line);
-        if (!found && (is_decided || decorations_have_gc_tag(&decorations))) {
+        bool is_sure =
+            line_finder_search(&finder, line, peeker.line.count - 1) == FROM_THE_COLLECTOR;
+        char *message = finder.decorations.message;
+        uint64_t cycle = gc_take_cycle(&message);
+        probe->is_first |= gc_banner_collector(message) != NULL;
+        /* Other texts can hold the words of a bare message, but hardly its figures. */
+        if (finder.decorations.count == 0 && finder.prefix_length > 0)
+            is_sure = cycle != NO_VALUE && strstr(message, "M->");
+        is_decided = (is_sure && (probe->is_first || cycle != NO_VALUE)) || is_of_jdk_8(line);
+        if (!found && (is_decided || (is_sure && decorations_have_gc_tag(&finder.decorations)))) {
             found = true;
-            describe_start(&decorations, cycle, probe);
+            describe_start(&finder.decorations, cycle, probe);
         }
     }
     line_peeker_close(&peeker);
     return found;
 }
 
-enum { RECENT_NAMES = 256 };
-
-struct recent_name {
-    char text[56];
-    uint64_t offset;
-};
+bool gc_log_skip_hole(struct byte_stream *stream, struct error *error)
+{
+    /* A pipe or a device may give zeros for ever. */
+    const uint64_t longest_in_a_pipe = UINT64_C(1) << 30;
+    const struct span *window = &stream->window;
+    bool has_hole = false;
+    while (window->size > 0 && window->bytes[0] == 0 && !interruption_is_urgent() &&
+           (stream->stored_size > 0 || stream->consumed < longest_in_a_pipe)) {
+        size_t zeros =
+            memcmp(window->bytes, window->bytes + 1, window->size - 1) == 0 ? window->size : 0;
+        while (zeros < window->size && window->bytes[zeros] == 0)
+            zeros++;
+        stream_consume(stream, zeros);
+        stream_refill(stream, error);
+        has_hole = true;
+    }
+    return has_hole && !error_is_set(error);
+}
 
 struct log_reader {
-    struct import_task *task;
-    const char *source;
-    struct gc_parser parser;
-    uint64_t jvms; /* that are finished */
+    struct gc_jvms jvms;
+    struct line_finder finder;
+    struct gc_authors authors;
+    struct gc_jvm *latest; /* that wrote a line; may be NULL */
     uint64_t lines;
-    struct recent_name recent[RECENT_NAMES];
 };
 
-/* A log repeats a few dozen names, which their lengths and ends tell apart. */
-static uint64_t add_name(void *context, const char *text)
+static struct gc_jvm *find_jvm(const struct log_reader *reader, const struct author_marks *marks,
+                               enum author_mark mark)
 {
-    struct log_reader *reader = context;
-    size_t length = strlen(text);
-    if (length < 2 || length >= sizeof reader->recent->text)
-        return builder_name(reader->task->builder, text);
-    size_t slot = (length * 61 + (uint8_t)text[0] * 7U + (uint8_t)text[length - 2] * 17U +
-                   (uint8_t)text[length - 1]) %
-                  RECENT_NAMES;
-    struct recent_name *recent = &reader->recent[slot];
-    if (memcmp(recent->text, text, length + 1) != 0) {
-        memcpy(recent->text, text, length + 1);
-        recent->offset = builder_name(reader->task->builder, text);
+    return gc_jvms_find_open(&reader->jvms, gc_authors_find(&reader->authors, marks, mark));
+}
+
+static bool has_begun(const struct gc_jvm *jvm)
+{
+    return jvm->parser.has_banner || jvm->parser.events > 0;
+}
+
+/* A restarted JVM can write on in the same file. A few lines come before a banner. */
+static struct gc_jvm *jvm_of_banner(struct log_reader *reader, const struct author_marks *marks)
+{
+    enum author_mark best = 0;
+    while (!marks->hashes[best])
+        best++;
+    struct gc_jvm *earlier = find_jvm(reader, marks, best);
+    if (earlier && has_begun(earlier))
+        gc_jvms_end(&reader->jvms, earlier);
+
+    struct gc_jvm *jvm = find_jvm(reader, marks, MARK_HOST_AND_PID);
+    if (!jvm || has_begun(jvm))
+        jvm = gc_jvms_add(&reader->jvms, &reader->finder.decorations);
+    if (marks->label && !jvm->label)
+        jvm->label = text_copy_prefix(marks->label, marks->label_length);
+    gc_authors_add(&reader->authors, marks, best, jvm->number);
+    return jvm;
+}
+
+/* NULL if the line is of no JVM that logs its collections. */
+static struct gc_jvm *jvm_of_line(struct log_reader *reader, char *line, size_t length)
+{
+    enum line_origin origin = line_finder_search(&reader->finder, line, length);
+    if (origin == FROM_ELSEWHERE)
+        return NULL;
+    struct author_marks marks = gc_authors_read_marks(&reader->authors, &reader->finder, line);
+    char *message = reader->finder.decorations.message;
+    if (gc_banner_collector(message))
+        return reader->latest = jvm_of_banner(reader, &marks);
+
+    bool is_after_banner = gc_take_cycle(&message) != NO_VALUE;
+    for (enum author_mark mark = 0; mark < MARK_COUNT; mark++) {
+        if (marks.hashes[mark] && (reader->latest = find_jvm(reader, &marks, mark)))
+            return reader->latest;
+        reader->authors.is_useless[mark] |= marks.hashes[mark] && is_after_banner;
     }
-    return recent->offset;
-}
-
-static void begin_jvm(const struct log_reader *reader)
-{
-    const struct decorations *decorations = &reader->parser.decorations;
-    char *path = reader->jvms
-                     ? text_format("%s (JVM %" PRIu64 ")", reader->source, reader->jvms + 1)
-                     : text_copy(reader->source);
-    char *host = decorations_host(decorations);
-    uint64_t pid = decorations_pid(decorations);
-    struct trace_source source = {path, "JVM", host, import_rank(reader->task, reader->source)};
-    builder_begin_untraced(reader->task->builder, &source, pid == NO_VALUE ? 0 : pid);
-    builder_begin_unit(reader->task->builder, UNIT_GC_EVENTS, "");
-    free(host);
-    free(path);
-}
-
-static void add_event(void *context, const struct gc_event *event)
-{
-    const struct log_reader *reader = context;
-    if (reader->parser.events == 0)
-        begin_jvm(reader);
-    builder_add_rows(reader->task->builder, event, 1);
-}
-
-static void start_parser(struct log_reader *reader)
-{
-    reader->parser = (struct gc_parser){
-        .sink = {reader, add_name, add_event}, .may_have_gap = true, .marking_cycle = NO_VALUE};
-}
-
-static void end_jvm(struct log_reader *reader)
-{
-    gc_parser_finish(&reader->parser);
-    if (reader->parser.events > 0) {
-        builder_end_unit(reader->task->builder);
-        reader->jvms++;
+    if (origin == FROM_THE_COLLECTOR || !reader->finder.has_seen_collector) {
+        reader->latest = gc_jvms_add(&reader->jvms, &reader->finder.decorations);
+        gc_authors_add(&reader->authors, &marks, MARK_HOST_AND_PID, reader->latest->number);
     }
-    start_parser(reader);
+    return reader->latest;
+}
+
+static void read_line(struct log_reader *reader, const struct line_reader *lines, char *line)
+{
+    const struct decorations *decorations = &reader->finder.decorations;
+    struct gc_jvm *jvm = reader->latest;
+    if (!line_finder_split(&reader->finder, line, lines->length) || !jvm ||
+        !gc_author_is_unchanged(&reader->authors, decorations) || *decorations->message == 'U') {
+        jvm = jvm_of_line(reader, line, lines->length);
+        /* A line without decorations can be a JVM's only in a log that has none. */
+        if (!jvm && reader->finder.usual_count == 0)
+            jvm = reader->latest;
+    }
+    if (!reader->finder.has_seen_collector && is_of_jdk_8(line))
+        line_reader_fail(lines, "a log of JDK 8 or earlier, before unified logging; run JDK 11 or "
+                                "later with " LOG_OPTION);
+    if (!jvm)
+        return;
+    gc_parser_read(&jvm->parser, decorations, line + lines->length, lines->is_cut);
+    if (jvm->parser.is_out_of_order)
+        line_reader_fail(lines,
+                         "GC(%" PRIu64 ") comes again or too late, so the file mixes several JVMs "
+                         "or its parts are out of order; give each JVM its own file, or add the "
+                         "decorators hostname,pid,tid",
+                         jvm->parser.cycle);
 }
 
 static void read_file(struct log_reader *reader, struct byte_stream *stream, struct error *error)
 {
-    struct gc_parser *parser = &reader->parser;
-    struct line_reader lines = line_reader_open(stream, reader->task, error);
-    parser->may_have_gap = true;
+    gc_log_skip_hole(stream, error);
+    struct line_reader lines = line_reader_open(stream, reader->jvms.task, error);
+    for (size_t i = reader->jvms.first_open; i < reader->jvms.all.count; i++)
+        reader->jvms.all.items[i]->parser.may_have_gap = true;
     if (stream->members > 1)
         error_set(error, EXIT_FAILED, "%s: a zip of several logs; unpack it first", stream->path);
-    for (char *line; (line = line_reader_next(&lines));) {
-        decorations_split(line, lines.length, &parser->decorations);
-        /* A restarted JVM can write on in the same file. */
-        if (*parser->decorations.message == 'U' &&
-            gc_banner_collector(parser->decorations.message) &&
-            (parser->events > 0 || parser->has_banner)) {
-            end_jvm(reader);
-            decorations_split(line, lines.length, &parser->decorations);
-        }
-        if (!parser->has_started && is_of_jdk_8(line))
-            line_reader_fail(&lines, "a log of JDK 8 or earlier, before unified logging; run JDK "
-                                     "11 or later with " LOG_OPTION);
-        gc_parser_read(parser, line + lines.length, lines.is_cut);
-    }
+    for (char *line; (line = line_reader_next(&lines));)
+        read_line(reader, &lines, line);
     reader->lines += lines.number;
 }
 
@@ -154,8 +185,7 @@ static bool read_log(struct byte_stream *stream, struct import_task *task, struc
     while (newest->probe.next_file)
         newest = &files[newest->probe.next_file - 1];
     char *source = import_source_path(newest->path);
-    struct log_reader reader = {.task = task, .source = source};
-    start_parser(&reader);
+    struct log_reader reader = {.jvms = {.task = task, .source = source}};
 
     read_file(&reader, stream, error);
     for (uint64_t next = files[task->file_number].probe.next_file; next && !error_is_set(error);
@@ -166,8 +196,9 @@ static bool read_log(struct byte_stream *stream, struct import_task *task, struc
             read_file(&reader, &later, error);
         stream_close(&later);
     }
-    end_jvm(&reader);
-    if (reader.jvms == 0 && !import_was_abandoned(task))
+    gc_jvms_finish(&reader.jvms);
+    pair_map_free(&reader.authors.numbers);
+    if (reader.jvms.written == 0 && !import_was_abandoned(task))
         error_set(error, EXIT_FAILED,
                   "%s: no GC events in %" PRIu64
                   " lines; run until the JVM collects, with " LOG_OPTION,

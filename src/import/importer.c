@@ -2,6 +2,7 @@
 
 #include "base/interruption.h"
 #include "base/text_file.h"
+#include "import/gc_log.h"
 #include "import/table_columns.h"
 
 #include <ctype.h>
@@ -24,7 +25,9 @@ static uint64_t work_per_byte(const struct byte_stream *stream)
     return stream_is_compressed(stream) ? 12 : 1;
 }
 
-static bool recognise(const struct byte_stream *stream, struct trace_probe *probe)
+/* Tries all importers, unless `only` is set. */
+static bool recognise_as(const struct importer *only, const struct byte_stream *stream,
+                         struct trace_probe *probe)
 {
     for (size_t i = 0; i < COUNT_OF(importers); i++) {
         *probe = (struct trace_probe){
@@ -33,16 +36,22 @@ static bool recognise(const struct byte_stream *stream, struct trace_probe *prob
             .work = stream->stored_size * work_per_byte(stream),
             .pid = NO_VALUE,
         };
-        if (importers[i]->recognises(stream, probe))
+        if ((!only || importers[i] == only) && importers[i]->recognises(stream, probe))
             return true;
     }
     return false;
 }
 
+static bool recognise(struct byte_stream *stream, struct trace_probe *probe, struct error *error)
+{
+    return recognise_as(NULL, stream, probe) ||
+           (gc_log_skip_hole(stream, error) && recognise_as(&gc_log_importer, stream, probe));
+}
+
 bool import_probe(const char *path, struct trace_probe *probe, struct error *error)
 {
     struct byte_stream stream;
-    bool known = stream_open(&stream, path, error) && recognise(&stream, probe);
+    bool known = stream_open(&stream, path, error) && recognise(&stream, probe, error);
     stream_close(&stream);
     return known;
 }
@@ -58,7 +67,7 @@ static void report_unknown(const struct byte_stream *stream, struct error *error
         strstr(path_base_name(stream->path), ".log"))
         cause = "it holds no GC events, and is no other known input; record a JVM's log with "
                 "-Xlog:gc*, or see hpcmem --help";
-    if (stream->window.size == 0)
+    if (stream->window.size == 0 && stream->consumed == 0)
         cause = "it is empty; record it again";
     else if (looks_like_utf16(stream->window.bytes, stream->window.size))
         cause = "it is UTF-16 text; save it as UTF-8";
@@ -76,7 +85,7 @@ void import_report_unknown(const char *path, struct error *error)
 bool import_stream(struct byte_stream *stream, struct import_task *task, struct error *error)
 {
     struct trace_probe probe;
-    if (!recognise(stream, &probe)) {
+    if (!recognise(stream, &probe, error)) {
         report_unknown(stream, error);
         return false;
     }
