@@ -2,6 +2,7 @@
  *
  * Line counts are not linear in the counters. So the totals come from the merged counters, as
  * gcov's do, and only the values per process from each set's own. */
+#include "analysis/coverage_gaps.h"
 #include "analysis/coverage_tables.h"
 #include "analysis/unit_analysis.h"
 #include "base/path.h"
@@ -15,6 +16,7 @@ struct coverage {
     ARRAY(struct covered_object) objects;
     struct pair_map by_key; /* to an object + 1 */
     struct gcov_counters set_counters;
+    uint64_t *files; /* by process: the .gcda files of its set */
     struct error *fold_error;
 };
 
@@ -52,6 +54,7 @@ static void *create(const struct scan_context *context)
     coverage->first_metric = ledger_metric(context->ledger, "executions");
     coverage->mergings = is_weighted(context->settings) ? MERGING_COUNT : 1;
     coverage->set_counters = gcov_counters_create();
+    coverage->files = allocate(context->run->processes.count, sizeof *coverage->files);
     return coverage;
 }
 
@@ -63,6 +66,7 @@ static void destroy(void *state)
     free(coverage->objects.items);
     pair_map_free(&coverage->by_key);
     gcov_counters_free(&coverage->set_counters);
+    free(coverage->files);
     free(coverage);
 }
 
@@ -151,6 +155,7 @@ static bool add_data(struct coverage *coverage, const struct stored_file *file, 
         object->data_name = text_copy(file->name);
         object->first_process = context->process;
     }
+    coverage->files[context->process]++;
 
     struct ratio factor = final_factor(context->settings);
     factor.numerator *= weight;
@@ -231,16 +236,27 @@ static void charge_totals(struct coverage *coverage, struct covered_object *obje
     }
 }
 
+static void note_gaps(const struct coverage *coverage, struct results *results)
+{
+    uint64_t objects = 0;
+    for (size_t i = 0; i < coverage->objects.count; i++)
+        objects += coverage->objects.items[i].data_name != NULL;
+    coverage_note_missing_ranks(coverage->context->run, results);
+    coverage_note_partial_sets(coverage->context->run, coverage->files, objects, results);
+}
+
 static void publish(void *state, struct results *results, struct error *error)
 {
     struct coverage *coverage = state;
     coverage->fold_error = error;
     team_fold(results->team, coverage, pack_merged, merge_packed);
+    team_combine(results->team, coverage->files, coverage->context->run->processes.count, TEAM_SUM);
     if (team_is_root(results->team) && !error_is_set(error)) {
         for (size_t i = 0; i < coverage->objects.count; i++)
             charge_totals(coverage, &coverage->objects.items[i], error);
         coverage_publish_tables(coverage->objects.items, coverage->objects.count,
                                 (enum merging)(coverage->mergings - 1), results);
+        note_gaps(coverage, results);
     }
     if (coverage->mergings > WEIGHTED)
         results_note(results, "The weighted_ metrics and any merged .gcda files have --weight and "

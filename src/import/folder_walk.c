@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "import/importer.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -66,6 +67,25 @@ static bool are_named_for_ranks(const struct text_list *folders)
     return all;
 }
 
+static uint64_t hash_without_digits(const char *path)
+{
+    uint64_t hash = 0;
+    for (const char *at = path_base_name(path); *at; at++)
+        hash = isdigit((unsigned char)*at) ? hash : hash_pair(hash, (unsigned char)*at);
+    return hash;
+}
+
+/* A folder without data, but named as the ranks' sets beside it are, is the set of a lost rank. */
+static void add_empty_sets(struct text_list *sets, const struct text_list *without_data)
+{
+    if (sets->count == 0 || !are_named_for_ranks(sets))
+        return;
+    uint64_t pattern = hash_without_digits(sets->items[0]);
+    for (size_t i = 0; i < without_data->count; i++)
+        if (hash_without_digits(without_data->items[i]) == pattern)
+            text_list_add(sets, without_data->items[i]);
+}
+
 /* Takes over the path. Namesakes are one object file's if one compilation made both. */
 static void add_gcda(struct gcda_files *files, char *path)
 {
@@ -115,20 +135,23 @@ static struct gcda_files walk_folder(struct walk *walk, const char *folder)
             add_gcda(&below, text_copy(files.items[i]));
 
     struct text_list possible_sets = {0};
+    struct text_list without_data = {0};
     for (size_t i = 0; i < folders.count && !error_is_set(walk->error); i++) {
         struct gcda_files inner = walk_folder(walk, folders.items[i]);
-        if (!inner.has_sets && inner.paths.count > 0)
-            text_list_add(&possible_sets, folders.items[i]);
+        if (!inner.has_sets)
+            text_list_add(inner.paths.count > 0 ? &possible_sets : &without_data, folders.items[i]);
         take_over(&below, &inner);
     }
 
     below.has_sets |= are_named_for_ranks(&possible_sets);
+    add_empty_sets(&possible_sets, &without_data);
     for (size_t i = 0; below.has_sets && i < possible_sets.count; i++)
         text_list_add(&walk->content->gcov_sets, possible_sets.items[i]);
     for (size_t i = 0; i < files.count; i++)
         if (!is_gcda(files.items[i]) || below.has_sets || !walk->finds_sets)
             text_list_add(&walk->content->files, files.items[i]);
     text_list_free(&possible_sets);
+    text_list_free(&without_data);
     text_list_free(&files);
     text_list_free(&folders);
     return below;

@@ -179,12 +179,24 @@ static bool import_data(const char *set, const struct text_list *paths, struct i
     return !error_is_set(error);
 }
 
+static void remark_on_empty_set(const char *folder, struct import_task *task)
+{
+    char *source = import_source_path(folder);
+    char *remark = text_format("The folder %s has no .gcda files, unlike those beside it.", source);
+    builder_add_remark(task->builder, remark);
+    free(remark);
+    free(source);
+}
+
 bool gcov_import_set(const char *folder, struct import_task *task, struct error *error)
 {
     struct text_list paths = {0};
-    bool ok = gcov_set_list(folder, &paths, error) && import_data(folder, &paths, task, error);
+    if (gcov_set_list(folder, &paths, error) && paths.count > 0)
+        import_data(folder, &paths, task, error);
+    else if (!error_is_set(error))
+        remark_on_empty_set(folder, task);
     text_list_free(&paths);
-    return ok;
+    return !error_is_set(error);
 }
 
 static bool check_plain_file(const struct byte_stream *stream, struct error *error)

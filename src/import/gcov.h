@@ -11,7 +11,7 @@ struct notes_shelf;
 struct notes_shelf *notes_shelf_create(const struct trace_files *files);
 void notes_shelf_free(struct notes_shelf *shelf);
 
-/* Imports all .gcda files below a folder as one process. */
+/* Imports all .gcda files below a folder as one process, or else a remark that it has none. */
 bool gcov_import_set(const char *folder, struct import_task *task, struct error *error);
 
 #endif

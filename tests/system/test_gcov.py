@@ -241,6 +241,31 @@ class Samples(Case):
         moved = self.analyze(job)
         self.assertEqual(moved.table("threads"), expected.table("threads"))
 
+    def test_lost_ranks_are_named(self):
+        job = self.copy()
+        (job / "logs").mkdir()
+        for whole in ([job], [job / "gcno", job / "rank2"]):
+            self.assertNotRegex(self.analyze(*whole).summary(), r"gcov set|\.gcda")
+
+        for rank in (4, 8):
+            shutil.copytree(job / "rank0", job / f"rank{rank}")
+        (job / "rank9").mkdir()
+        (job / "rank4/util.gcda").unlink()
+        result = self.analyze(job)
+        self.assertEqual(len(result.table("processes")), 5)
+        self.assertIn("lack ranks 3, 5-7: only 5 of the ranks 0 to 8", result.summary())
+        self.assertIn("job/rank9 has no .gcda files", result.summary())
+        self.assertRegex(result.summary(), r"In 1 of 5 gcov sets, .*job/rank4 has 3 of 4")
+        stored = self.analyze(self.import_store(job, ranks=3), ranks=2)
+        self.assert_same(result, stored, ignoring=["config.xml"])
+
+    def test_ranks_that_run_different_programs_lack_nothing(self):
+        job = self.copy()
+        for rank, names in enumerate(["main util", "app shape", "app shape"]):
+            for name in names.split():
+                (job / f"rank{rank}/{name}.gcda").unlink()
+        self.assertNotIn("missing", self.analyze(job).summary())
+
     def test_damaged_and_foreign_files_are_refused(self):
         job = self.copy()
         data = job / "rank1/util.gcda"
