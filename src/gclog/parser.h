@@ -40,7 +40,7 @@ struct gc_parser {
     bool has_gap;
     uint64_t unbroken_since;
     struct pair_map latest_cycles; /* by the name of a collection: its latest id + 1 */
-    bool is_out_of_order;          /* an id has come again, as it does not within one JVM */
+    bool is_mixed;                 /* an id or a collector has come that cannot be this JVM's */
 
     /* The line that is being read. */
     const struct decorations *decorations;

@@ -86,7 +86,7 @@ static const char *take_group(struct timed_line *line)
 static void check_order(struct gc_parser *parser, uint64_t name)
 {
     uint64_t *latest = pair_map_slot(&parser->latest_cycles, name, 0);
-    parser->is_out_of_order |= parser->cycle < *latest;
+    parser->is_mixed |= parser->cycle < *latest;
     *latest = parser->cycle + 1;
 }
 
@@ -105,6 +105,8 @@ static void recognise_collector(struct gc_parser *parser, const char *collector)
 {
     if (!parser->collector)
         parser->collector = collector;
+    else if (parser->has_banner && parser->cycle != NO_VALUE)
+        parser->is_mixed |= !text_equal(parser->collector, collector);
 }
 
 /* ZGC's subphases end with the name of their thread. */
@@ -131,12 +133,12 @@ static bool read_pause(struct gc_parser *parser, struct timed_line *line)
         return add(parser, GC_SUBPHASE, line);
 
     line->is_once_per_cycle = is_collection || BEGINS(kind, "Init Mark");
-    if (!parser->collector && BEGINS(kind, "Mark Start"))
-        parser->collector = ZGC_NAME;
-    if (!parser->collector && BEGINS(kind, "Init Mark"))
-        parser->collector = SHENANDOAH_NAME;
-    if (!parser->collector && line->cause && BEGINS(line->cause, "G1 "))
-        parser->collector = "G1";
+    if (BEGINS(kind, "Init Mark"))
+        recognise_collector(parser, SHENANDOAH_NAME);
+    if (line->cause && BEGINS(line->cause, "G1 "))
+        recognise_collector(parser, "G1");
+    if (BEGINS(kind, "Mark Start"))
+        recognise_collector(parser, ZGC_NAME);
     return add(parser, GC_PAUSE, line);
 }
 

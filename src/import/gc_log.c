@@ -139,13 +139,25 @@ static struct gc_jvm *jvm_of_line(struct log_reader *reader, char *line, size_t 
     return reader->latest;
 }
 
+/* Tools that colour a line end it with a code such as ESC "[0m". Returns the new length. */
+static size_t cut_colour_code(char *line, size_t length)
+{
+    char *code = memrchr(line, '\033', length);
+    if (!code || code[1] != '[' || !text_equal(code + 2 + strspn(code + 2, "0123456789;"), "m"))
+        return length;
+    *code = '\0';
+    return (size_t)(code - line);
+}
+
 static void read_line(struct log_reader *reader, const struct line_reader *lines, char *line)
 {
     const struct decorations *decorations = &reader->finder.decorations;
     struct gc_jvm *jvm = reader->latest;
-    if (!line_finder_split(&reader->finder, line, lines->length) || !jvm ||
+    size_t length = lines->length;
+    if (!line_finder_split(&reader->finder, line, length) || !jvm ||
         !gc_author_is_unchanged(&reader->authors, decorations) || *decorations->message == 'U') {
-        jvm = jvm_of_line(reader, line, lines->length);
+        length = cut_colour_code(line, length);
+        jvm = jvm_of_line(reader, line, length);
         /* A line without decorations can be a JVM's only in a log that has none. */
         if (!jvm && reader->finder.usual_count == 0)
             jvm = reader->latest;
@@ -155,12 +167,13 @@ static void read_line(struct log_reader *reader, const struct line_reader *lines
                                 "later with " LOG_OPTION);
     if (!jvm)
         return;
-    gc_parser_read(&jvm->parser, decorations, line + lines->length, lines->is_cut);
-    if (jvm->parser.is_out_of_order)
+    gc_parser_read(&jvm->parser, decorations, line + length, lines->is_cut);
+    if (jvm->parser.is_mixed)
         line_reader_fail(lines,
-                         "GC(%" PRIu64 ") comes again or too late, so the file mixes several JVMs "
-                         "or its parts are out of order; give each JVM its own file, or add the "
-                         "decorators hostname,pid,tid",
+                         "GC(%" PRIu64
+                         ") does not follow from the lines before it, so the file mixes several "
+                         "JVMs or its parts are out of order; give each JVM its own file, or add "
+                         "the decorators hostname,pid,tid",
                          jvm->parser.cycle);
 }
 

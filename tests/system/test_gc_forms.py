@@ -60,6 +60,10 @@ class Forms(Case):
         text = "".join(prefixed("10:00:{s:02} ", lines))
         self.assertEqual(self.figures(text, "collector", "pause_total_ms"), [["G1", "12"]])
 
+    def test_colours(self):
+        text = "".join(f"\033[32m{line[:-1]}\033[0m\n" for line in g1_lines(4, 3))
+        self.assertEqual(self.figures(text, "collector", "pause_total_ms"), [["G1", "12"]])
+
     def test_a_hole_at_the_start(self):
         text = "".join(g1_lines(4, 9)[7:])
         for size in (100, (128 << 10) - 20, 1 << 20):
@@ -97,6 +101,9 @@ class Forms(Case):
     def test_jvms_that_nothing_tells_apart_are_refused(self):
         (self.dir / "gc.log").write_text(interleave(g1_lines(30, 3), g1_lines(40, 2)))
         self.assert_refused(["gc.log"], "gc.log: line 4", "GC(0)", "several JVMs", "hostname")
+        zgc = "[0.011s][info][gc] Using The Z Garbage Collector\n"
+        (self.dir / "gc.log").write_text(interleave(g1_lines(30, 3), [zgc]))
+        self.assert_refused(["gc.log"], "gc.log: line 3", "several JVMs")
 
     def test_allocation_rate_without_the_opening_lines(self):
         for stamps, rate in [
