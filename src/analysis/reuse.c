@@ -12,6 +12,11 @@ enum { COLD, DISTANCE_SUM, BEYOND_D1, BEYOND_LL, REUSE_METRIC_COUNT };
 static const char *const metric_names[REUSE_METRIC_COUNT] = {
     "cold_accesses", "reuse_distance_sum", "reuses_beyond_d1", "reuses_beyond_ll"};
 
+/* A distance is below 2^31, so the sum of fewer references than this fits in a count. A longer run
+ * counts the distances' high and low bits apart. */
+#define MOST_SUMMED_REFERENCES (UINT64_C(1) << 33)
+enum { LOW_BITS = 16, HIGH_SUM = REUSE_METRIC_COUNT };
+
 enum { BINS = 65, GROUP = 4096, LOOKAHEAD = 24 };
 
 /* A reference of a block whose distance is not known in advance to be 0. */
@@ -34,6 +39,7 @@ struct first_touch {
 struct reuse {
     const struct scan_context *context;
     size_t first_metric;
+    bool splits_sum;
     unsigned line_bits;
     uint64_t d1_lines;
     uint64_t ll_lines;
@@ -49,10 +55,27 @@ struct reuse {
     uint32_t accounts[GROUP + MAX_BLOCK_REFERENCES];
 };
 
+static bool sum_could_wrap(const struct run *run, const struct analysis_settings *settings)
+{
+    uint64_t references = 0;
+    for (size_t i = 0; i < run->segments.count; i++) {
+        const struct segment_row *row = run->segments.items[i].row;
+        references += row->addresses + (settings->reuse_of_instructions ? row->instructions : 0);
+    }
+    return references >= MOST_SUMMED_REFERENCES;
+}
+
 static void declare(struct ledger *ledger, const struct analysis_settings *settings)
 {
+    bool splits_sum = sum_could_wrap(ledger->run, settings);
     for (size_t i = 0; i < REUSE_METRIC_COUNT; i++)
-        ledger_add_metric(ledger, metric_names[i]);
+        ledger_add_metric(ledger,
+                          splits_sum && i == DISTANCE_SUM ? "reuse_distance_low" : metric_names[i]);
+    if (splits_sum) {
+        ledger_add_metric(ledger, "reuse_distance_high");
+        ledger_add_formula(ledger, metric_names[DISTANCE_SUM],
+                           "65536 * reuse_distance_high + reuse_distance_low");
+    }
     char *mean = text_format("reuse_distance_sum / (%sloads + stores + prefetches - cold_accesses)",
                              settings->reuse_of_instructions ? "instructions + " : "");
     ledger_add_formula(ledger, "mean_reuse_distance", mean);
@@ -65,6 +88,7 @@ static void *create(const struct scan_context *context)
     struct reuse *reuse = allocate(1, sizeof *reuse);
     reuse->context = context;
     reuse->first_metric = ledger_metric(context->ledger, metric_names[0]);
+    reuse->splits_sum = sum_could_wrap(context->run, settings);
     reuse->line_bits = log2_exact(settings->line_size);
     reuse->d1_lines = max_u64(settings->caches[CACHE_D1].size >> reuse->line_bits, 1);
     reuse->ll_lines = max_u64(settings->caches[CACHE_LL].size >> reuse->line_bits, 1);
@@ -127,7 +151,11 @@ static inline void count_distance(struct reuse *reuse, uint32_t account, uint64_
         return;
     }
     reuse->bins[bit_width(distance)]++;
-    ledger_charge(ledger, account, reuse->first_metric + DISTANCE_SUM, distance);
+    uint64_t high = reuse->splits_sum ? distance >> LOW_BITS : 0;
+    if (high > 0)
+        ledger_charge(ledger, account, reuse->first_metric + HIGH_SUM, high);
+    ledger_charge(ledger, account, reuse->first_metric + DISTANCE_SUM,
+                  distance - (high << LOW_BITS));
     if (distance >= reuse->d1_lines)
         ledger_charge(ledger, account, reuse->first_metric + BEYOND_D1, 1);
     if (distance >= reuse->ll_lines)

@@ -17,6 +17,7 @@ struct output {
 bool output_open(struct output *output, const char *folder, const char *name, struct error *error);
 bool output_close(struct output *output, struct error *error);
 
+/* The copy is no more readable than the source. */
 bool output_copy_file(const char *source, const char *folder, const char *name,
                       struct error *error);
 

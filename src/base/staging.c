@@ -1,51 +1,61 @@
 #include "base/staging.h"
 
+#include "base/claim.h"
+#include "base/file_tree.h"
+#include "base/output.h"
 #include "base/path.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { LONGEST_NAME = 100, RANDOM_LETTERS = 6 };
 
-static char *make_hidden_sibling(const char *target, struct error *error)
+static const char CLAIM_NAME[] = "claim";
+static const char OUTPUT_NAME[] = "output";
+
+static enum claim_state claim_folder(const char *hidden, int *descriptor)
 {
-    char *folder = path_folder(target);
-    char *path =
-        text_format("%s/.%.*s.partial-XXXXXX", folder, LONGEST_NAME, path_base_name(target));
-    bool ok = path_make_folders(folder, error);
-    if (ok && !mkdtemp(path))
-        ok = FAIL(error, "%s: cannot write there: %s; choose another place with -o", target,
-                  strerror(errno));
-    free(folder);
-    if (ok)
-        return path;
+    char *path = path_join(hidden, CLAIM_NAME);
+    enum claim_state state = claim_take(path, descriptor);
     free(path);
-    return NULL;
+    return state;
 }
 
-/* Returns a descriptor that holds the lock, or -1 if another process has it. On a file system
- * without locks, every folder counts as free. */
-static int lock_folder(const char *path)
+static bool make_hidden_folder(struct staging *staging, struct error *error)
 {
-    int descriptor = open(path, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
-    if (descriptor < 0 || flock(descriptor, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        return descriptor;
-    close(descriptor);
-    return -1;
+    const char *name = path_base_name(staging->target);
+    char *folder = path_folder(staging->target);
+    char *hidden = strlen(name) < LONGEST_NAME ? text_format("%s/.%s.partial-XXXXXX", folder, name)
+                                               : text_format("%s/.%jx.partial-XXXXXX", folder,
+                                                             (uintmax_t)text_hash(0, name));
+    bool ok = path_make_folders(folder, error);
+    free(folder);
+    if (ok && mkdtemp(hidden)) {
+        staging->hidden = hidden;
+        staging->path = path_join(hidden, OUTPUT_NAME);
+        fatal_removes(hidden);
+        if (claim_folder(hidden, &staging->claim) == CLAIM_TAKEN && mkdir(staging->path, 0777) == 0)
+            return true;
+    } else {
+        free(hidden);
+    }
+    if (errno == EACCES || errno == EROFS)
+        return FAIL(error, "%s: cannot write there: %s; choose another place with -o",
+                    staging->target, strerror(errno));
+    output_failure(staging->target, errno, error);
+    return false;
 }
 
-static struct text_list find_leftovers(const char *own_path)
+static struct text_list find_namesakes(const char *hidden)
 {
     struct text_list found = {0};
-    const char *own = path_base_name(own_path);
+    const char *own = path_base_name(hidden);
     size_t length = strlen(own);
-    char *folder = path_folder(own_path);
+    char *folder = path_folder(hidden);
     DIR *listing = opendir(folder);
     for (const struct dirent *entry; listing && (entry = readdir(listing));)
         if (strlen(entry->d_name) == length && !text_equal(entry->d_name, own) &&
@@ -57,110 +67,130 @@ static struct text_list find_leftovers(const char *own_path)
     return found;
 }
 
-/* Taking over is a renaming, so that a job that still runs unnoticed cannot write along. */
-static void deal_with_leftovers(const struct staging *staging, enum leftovers leftovers)
+/* Each job claims its own folder first, so of two that start together at least one sees the other.
+ */
+static bool deal_with_namesake(const struct staging *staging, const char *hidden,
+                               enum leftovers leftovers, struct error *error)
 {
-    if (strlen(path_base_name(staging->target)) >= LONGEST_NAME)
-        return;
-    struct text_list paths = find_leftovers(staging->path);
-    for (size_t i = 0; i < paths.count; i++) {
-        struct stat status;
-        int descriptor = lock_folder(paths.items[i]);
-        if (descriptor < 0)
-            continue;
-        if (fstat(descriptor, &status) == 0 && status.st_uid == geteuid() &&
-            (leftovers == LEFTOVERS_REMOVED || rename(paths.items[i], staging->path) != 0))
-            path_remove_tree(paths.items[i]);
-        close(descriptor);
+    struct stat status;
+    if (lstat(hidden, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid())
+        return true;
+    int claim;
+    enum claim_state state = claim_folder(hidden, &claim);
+    if (state == CLAIM_HELD)
+        return FAIL(error, "%s: another job is writing it; give each job its own -o",
+                    staging->target);
+    if (state == CLAIM_IN_DOUBT) {
+        diagnose("warning: %s: the file system cannot tell whether its job still runs; remove it "
+                 "if that has ended",
+                 hidden);
+        return true;
     }
-    text_list_free(&paths);
+    char *output = path_join(hidden, OUTPUT_NAME);
+    if (leftovers == LEFTOVERS_TAKEN_OVER)
+        rename(output, staging->path);
+    free(output);
+    /* NFS cannot remove a folder while a file in it is open. */
+    close(claim);
+    path_remove_tree(hidden);
+    return true;
 }
 
 bool staging_begin(struct staging *staging, const char *target, enum leftovers leftovers,
                    struct error *error)
 {
     staging->target = path_absolute(target);
-    staging->path = make_hidden_sibling(staging->target, error);
-    if (!staging->path)
+    if (!make_hidden_folder(staging, error))
         return false;
-    fatal_removes(staging->path);
-    deal_with_leftovers(staging, leftovers);
-    staging->descriptor = lock_folder(staging->path);
-
-    /* mkdtemp makes a private folder; results follow the user's umask like any other. */
-    mode_t mask = umask(0);
-    umask(mask);
-    chmod(staging->path, 0777 & ~mask);
-    return true;
+    struct text_list namesakes = find_namesakes(staging->hidden);
+    bool ok = true;
+    for (size_t i = 0; ok && i < namesakes.count; i++)
+        ok = deal_with_namesake(staging, namesakes.items[i], leftovers, error);
+    text_list_free(&namesakes);
+    return ok;
 }
 
-static bool move(const char *from, const char *to, struct error *error)
+static bool report_move(const char *target, struct error *error)
 {
-    if (rename(from, to) != 0)
-        return FAIL(error, "%s: cannot put the finished output in place: %s", to, strerror(errno));
-    return true;
+    bool is_taken = errno == EEXIST || errno == ENOTEMPTY;
+    return FAIL(error, "%s: cannot put the finished output in place: %s; choose another -o", target,
+                is_taken ? "another job has written it meanwhile" : strerror(errno));
 }
 
-static bool replace_target(const struct staging *staging, struct error *error)
+static bool sync_parent(const char *path, struct error *error)
 {
-    char *old = make_hidden_sibling(staging->target, error);
-    if (!old)
-        return false;
-    bool set_aside = move(staging->target, old, error);
-    bool replaced = set_aside && move(staging->path, staging->target, error);
-    if (set_aside && !replaced)
+    char *folder = path_folder(path);
+    bool ok = file_sync(folder, error);
+    free(folder);
+    return ok;
+}
+
+static bool swap_folders(const struct staging *staging, struct error *error)
+{
+    char *old = path_join(staging->hidden, "replaced");
+    if (rename(staging->target, old) != 0) {
+        report_move(staging->target, error);
+    } else if (rename(staging->path, staging->target) != 0) {
+        report_move(staging->target, error);
         rename(old, staging->target);
-    else
-        path_remove_tree(old);
+    }
     free(old);
-    return replaced;
+    return !error_is_set(error);
+}
+
+bool staging_commit(struct staging *staging, const struct string_pool *replaced,
+                    struct error *error)
+{
+    if (!file_tree_sync(staging->path, error))
+        return false;
+    if (replaced && path_exists(staging->target)) {
+        if (!file_tree_holds_only(staging->target, replaced))
+            return file_tree_replace_files(staging->target, replaced, staging->path, error);
+        swap_folders(staging, error);
+    } else if (rename(staging->path, staging->target) != 0) {
+        report_move(staging->target, error);
+    }
+    return !error_is_set(error) && sync_parent(staging->target, error);
+}
+
+bool staging_commit_file(const struct staging *staging, const char *name, bool replace,
+                         struct error *error)
+{
+    char *path = path_join(staging->path, name);
+    if (file_sync(path, error)) {
+        /* A link never replaces a file, even on NFS. Where there are no links, the claim serves. */
+        bool is_linked = !replace && link(path, staging->target) == 0;
+        if (!is_linked && ((!replace && errno == EEXIST) || rename(path, staging->target) != 0))
+            report_move(staging->target, error);
+    }
+    free(path);
+    return !error_is_set(error) && sync_parent(staging->target, error);
+}
+
+static void forget_folder(struct staging *staging)
+{
+    fatal_removes(NULL);
+    free(staging->hidden);
+    free(staging->path);
+    staging->hidden = staging->path = NULL;
 }
 
 void staging_leave(struct staging *staging)
 {
-    if (!staging->path)
+    if (!staging->hidden)
         return;
-    fatal_removes(NULL);
-    if (staging->descriptor >= 0)
-        close(staging->descriptor);
-    free(staging->path);
-    staging->path = NULL;
-}
-
-static bool is_still_ours(const struct staging *staging)
-{
-    struct stat locked;
-    struct stat named;
-    return fstat(staging->descriptor, &locked) == 0 && stat(staging->path, &named) == 0 &&
-           locked.st_ino == named.st_ino;
-}
-
-bool staging_commit(struct staging *staging, bool replace, struct error *error)
-{
-    if (!is_still_ours(staging))
-        return FAIL(
-            error, "%s: another job has taken over the unfinished output; give each job its own -o",
-            staging->target);
-    bool ok = replace && path_exists(staging->target) ? replace_target(staging, error)
-                                                      : move(staging->path, staging->target, error);
-    if (ok)
-        staging_leave(staging);
-    return ok;
-}
-
-bool staging_commit_file(const struct staging *staging, const char *name, struct error *error)
-{
-    char *path = path_join(staging->path, name);
-    bool ok = move(path, staging->target, error);
-    free(path);
-    return ok;
+    claim_give_up(staging->claim);
+    forget_folder(staging);
 }
 
 void staging_end(struct staging *staging)
 {
-    if (staging->path)
+    if (staging->hidden) {
         path_remove_tree(staging->path);
-    staging_leave(staging);
+        close(staging->claim);
+        path_remove_tree(staging->hidden);
+        forget_folder(staging);
+    }
     free(staging->target);
     staging->target = NULL;
 }

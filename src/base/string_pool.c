@@ -15,6 +15,16 @@ uint32_t string_pool_number(struct string_pool *pool, const char *text)
     }
 }
 
+bool string_pool_has(const struct string_pool *pool, const char *text)
+{
+    uint32_t hash = libdeflate_crc32(0, text, strlen(text));
+    for (uint64_t collisions = 0, number; (number = pair_map_get(&pool->numbers, hash, collisions));
+         collisions++)
+        if (text_equal(pool->strings.items[number - 1], text))
+            return true;
+    return false;
+}
+
 const char *string_pool_add(struct string_pool *pool, const char *text)
 {
     uint32_t number = string_pool_number(pool, text);

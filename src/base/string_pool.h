@@ -13,6 +13,8 @@ struct string_pool {
 
 /* The string's index in `strings`. */
 uint32_t string_pool_number(struct string_pool *pool, const char *text);
+bool string_pool_has(const struct string_pool *pool, const char *text);
+
 NEVER_NULL const char *string_pool_add(struct string_pool *pool, const char *text);
 
 /* Adds an allocated string and frees it. */

@@ -5,6 +5,8 @@
 #include "base/array.h"
 #include "base/error.h"
 
+#include <ctype.h>
+
 /* A list that owns its strings. */
 struct text_list {
     ARRAY_FIELDS(char *);
@@ -33,6 +35,9 @@ bool text_equal(const char *left, const char *right);
 bool text_starts_with(const char *text, const char *prefix);
 bool text_ends_with(const char *text, const char *suffix);
 
+/* For sorting strings, or items that begin with one, by their bytes. */
+int compare_texts(const void *left, const void *right);
+
 /* Orders runs of digits by their value, so that "rank2" precedes "rank10". */
 int text_compare_natural(const char *left, const char *right);
 
@@ -48,6 +53,11 @@ bool text_to_u64(const char *text, uint64_t *value);
 
 /* A byte count with an optional binary suffix: 64, 32K, 2M, 1GiB. */
 bool text_to_size(const char *text, uint64_t *value);
+
+static inline bool is_word_character(char character)
+{
+    return isalnum((unsigned char)character) || character == '_';
+}
 
 static inline const char *plural_ending(uint64_t count)
 {

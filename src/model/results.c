@@ -62,11 +62,6 @@ static void merge_texts(void *pool, struct unpacker *unpacker)
         string_pool_add(pool, unpack_text(unpacker));
 }
 
-static int compare_texts(const void *left, const void *right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 uint64_t *results_share_texts(struct results *results, const struct text_list *texts)
 {
     struct string_pool all = {0};

@@ -15,7 +15,8 @@ static bool check_store(const struct job *job, const char *part, const struct la
     if (launch->size == 0 && launch->rank == 0)
         diagnose("warning: the launcher does not tell how many ranks there are, so check with "
                  "hpcmem info that the last ones reached the store");
-    if (path_exists(job->output) && !folder_is_store(job->output))
+    if (path_exists(job->output) &&
+        (!folder_is_store(job->output) || (path_exists(part) && !is_own_part(part))))
         return FAIL(error, "%s: exists and is not an hpcmem store; choose another -o", job->output);
     if (path_exists(part) && !job->force)
         return FAIL(error, "%s: exists already; choose another -o, or replace it with --force",
@@ -28,7 +29,7 @@ static void remove_surplus_parts(const char *store, uint64_t parts)
 {
     for (bool removed = true; removed; parts++) {
         char *path = trace_part_path(store, parts);
-        removed = unlink(path) == 0;
+        removed = is_own_part(path) && unlink(path) == 0;
         free(path);
     }
 }
@@ -93,7 +94,7 @@ static void record_part(struct job *job, const struct launch *launch, const stru
                             error);
     free(path);
     free(set);
-    if (error_is_set(error) || !staging_commit_file(staging, name, error))
+    if (error_is_set(error) || !staging_commit_file(staging, name, job->force, error))
         return;
     if (launch->rank == 0 && launch->size > 0 && job->force)
         remove_surplus_parts(job->output, launch->size);

@@ -11,6 +11,10 @@ static bool check_output(const struct job *job, struct error *error)
     if (text_equal(input, output) || !path_is_file(output))
         error_set(error, EXIT_FAILED,
                   "%s: is the binary itself or no plain file; choose another -o", job->output);
+    else if (!is_own_structure_file(output))
+        error_set(error, EXIT_FAILED,
+                  "%s: exists and is no structure file of hpcmem's, so it stays; choose another -o",
+                  job->output);
     else if (!job->force)
         error_set(error, EXIT_FAILED,
                   "%s: exists already; choose another -o, or replace it with --force", job->output);
@@ -19,17 +23,17 @@ static bool check_output(const struct job *job, struct error *error)
     return !error_is_set(error);
 }
 
-static void write_file(const struct module_structure *structure, const char *path,
+static void write_file(const struct module_structure *structure, const struct job *job,
                        struct error *error)
 {
     static const char name[] = "structure";
     struct staging staging = {0};
     struct output output;
-    if (staging_begin(&staging, path, LEFTOVERS_REMOVED, error) &&
+    if (staging_begin(&staging, job->output, LEFTOVERS_REMOVED, error) &&
         output_open(&output, staging.path, name, error)) {
         write_structure_xml(structure, output.stream);
         if (output_close(&output, error))
-            staging_commit_file(&staging, name, error);
+            staging_commit_file(&staging, name, job->force, error);
     }
     staging_end(&staging);
 }
@@ -61,7 +65,7 @@ static void describe_binary(struct job *job, struct error *error)
     } else {
         warn_of_gaps(program, job);
         if (job->output)
-            write_file(&structure, job->output, error);
+            write_file(&structure, job, error);
         else
             write_structure_xml(&structure, stdout);
     }

@@ -1,37 +1,60 @@
 #include "pipeline/destination.h"
 
+#include "base/file_tree.h"
+#include "pipeline/result_files.h"
 #include "store/identify.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
 
-static bool holds_only(const char *folder, const char *pattern)
+static const char PART_NAME[] = "part-+([0-9]).h5";
+static const char UNFINISHED_PART[] = ".part-+([0-9]).h5.partial-??????*";
+
+bool folder_is_store(const char *folder)
 {
     DIR *listing = opendir(folder);
     if (!listing)
         return false;
     bool only = true;
     for (const struct dirent *entry; only && (entry = readdir(listing));)
-        only = fnmatch(pattern, entry->d_name, 0) == 0 || text_equal(entry->d_name, ".") ||
-               text_equal(entry->d_name, "..") || fnmatch(".*.partial-*", entry->d_name, 0) == 0;
+        only = fnmatch(PART_NAME, entry->d_name, FNM_EXTMATCH) == 0 ||
+               fnmatch(UNFINISHED_PART, entry->d_name, FNM_EXTMATCH) == 0 ||
+               text_equal(entry->d_name, ".") || text_equal(entry->d_name, "..");
     closedir(listing);
     return only;
 }
 
-bool folder_is_store(const char *folder)
+bool is_own_part(const char *path)
 {
-    return holds_only(folder, "part-[0-9]*.h5");
+    enum stored_kind kind = store_identify(path);
+    return kind == STORED_TRACE || kind == STORED_UNREADABLE;
 }
 
-static bool folder_is_result(const char *folder)
+static bool find_store_files(const char *folder, struct string_pool *names)
 {
-    char *profile = path_join(folder, "profile.h5");
-    char *config = path_join(folder, "config.xml");
-    bool is_result =
-        path_is_file(profile) && path_is_file(config) && store_identify(profile) == STORED_PROFILE;
-    free(config);
-    free(profile);
-    return is_result || holds_only(folder, "");
+    if (!folder_is_store(folder))
+        return false;
+    struct text_list leaves = file_tree_leaves(folder);
+    bool is_store = true;
+    for (size_t i = 0; is_store && i < leaves.count; i++) {
+        char *path = path_join(folder, leaves.items[i]);
+        is_store = leaves.items[i][0] == '.' || is_own_part(path);
+        string_pool_add(names, leaves.items[i]);
+        free(path);
+    }
+    text_list_free(&leaves);
+    return is_store;
+}
+
+/* Adds the files that hpcmem wrote there. */
+static bool find_own_files(const char *folder, enum destination_kind kind,
+                           struct string_pool *names, struct error *error)
+{
+    if (kind == DESTINATION_STORE ? find_store_files(folder, names)
+                                  : result_files_find(folder, names))
+        return true;
+    return FAIL(error, "%s: not an hpcmem %s, so --force leaves it alone; choose another -o",
+                folder, kind == DESTINATION_STORE ? "store" : "result");
 }
 
 static bool check_outside(const char *input, const char *target, struct error *error)
@@ -52,11 +75,10 @@ static bool check_replaceable(const char *target, enum destination_kind kind, co
     if (!job->force)
         return FAIL(error, "%s: exists already; choose another -o, or replace it with --force",
                     target);
-    if (!(kind == DESTINATION_STORE ? folder_is_store(target) : folder_is_result(target)))
-        return FAIL(error, "%s: not an hpcmem %s, so --force leaves it alone; choose another -o",
-                    target, kind == DESTINATION_STORE ? "store" : "result");
+    struct string_pool own_files = {0};
+    bool ok = find_own_files(target, kind, &own_files, error);
+    string_pool_free(&own_files);
     /* A profile may lie inside: the new result gets a copy of it. */
-    bool ok = true;
     for (size_t i = 0; ok && i < inputs->parts.count; i++)
         ok = check_outside(inputs->parts.items[i], target, error);
     for (size_t i = 0; ok && i < inputs->traces.count; i++)
@@ -81,6 +103,7 @@ bool destination_begin(struct destination *destination, const char *target,
                        enum destination_kind kind, const struct job *job,
                        const struct inputs *inputs, const struct team *team, struct error *error)
 {
+    destination->kind = kind;
     destination->imports = inputs->traces.count > 0;
     if (team_is_root(team)) {
         destination->replaces = path_exists(target);
@@ -95,8 +118,9 @@ bool destination_begin(struct destination *destination, const char *target,
         return false;
 
     team_broadcast_text(team, &destination->path);
+    destination->hidden = path_folder(destination->path);
     if (path_is_folder(destination->path))
-        fatal_removes(destination->path);
+        fatal_removes(destination->hidden);
     else if (destination->imports)
         error_set(error, EXIT_FAILED,
                   "%s: rank %u does not see that place; choose an -o on a file system that all "
@@ -105,13 +129,25 @@ bool destination_begin(struct destination *destination, const char *target,
     return team_agree(team, error);
 }
 
+/* The old folder is looked at anew, because a long job has run since the first look. */
+static void put_in_place(struct destination *destination, struct error *error)
+{
+    struct staging *staging = &destination->staging;
+    struct string_pool own_files = {0};
+    bool replaces = destination->replaces && path_exists(staging->target);
+    if ((destination->kind != DESTINATION_RESULT || result_files_record(staging->path, error)) &&
+        (!replaces || find_own_files(staging->target, destination->kind, &own_files, error)))
+        staging_commit(staging, replaces ? &own_files : NULL, error);
+    string_pool_free(&own_files);
+}
+
 bool destination_commit(struct destination *destination, const struct team *team,
                         struct error *error)
 {
     if (!team_agree(team, error))
         return false;
     if (team_is_root(team))
-        staging_commit(&destination->staging, destination->replaces, error);
+        put_in_place(destination, error);
     fatal_removes(NULL);
     return team_agree(team, error);
 }
@@ -123,4 +159,5 @@ void destination_end(struct destination *destination, const struct error *error)
     staging_end(&destination->staging);
     fatal_removes(NULL);
     free(destination->path);
+    free(destination->hidden);
 }

@@ -13,12 +13,17 @@ enum destination_kind { DESTINATION_RESULT, DESTINATION_STORE };
 struct destination {
     struct staging staging; /* on rank 0 */
     char *path;             /* where every rank writes, until the commit */
+    char *hidden;           /* the folder around that */
+    enum destination_kind kind;
     bool replaces;
     bool imports;
 };
 
-/* Whether a folder holds store parts and nothing else. An empty one does. */
+/* Whether a folder holds nothing but what is named like store parts. An empty one does. */
 bool folder_is_store(const char *folder);
+
+/* Whether hpcmem wrote a file that is named like a part. It may be damaged. */
+bool is_own_part(const char *path);
 
 /* Collective. Refuses an existing folder unless the job forces it and it is of the same kind.
  * Needs destination_end even after a failure; a zeroed destination is accepted there too. */

@@ -2,14 +2,10 @@
 
 #include "base/text_file.h"
 #include "model/coverage_columns.h"
+#include "profile/labels.h"
 
 #include <ctype.h>
 #include <string.h>
-
-static bool is_word_character(char character)
-{
-    return isalnum((unsigned char)character) || character == '_';
-}
 
 /* Fortran ignores case, and its symbols end with an underscore. */
 static uint64_t hash_word(const char *word, size_t length)
@@ -22,26 +18,12 @@ static uint64_t hash_word(const char *word, size_t length)
     return hash;
 }
 
-/* "solve" of "double mesh::solve<3>(int)". */
 static uint64_t hash_bare_name(const char *name)
 {
-    const char *word = name;
-    size_t length = 0;
-    size_t depth = 0;
-    for (const char *at = name;
-         *at && (depth > 0 || *at != '(' || text_starts_with(at, "(anonymous")); at++) {
-        depth += *at == '<';
-        depth -= *at == '>' && depth > 0;
-        if (depth > 0 || !is_word_character(*at))
-            continue;
-        if (at != word + length) {
-            word = at;
-            length = 0;
-        }
-        length++;
-    }
-    return strchr(name, '.') || strchr(name, '~') || strchr(name, '{') ? 0
-                                                                       : hash_word(word, length);
+    char *bare = bare_function_name(name);
+    uint64_t hash = bare ? hash_word(bare, strlen(bare)) : 0;
+    free(bare);
+    return hash;
 }
 
 struct callee_finder callee_finder_create(const struct profile *profile, struct error *error)

@@ -35,6 +35,26 @@ static char *shorten_name(const char *name)
     return shorter;
 }
 
+char *bare_function_name(const char *name)
+{
+    const char *word = name;
+    size_t length = 0;
+    size_t depth = 0;
+    for (const char *at = name;
+         *at && (depth > 0 || *at != '(' || text_starts_with(at, "(anonymous")); at++) {
+        depth += *at == '<';
+        depth -= *at == '>' && depth > 0;
+        if (depth > 0 || !is_word_character(*at))
+            continue;
+        if (at != word + length) {
+            word = at;
+            length = 0;
+        }
+        length++;
+    }
+    return strpbrk(name, ".~{") ? NULL : text_copy_prefix(word, length);
+}
+
 static const char *module_name(const struct scope_tree *tree, uint32_t scope)
 {
     return path_base_name(

@@ -8,6 +8,10 @@
  * The caller frees. */
 char *scope_label(const struct scope_tree *tree, uint32_t scope);
 
+/* "solve" of "double mesh::solve<3>(int)"; NULL for a name that the compiler made. The caller
+ * frees. */
+char *bare_function_name(const char *name);
+
 /* By scope: an additive metric's value without the loops nested in it. The caller frees. */
 uint64_t *values_outside_inner_loops(const struct profile *profile, const struct metric *metric);
 

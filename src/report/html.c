@@ -220,6 +220,7 @@ bool write_html(const struct report *report, struct error *error)
     };
     fwrite(page, 1, (size_t)(marker - page), output.stream);
     write_data(&writer, error);
+    limit_readers_to_sources(&output, report->profile);
     fputs(marker + strlen(DATA_MARKER), output.stream);
     free(writer.places);
     free(writer.strings.items);

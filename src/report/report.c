@@ -1,5 +1,13 @@
 #include "report/report.h"
 
+#include "base/readers.h"
+
+void limit_readers_to_sources(struct output *output, const struct profile *profile)
+{
+    for (size_t i = 0; i < profile->sources.count; i++)
+        output_limit_readers(output, profile->sources.items[i].path);
+}
+
 const struct report_format report_formats[FORMAT_COUNT] = {
     {"xml", true, false, write_experiment_xml},
     {"csv", true, false, write_experiment_csv},

@@ -47,6 +47,9 @@ bool write_callgrind(const struct report *report, struct error *error);
 bool write_lcov(const struct report *report, struct error *error);
 bool write_gcda(const struct report *report, struct error *error);
 
+/* For a file that quotes the sources. */
+void limit_readers_to_sources(struct output *output, const struct profile *profile);
+
 /* tables/NAME.csv for every table that is not per scope. */
 bool write_tables(const struct report *report, struct error *error);
 
@@ -67,5 +70,8 @@ bool write_config(const struct run_description *run, const char *folder, struct 
 
 /* A module's structure in hpcstruct's format. */
 void write_structure_xml(const struct module_structure *structure, FILE *stream);
+
+/* Whether a file begins as those do, or is empty. hpcstruct's own begin otherwise. */
+bool is_own_structure_file(const char *path);
 
 #endif

@@ -3,6 +3,9 @@
 
 #include <inttypes.h>
 
+static const char OPENING[] =
+    "<?xml version=\"1.0\"?>\n<HPCToolkitStructure i=\"0\" version=\"4.9\" n=\"\">\n";
+
 struct structure_writer {
     const struct module_structure *structure;
     FILE *stream;
@@ -123,10 +126,20 @@ void write_structure_xml(const struct module_structure *structure, FILE *stream)
         writer.next_range[i] = writer.first_range[structure->ranges.items[i].scope];
         writer.first_range[structure->ranges.items[i].scope] = i;
     }
-    fputs("<?xml version=\"1.0\"?>\n<HPCToolkitStructure i=\"0\" version=\"4.9\" n=\"\">\n",
-          stream);
+    fputs(OPENING, stream);
     scope_tree_walk(&structure->tree, visit_scope, &writer);
     fputs("</HPCToolkitStructure>\n", stream);
     free(writer.first_range);
     free(writer.next_range);
+}
+
+bool is_own_structure_file(const char *path)
+{
+    char start[sizeof OPENING] = "";
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return false;
+    size_t size = fread(start, 1, sizeof start - 1, file);
+    fclose(file);
+    return size == 0 || text_equal(start, OPENING);
 }

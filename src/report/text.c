@@ -171,8 +171,10 @@ bool write_experiment_text(const struct report *report, struct error *error)
 
     if (has_section(report, SECTION_TABLES))
         print_tables(report, stream, error);
-    if (has_section(report, SECTION_SOURCE))
+    if (has_section(report, SECTION_SOURCE)) {
         print_annotated_sources(profile, &columns, stream);
+        limit_readers_to_sources(&output, profile);
+    }
     free(columns.items);
     return output_close(&output, error) && !error_is_set(error);
 }

@@ -1,5 +1,6 @@
 #include "store/h5_file.h"
 
+#include "base/file_tree.h"
 #include "base/number.h"
 #include "base/output.h"
 #include "base/text.h"
@@ -105,6 +106,9 @@ void h5_close(struct h5_file *file)
         h5_wrote(file, H5Fflush(file->id, H5F_SCOPE_LOCAL));
         h5_write_number(file, file->id, "complete", 1);
         h5_wrote(file, H5Fclose(file->id));
+        /* Here, because only the node that wrote a file can send it to the disk. */
+        if (!error_is_set(file->write_error))
+            file_sync(file->path, file->write_error);
     } else if (file->id >= 0) {
         H5Fclose(file->id);
     }

@@ -1,8 +1,9 @@
 /* A library to preload into hpcmem. It counts calls of one kind,
  * and makes one of them go wrong.
  *
- * FAULT is "allocation", "write" or "signal", which raises FAULT_SIGNAL at an allocation. FAULT_AT
- * is the call's number, and FAULT_RANK the rank. Without FAULT_AT, the count is printed at the end.
+ * FAULT is "allocation", "write", "sync" or "signal", which raises FAULT_SIGNAL at an allocation.
+ * FAULT_AT is the call's number, and FAULT_RANK the rank. Without FAULT_AT, the count is printed at
+ * the end.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -98,6 +99,14 @@ ssize_t pwrite(int descriptor, const void *bytes, size_t size, off_t offset)
     if (!fails("write"))
         return syscall(SYS_pwrite64, descriptor, bytes, size, offset);
     errno = ENOSPC;
+    return -1;
+}
+
+int fsync(int descriptor)
+{
+    if (!fails("sync"))
+        return (int)syscall(SYS_fsync, descriptor);
+    errno = EIO;
     return -1;
 }
 

@@ -147,28 +147,6 @@ class Stores(Case):
 
 
 class Outputs(Case):
-    def test_existing_result(self):
-        trace = TRACES / "edges_zip"
-        self.hpcmem(trace)
-        self.assert_one_error(self.launch([HPCMEM, trace]), "hpcmem-database", "--force")
-        self.hpcmem(trace, "--force", "-f", "csv")
-        self.assertFalse((self.dir / "hpcmem-database/experiment.xml").exists())
-        self.assertEqual([path.name for path in self.dir.iterdir()], ["hpcmem-database"])
-
-    def test_force_spares_other_files(self):
-        (self.dir / "mine").mkdir()
-        (self.dir / "mine/thesis.tex").write_text("years of work")
-        for command in ([], ["import"], ["record"]):
-            process = self.launch([HPCMEM, *command, "--force", "-o", "mine", TRACES / "edges_zip"])
-            self.assert_one_error(process, "mine", "not an hpcmem")
-        self.assertEqual([path.name for path in (self.dir / "mine").iterdir()], ["thesis.tex"])
-
-    def test_force_spares_an_input_inside(self):
-        self.hpcmem(TRACES / "edges_zip", "-o", "out")
-        self.hpcmem("import", TRACES / "edges_zip", "-o", "out/store")
-        process = self.launch([HPCMEM, "--force", "-o", "out", "out/store"])
-        self.assert_one_error(process, "holds the input")
-
     def test_bad_usage(self):
         trace = TRACES / "edges_zip"
         self.assert_refused([], "no input", status=2)

@@ -78,8 +78,8 @@ class RunningJobs(Case):
         os.mkfifo(self.dir / "pipe")
         command = [HPCMEM, "import", "-q", "-o", output, self.dir / "pipe"]
         with subprocess.Popen(command) as waiting, open(self.dir / "pipe", "w") as pipe:
-            self.hpcmem("import", "-o", output, TRACES / "edges_zip")
-            shutil.rmtree(output)
+            second = self.launch([HPCMEM, "import", "-o", output, TRACES / "edges_zip"])
+            self.assert_one_error(second, "another job")
             pipe.write(log)
         self.assertEqual(waiting.returncode, 0)
         self.assertEqual(self.analyze(output).totals()["instructions"], 1)

@@ -2,6 +2,7 @@
 import random
 from collections import Counter
 
+import h5py
 import naive
 import traces
 from harness import ROOT, TRACES, Case, rank_counts
@@ -13,6 +14,23 @@ class Models(Case):
         for tid, thread in enumerate(threads, 1):
             traces.write_thread(self.dir / "run", 1, tid, thread, ".zip", members=5)
         return self.import_store("run", ranks=9)
+
+    def test_distance_sum_of_a_long_run(self):
+        """No test can be that long, so the store only claims it."""
+        lines = 70000
+        sweep = [step for i in range(lines) for step in [("I", 0, 1), ("L", 64 * (i + 1), 8)]]
+        traces.write_thread(self.dir / "run", 1, 1, sweep * 2)
+        store = self.import_store("run")
+        [short] = self.analyze("--reuse", "all", store).scopes()[:1]
+        with h5py.File(store / "part-000000.h5", "r+") as part:
+            rows = part["segments"][:]
+            rows["instructions"] = 2**33
+            part["segments"][:] = rows
+        [long] = self.analyze("--reuse", "all", store).scopes()[:1]
+        self.assertEqual(int(long["reuse_distance_high"]), lines)
+        self.assertEqual(int(long["reuse_distance_sum"]), lines * lines + 2 * lines - 1)
+        for metric in ("reuse_distance_sum", "mean_reuse_distance"):
+            self.assertEqual(long[metric], short[metric])
 
     def test_cache(self):
         threads = [traces.random_thread(seed, length) for seed, length in enumerate([90000, 30000])]

@@ -1,5 +1,6 @@
 #include "suites.h"
 
+#include "base/claim.h"
 #include "base/digits.h"
 #include "base/number.h"
 #include "base/output.h"
@@ -116,8 +117,33 @@ static void digits_equal_printfs(void)
     CU_ASSERT_STRING_EQUAL(format_fixed(1999500, 6, 3).text, "2");
 }
 
+static void locks_are_local_by_the_innermost_mount(void)
+{
+    char table[] = "/tmp/hpcmem-mounts-XXXXXX";
+    FILE *file = fdopen(mkstemp(table), "w");
+    fputs("/dev/sda / ext4 rw 0 0\n"
+          "server:/home /home nfs4 rw,local_lock=none 0 0\n"
+          "server:/old /home/old nfs rw,nolock,local_lock=all 0 0\n"
+          "mds:/a /scratch lustre rw,localflock 0 0\n"
+          "mds:/b /scratch/shared lustre rw,flock 0 0\n",
+          file);
+    fclose(file);
+    CU_ASSERT_FALSE(locks_are_local("/home/older/out", table));
+    CU_ASSERT_TRUE(locks_are_local("/home/old/out", table));
+    CU_ASSERT_TRUE(locks_are_local("/scratch/out", table));
+    CU_ASSERT_FALSE(locks_are_local("/scratch/shared/out", table));
+    remove(table);
+}
+
 CU_TestInfo base_tests[] = {
-    TEST(digits_equal_printfs), TEST(sizes_take_binary_suffixes),          TEST(numbers_read_well),
-    TEST(paths_normalize),      TEST(replacements_match_whole_components), TEST(text_stays_text),
-    TEST(map_keeps_every_key),  TEST(shares_are_even_and_complete),        CU_TEST_INFO_NULL,
+    TEST(locks_are_local_by_the_innermost_mount),
+    TEST(digits_equal_printfs),
+    TEST(sizes_take_binary_suffixes),
+    TEST(numbers_read_well),
+    TEST(paths_normalize),
+    TEST(replacements_match_whole_components),
+    TEST(text_stays_text),
+    TEST(map_keeps_every_key),
+    TEST(shares_are_even_and_complete),
+    CU_TEST_INFO_NULL,
 };
