@@ -19,6 +19,7 @@ struct reader {
     uint64_t instructions;
     bool has_records;
     bool knows_pid;
+    bool is_closed;         /* by the empty message that Valgrind prints when the program ends */
     uint64_t possible_push; /* the latest instruction's last access, if a word-sized store */
 };
 
@@ -162,24 +163,71 @@ static bool read_message(struct reader *reader, uint64_t pid, const char *text, 
     return true;
 }
 
-static bool read_line(struct reader *reader, char *line, struct error *error)
+/* A program's output that lacks a line end has the next record joined to it. Only lackey's exact
+ * spelling counts there. */
+static char *find_joined_record(char *line, size_t length)
+{
+    enum { KIND_WIDTH = 3, LEAST_DIGITS = 8 };
+    const char *comma = memrchr(line, ',', length);
+    if (!comma)
+        return NULL;
+    size_t address = (size_t)(comma - line);
+    while (address > 0 && hex_digit(line[address - 1]) < 16)
+        address--;
+    if (address <= KIND_WIDTH || comma - (line + address) < LEAST_DIGITS)
+        return NULL;
+    char *kind = line + address - KIND_WIDTH;
+    bool is_record = text_starts_with(kind, "I  ") || text_starts_with(kind, " L ") ||
+                     text_starts_with(kind, " S ") || text_starts_with(kind, " M ");
+    return is_record ? kind : NULL;
+}
+
+/* Likewise a message, which must have the log's own pid unless it starts the line. */
+static char *find_message(const struct reader *reader, char *line)
+{
+    uint64_t pid;
+    for (char *at = line; (at = strpbrk(at, "=-")); at++)
+        if (valgrind_message(at, &pid) && (at == line || pid == reader->log.segment.pid))
+            return at;
+    return NULL;
+}
+
+static bool read_record(struct reader *reader, struct record record, struct error *error)
+{
+    if (UNLIKELY(!reader->has_records) && !inherit_load_map(reader, error))
+        return false;
+    reader->has_records = true;
+    reader->is_closed = false;
+    add_record(reader, record);
+    return true;
+}
+
+static bool read_line(struct reader *reader, const struct line_reader *lines, char *line)
 {
     struct record record;
-    if (LIKELY(parse_record(line, &record))) {
-        if (UNLIKELY(!reader->has_records) && !inherit_load_map(reader, error))
-            return false;
-        reader->has_records = true;
-        add_record(reader, record);
-        return true;
-    }
+    if (LIKELY(parse_record(line, &record)))
+        return read_record(reader, record, lines->error);
+
+    char *joined = find_joined_record(line, lines->length);
+    bool has_record = joined && parse_record(joined, &record);
+    if (has_record)
+        *joined = '\0';
     if (resembles_record(line))
-        return FAIL(error,
-                    "%s: line %" PRIu64 ": \"%.40s\" is cut short or corrupt, not KIND "
-                    "ADDRESS,SIZE; record again, with --log-file to keep other output out",
-                    reader->stream->place, reader->line, line);
+        return line_reader_fail(lines,
+                                "\"%.40s\" is cut short or corrupt, not KIND ADDRESS,SIZE; record "
+                                "again, with --log-file to keep other output out",
+                                line);
+    if (has_record)
+        return read_record(reader, record, lines->error);
+
+    const char *message = find_message(reader, text_trim(line));
+    if (!message)
+        return true;
     uint64_t pid;
-    const char *message = valgrind_message(text_trim(line), &pid);
-    return !message || read_message(reader, pid, message, error);
+    const char *text = valgrind_message(message, &pid);
+    if (*message == '=')
+        reader->is_closed = !*text && !lines->is_cut;
+    return read_message(reader, pid, text, lines->error);
 }
 
 static bool read_lines(struct reader *reader, struct error *error)
@@ -187,7 +235,7 @@ static bool read_lines(struct reader *reader, struct error *error)
     struct line_reader lines = line_reader_open(reader->stream, reader->log.task, error);
     for (char *line; (line = line_reader_next(&lines));) {
         reader->line = lines.number;
-        read_line(reader, line, error);
+        read_line(reader, &lines, line);
     }
     return line_reader_is_complete(&lines);
 }
@@ -206,13 +254,16 @@ static bool check_ending(const struct reader *reader, struct error *error)
                     "%s: no memory references in %" PRIu64 " lines; record with "
                     "valgrind --tool=lackey --trace-mem=yes",
                     place, reader->line);
-    if (log->has_banner && !log->has_ended && !log->omits_summary)
+    /* With --basic-counts=no there is no summary. */
+    if (log->has_banner && !log->has_ended && (log->has_summary || !reader->is_closed))
         return FAIL(error,
                     "%s: cut short at line %" PRIu64 ", before lackey's summary: the program was "
                     "killed or called exec, or the disk was full; record the final program again",
                     place, reader->line);
-    /* A forked child's count includes what its parent ran before the fork. */
-    bool may_be_child = !log->has_modules || find_parent_log(reader);
+    /* A forked child's count includes what its parent ran before the fork. It needs a log file of
+     * its own, and the banner of a log file names the parent. */
+    bool may_be_child = (log->parent_pid != 0 || !log->has_banner) &&
+                        (!log->has_modules || find_parent_log(reader));
     if (log->counted_instructions != NO_VALUE &&
         (reader->instructions > log->counted_instructions ||
          (reader->instructions < log->counted_instructions && !may_be_child)))

@@ -99,15 +99,15 @@ void valgrind_log_read_message(struct valgrind_log *log, const char *text)
         read_scheduling(log, rest);
     else if (after(text, "Lackey, "))
         log->has_banner = true;
-    else if (after(text, "--basic-counts=no"))
-        log->omits_summary = true;
+    else if (after(text, "Counted "))
+        log->has_summary = true;
     else if ((rest = after(text, "Parent PID: ")))
         log->parent_pid = strtoull(rest, NULL, 10);
     else if ((rest = after(text, "guest instrs:")))
         log->counted_instructions = number_with_commas(rest);
     else if (after(text, "Valgrind: debuginfo reader: "))
         log->rejected_debug_info = true;
-    else if (after(text, "Exit code:"))
+    else if (after(text, "Exit code:") || after(text, "IR-level counts"))
         log->has_ended = true;
     else if (after(text, "Process terminating"))
         log->crashed = true;

@@ -14,7 +14,7 @@ struct valgrind_log {
     char *module_path; /* named, but not yet placed */
     bool has_banner;
     bool has_modules;
-    bool omits_summary;
+    bool has_summary; /* or its start */
     bool has_ended;
     uint64_t counted_instructions; /* from the summary; NO_VALUE without one */
     bool crashed;

@@ -21,6 +21,9 @@ class Logs(Case):
             "windows": ("\ufeff" + LOG.replace("\n", "\r\n")).encode(),
             "bare": traces.lackey_lines(THREAD).upper().strip().encode(),
             "mixed": LOG.replace("\n S", "\n\nI am output\n0x30a: [0]={\n S").encode(),
+            "joined": LOG.replace("\nI", "\n5%\rI").replace("\n L", "\nI say, 1 L").encode(),
+            "joined message": LOG.replace("\n==", "\n-- done ==").encode(),
+            "no counts": (LOG[: LOG.index("==77==   guest")] + "==77== \n").encode(),
             "long line": LOG.replace("\n", "\n" + "x" * 300000 + "\n", 1).encode(),
         }
         for name, content in forms.items():
@@ -34,6 +37,11 @@ class Logs(Case):
         lines = LOG.splitlines(keepends=True)
         cases = [
             ("".join(lines[:50]), "cut short at line 50"),
+            ("".join(lines[:5] + ["==77== \n"] + lines[5:50]), "cut short at line 51"),
+            ("".join(lines[:50]) + "==77== ", "cut short at line 51"),
+            ("".join(lines[:50]) + "==77== Counted 1 call to main()\n==77== \n", "cut short"),
+            ("".join(lines[:5] + ["I  0040I  00401000,4\n"] + lines[5:]), "line 6"),
+            ("".join(lines[:5] + lines[50:]), "the summary at its end counts"),
             ("".join(lines[:5] + [" L 12zz,8\n"] + lines[5:]), "line 6"),
             ("".join(lines[:5] + ["I  1000,1\n"] + lines[5:]), "the summary at its end counts"),
             ("".join(lines[:5] + ["==78== child\n"] + lines[5:]), "77 and 78 share this log"),
