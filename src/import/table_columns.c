@@ -1,7 +1,7 @@
 #include "import/table_columns.h"
 
-#include <ctype.h>
-#include <errno.h>
+#include "import/table_numbers.h"
+
 #include <inttypes.h>
 #include <string.h>
 #include <strings.h>
@@ -97,43 +97,16 @@ void table_reject(const struct table_reader *reader, size_t column, const char *
     free(shown);
 }
 
-/* Accepts what spreadsheets make of a whole number, such as "12.0" or "12,00", but not "1,000". */
-static bool parse_number(const char *text, uint64_t *value)
-{
-    bool is_hex = text[0] == '0' && tolower((unsigned char)text[1]) == 'x';
-    char *end;
-    errno = 0;
-    *value = strtoull(text, &end, is_hex ? 16 : 10);
-    size_t zeros = !is_hex && (*end == '.' || *end == ',') ? strspn(end + 1, "0") : 0;
-    if (zeros > 0 && zeros != 3)
-        end += 1 + zeros;
-    return isdigit((unsigned char)*text) && !*end && errno == 0;
-}
-
-static const char *remedy_for(const char *text)
-{
-    size_t length = strlen(text);
-    if (length == 0)
-        return "fill it in, or remove the row";
-    if (strspn(text, "0123456789abcdefABCDEF") == length && strspn(text, "0123456789") < length)
-        return "write hexadecimal numbers with 0x";
-    if (strspn(text, "0123456789.,eE+") == length && strpbrk(text, "eE"))
-        return "a spreadsheet has rounded it; format the column as text, and export again";
-    if (strspn(text, "0123456789.,") == length)
-        return "give whole numbers below 2^64 without separators, in a smaller unit if need be";
-    return "give a whole number that is not negative, or remove the column";
-}
-
 uint64_t table_number(const struct table_reader *reader, size_t column, bool may_be_empty)
 {
     if (column == NO_INDEX || error_is_set(reader->error))
         return 0;
     const struct user_cell *cell = &reader->cells[column];
     uint64_t value = cell->number;
-    if (!cell->text || parse_number(cell->text, &value))
+    if (!cell->text || table_parse_number(cell->text, &value))
         return value;
     if (*cell->text || !may_be_empty)
-        table_reject(reader, column, remedy_for(cell->text));
+        table_reject(reader, column, table_number_remedy(cell->text));
     return 0;
 }
 

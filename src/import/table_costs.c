@@ -1,5 +1,5 @@
 /* A user's flat profile: metrics by module and address, or by file and line. */
-#include "import/table_columns.h"
+#include "import/table_addresses.h"
 
 #include "import/unit_builder.h"
 #include "model/table.h"
@@ -13,6 +13,7 @@ struct cost_table {
     struct u64_array totals;
     struct string_pool modules;
     struct row_sums sums;
+    struct address_column addresses;
 };
 
 static uint64_t read_place(const struct table_reader *reader)
@@ -40,7 +41,7 @@ static void read_row(struct cost_table *costs)
     if (reader->shape == ADDRESS_TABLE) {
         const char *module = table_text(reader, ROLE_MODULE);
         row[ROW_MODULE] = *module ? string_pool_number(&costs->modules, module) : MAPPING_NONE;
-        row[ROW_ADDRESS] = table_number(reader, reader->columns[ROLE_ADDRESS], false);
+        row[ROW_ADDRESS] = address_column_read(&costs->addresses);
     } else {
         row[ROW_ADDRESS] = read_place(reader);
     }
@@ -113,6 +114,10 @@ void table_import_costs(struct table_reader *reader)
     struct cost_table costs = {
         .reader = reader,
         .sums = {table_create("", "", "rank pid tid module address metric value"), ROW_VALUE, 0},
+        .addresses = {.reader = reader,
+                      .role = ROLE_ADDRESS,
+                      .rows = &costs.sums.table,
+                      .field = ROW_ADDRESS},
     };
     for (size_t i = 0; i < reader->others.count; i++) {
         text_list_add(&costs.metrics, reader->table->names.items[reader->others.items[i]]);
@@ -124,7 +129,7 @@ void table_import_costs(struct table_reader *reader)
     if (costs.sums.table.rows == 0 && !import_was_abandoned(reader->task))
         error_set(reader->error, EXIT_FAILED,
                   "%s: the table has a header but no rows; export it again", reader->path);
-    if (!error_is_set(reader->error))
+    if (address_column_settle(&costs.addresses, NULL))
         store_costs(&costs);
 
     text_list_free(&costs.metrics);

@@ -1,6 +1,5 @@
 /* A user's table of memory references. */
-#include "import/table_columns.h"
-#include "model/table.h"
+#include "import/table_addresses.h"
 
 #include <strings.h>
 
@@ -15,6 +14,8 @@ enum { BATCH_ROWS = 1 << 20 };
 struct reference_table {
     struct table_reader *reader;
     struct table batch;
+    struct address_column addresses;
+    struct address_column pcs;
     uint64_t batches;
     char *module; /* NULL until a row names it */
 };
@@ -49,8 +50,8 @@ static void read_row(struct reference_table *trace)
     table_read_owner(reader, row);
     row[ROW_KIND] = read_kind(reader);
     row[ROW_SIZE] = table_number(reader, reader->columns[ROLE_SIZE], false);
-    row[ROW_ADDRESS] = table_number(reader, reader->columns[ROLE_ADDRESS], false);
-    row[ROW_PC] = table_number(reader, reader->columns[ROLE_PC], true);
+    row[ROW_ADDRESS] = address_column_read(&trace->addresses);
+    row[ROW_PC] = address_column_read(&trace->pcs);
     if (row[ROW_SIZE] > (row[ROW_KIND] == ROW_FETCH ? MAX_INSTRUCTION_LENGTH : MAX_ACCESS_SIZE))
         table_reject(reader, reader->columns[ROLE_SIZE],
                      "an access has less than 16 MiB, and an instruction less than 256 bytes");
@@ -85,6 +86,9 @@ static void add_reference(struct trace_builder *builder, const uint64_t *row)
 static void store_batch(struct reference_table *trace)
 {
     const struct import_task *task = trace->reader->task;
+    if (!address_column_settle(&trace->addresses, &trace->pcs) ||
+        !address_column_settle(&trace->pcs, &trace->addresses))
+        return;
     table_sort(&trace->batch, order_by_keys(OWNER_WIDTH));
     for (size_t i = 0; i < trace->batch.rows; i++) {
         const uint64_t *row = table_row(&trace->batch, i);
@@ -106,7 +110,14 @@ static void store_batch(struct reference_table *trace)
 void table_import_trace(struct table_reader *reader)
 {
     struct reference_table trace = {
-        reader, table_create("", "", "rank pid tid kind size address pc"), 0, NULL};
+        .reader = reader,
+        .batch = table_create("", "", "rank pid tid kind size address pc"),
+        .addresses = {.reader = reader,
+                      .role = ROLE_ADDRESS,
+                      .rows = &trace.batch,
+                      .field = ROW_ADDRESS},
+        .pcs = {.reader = reader, .role = ROLE_PC, .rows = &trace.batch, .field = ROW_PC},
+    };
     while (table_reader_next(reader)) {
         if (trace.batch.rows == BATCH_ROWS)
             store_batch(&trace);

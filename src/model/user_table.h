@@ -7,6 +7,7 @@
 struct user_cell {
     const char *text; /* NULL where the file holds a whole number that is not negative */
     uint64_t number;
+    bool may_be_rounded; /* its floating-point type cannot hold every whole number of that size */
 };
 
 struct user_table {

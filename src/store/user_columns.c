@@ -17,6 +17,7 @@ struct stored_column {
     hid_t memory_type;
     enum cell_type type;
     size_t cell_size;
+    bool is_single; /* a floating-point type of fewer bits than a double */
     bool is_scalar; /* one value for all rows */
     char *piece;
     size_t piece_rows;
@@ -71,6 +72,7 @@ static bool choose_type(struct stored_column *column)
         }
     } else if (class == H5T_FLOAT) {
         column->type = CELL_REAL;
+        column->is_single = H5Tget_size(stored) < sizeof(double);
         column->memory_type = H5Tcopy(H5T_NATIVE_DOUBLE);
     } else {
         column->type = H5Tget_sign(stored) == H5T_SGN_2 ? CELL_SIGNED : CELL_UNSIGNED;
@@ -160,7 +162,8 @@ static struct user_cell cell_at(struct stored_column *column, size_t row)
     if (column->type == CELL_REAL)
         memcpy(&real, stored, sizeof real);
     if (real >= 0 && real <= 0x1p53 && real == floor(real))
-        return (struct user_cell){.number = (uint64_t)real};
+        return (struct user_cell){.number = (uint64_t)real,
+                                  .may_be_rounded = column->is_single && real > 0x1p24};
     snprintf(column->spelled.text, sizeof column->spelled.text, "%.15g", real);
     return (struct user_cell){.text = column->spelled.text};
 }

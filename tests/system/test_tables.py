@@ -87,7 +87,7 @@ class Tables(Case):
             (text.replace("time_ns", "L1 misses"), "two metrics"),
             (text.replace("line", "row"), "header", "file, line and metrics"),
             (text.splitlines()[0], "no rows"),
-            ("module,address,n\napp,40a0,1\n", "line 2", "0x"),
+            ("module,address,n\napp,1,40a0\n", "line 2", "0x"),
             ("kind,address,size\njump,1,1\n", "line 2", "load, store"),
         ]
         for content, *phrases in faults:
@@ -97,6 +97,54 @@ class Tables(Case):
         (self.dir / "table.csv").write_text(text, encoding="utf-16")
         self.assert_refused(["table.csv"], "UTF-16")
         self.assert_refused([self.from_text(text).folder / "experiment.csv"], "profile.h5")
+
+    def test_exact_exponents(self):
+        exact = {"1e+05": 10**5, "2,5e+07": 25 * 10**6, "1.23456000e+05": 123456, "1.2345E4": 12345}
+        rows = "".join(f"a.c;{line};{text}\n" for line, text in enumerate(exact, 1))
+        result = self.from_text("file;line;n\n" + rows)
+        self.assertEqual(
+            {int(r["line"]): int(r["n"]) for r in result.scopes() if r["kind"] == "line"},
+            dict(enumerate(exact.values(), 1)),
+        )
+        for text in ("1.23457e+11", "1.23e+05", "1.00e+09", "1E+11", "1.25e+01", "1e+19"):
+            with self.subTest(text):
+                (self.dir / "table.csv").write_text(f"file,line,n\na.c,1,{text}\n")
+                self.assert_refused(["table.csv"], "line 2", "rounded")
+
+    def loads(self, *cells):
+        rows = "".join(f"load,8,{cell}\n" for cell in cells)
+        return "kind,size,address" + (",pc\n" if "," in cells[0] else "\n") + rows
+
+    def test_a_column_of_addresses_has_one_base(self):
+        for cells, expected in [
+            (["00601000", "0060a000", "00602000"], [0x601000, 0x602000, 0x60A000]),
+            (["601000", "60e100", "7FFC0"], [0x7FFC0, 0x601000, 0x60E100]),
+            (["00601000,0040100a"], [0x601000]),
+            (["4096", "0x2000", "1e+06"], [4096, 0x2000, 10**6]),
+        ]:
+            with self.subTest(cells):
+                lines = self.from_text(self.loads(*cells)).table("lines")
+                self.assertEqual(sorted(int(row["address"], 16) for row in lines), expected)
+        bare = self.from_text("module,address,n\napp,1000,1\napp,10a0,2\n")
+        self.assert_same(bare, self.analyze("table.csv", ranks=3))
+        self.assert_same(bare, self.from_text("module,address,n\napp,0x1000,1\napp,0x10a0,2\n"))
+
+    def test_addresses_in_doubt_are_refused(self):
+        for text, *phrases in [
+            (self.loads("10601000", "00601000"), "line 3", '"00601000"', "hexadecimal or decimal"),
+            (self.loads("0x1000,00401000"), '"pc"', "hexadecimal or decimal"),
+            (self.loads("4096,40a0"), '"4096"', "hexadecimal or decimal"),
+            (self.loads("4096", "1e6"), "hexadecimal or decimal"),
+            (self.loads("40a0", "0x40a0"), "line 3", "mixes"),
+            (self.loads(*["4096"] * (1 << 20), "64", "40a0"), '"40a0"', "mixes"),
+            ("module,address,n\napp,00401000,1\n", "line 2", "0x"),
+        ]:
+            with self.subTest(text[-30:]):
+                (self.dir / "table.csv").write_text(text)
+                self.assert_refused(["table.csv"], "table.csv", *phrases)
+        with h5py.File(self.dir / "table.h5", "w") as file:
+            file.update(kind=0, size=8, address=numpy.array([0x7FFC1234], dtype="f4"))
+        self.assert_refused(["table.h5"], "address", "as integers")
 
     def test_addresses_and_lines_meet_in_one_scope(self):
         source = PROGRAMS / "calls.c"
