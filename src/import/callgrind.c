@@ -1,4 +1,6 @@
 /* Cachegrind's and callgrind's output files: self cost by file, function and line. */
+#include "import/callgrind.h"
+
 #include "import/line_reader.h"
 #include "import/unit_builder.h"
 
@@ -6,14 +8,20 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define THREAD_SUFFIX "-%02" PRIu64
+
 enum name_space { OF_OBJECTS, OF_FILES, OF_FUNCTIONS };
 enum { MOST_POSITIONS = 3, HEADER_LINES = 64 };
 
 struct reader {
     struct line_reader lines;
     struct trace_builder *builder;
-    struct trace_source source;
+    struct import_task *task;
+    const char *tracer;
     uint64_t pid;
+    uint64_t thread; /* 0 unless threads are kept apart */
+    uint64_t part;
+    bool is_early_dump;
 
     struct text_list events;
     bool has_unit;
@@ -24,9 +32,69 @@ struct reader {
     struct place_row place;
     bool awaits_call_cost; /* the next line is a call's inclusive cost, or a jump's origin */
 
-    uint64_t sum; /* of the first event, in the current part */
-    bool has_total;
+    /* Of the first event, in the current part. */
+    uint64_t sum;
+    uint64_t cost_lines;
+    uint64_t summary; /* from the header */
+
+    bool has_costs;
+    bool has_total;   /* after the latest part */
+    bool awaits_cost; /* a name or a call is the latest line */
+    bool has_command;
+    bool has_callgrind_header;
+    bool writes_totals; /* the file's creator always does */
 };
+
+struct text_list callgrind_thread_files(const char *path)
+{
+    struct text_list files = {0};
+    for (bool exists = true; exists;) {
+        char *file = text_format("%s" THREAD_SUFFIX, path, (uint64_t)files.count + 1);
+        struct trace_probe probe;
+        exists = path_is_file(file) && import_probe(file, &probe, &(struct error){0}) &&
+                 import_format(&probe) == &callgrind_importer;
+        if (exists)
+            text_list_add(&files, file);
+        free(file);
+    }
+    return files;
+}
+
+/* The files of one process are named OUTPUT[.PART][-THREAD]. Returns OUTPUT. */
+static char *process_path(const struct reader *reader)
+{
+    char *suffix = text_copy("");
+    if (reader->is_early_dump)
+        text_append(&suffix, ".%" PRIu64, reader->part);
+    if (reader->thread > 0)
+        text_append(&suffix, THREAD_SUFFIX, reader->thread);
+
+    char *path = import_source_path(reader->lines.stream->path);
+    size_t length = strlen(path);
+    for (const char *at = path_base_name(path); *suffix && (at = strstr(at, suffix)); at++) {
+        const char *rest = at + strlen(suffix);
+        if (!*rest || (*rest == '.' && isalpha((unsigned char)rest[1])))
+            length = (size_t)(at - path);
+    }
+    path[length] = '\0';
+    free(suffix);
+    return path;
+}
+
+static void begin_part(struct reader *reader)
+{
+    const struct import_task *task = reader->task;
+    char *path = process_path(reader);
+    builder_begin_source(reader->builder, &(struct trace_source){path, reader->tracer, task->host,
+                                                                 import_rank(task, path)});
+    builder_flag_source(reader->builder, PROCESS_UNTRACED);
+    builder_begin_segment(reader->builder,
+                          (struct segment_start){reader->pid, reader->thread, task->file_number,
+                                                 reader->part, false});
+    builder_begin_costs(reader->builder, reader->tracer, &reader->events);
+    reader->has_unit = reader->has_costs = true;
+    free(path);
+}
 
 static bool recognises(const struct byte_stream *stream, struct trace_probe *probe)
 {
@@ -81,6 +149,7 @@ static bool read_specification(struct reader *reader, const char *key, const cha
 {
     struct place_row *place = &reader->place;
     uint64_t unused;
+    reader->awaits_cost = true;
     if (text_equal(key, "ob"))
         return read_name(reader, OF_OBJECTS, value, &place->module);
     if (text_equal(key, "fi") || text_equal(key, "fe"))
@@ -125,15 +194,13 @@ static bool read_costs(struct reader *reader, const char *line)
     for (size_t i = 0; ok && i < reader->positions; i++)
         ok = read_position(&at, &reader->latest[i]);
     bool is_own = ok && *at && !reader->awaits_call_cost;
-    reader->awaits_call_cost = false;
+    reader->awaits_call_cost = reader->awaits_cost = false;
 
     struct cost_row cost = {.mapping = MAPPING_PLACE};
     if (is_own) {
-        if (!reader->has_unit) {
-            builder_begin_untraced(reader->builder, &reader->source, reader->pid);
-            builder_begin_costs(reader->builder, reader->source.tracer, &reader->events);
-        }
-        reader->has_unit = true;
+        if (!reader->has_unit)
+            begin_part(reader);
+        reader->cost_lines++;
         reader->has_total = false;
         reader->place.line =
             reader->line_position == NO_INDEX ? 0 : (uint32_t)reader->latest[reader->line_position];
@@ -161,22 +228,22 @@ static void end_part(struct reader *reader)
     if (reader->has_unit)
         builder_end_unit(reader->builder);
     reader->has_unit = false;
-    reader->sum = 0;
+    reader->sum = reader->cost_lines = 0;
 }
 
-/* Callgrind's "summary" stands in the header, and can count more than the lines do. */
 static bool check_total(struct reader *reader, const char *value)
 {
     uint64_t total = 0;
-    if (!reader->has_unit)
-        return true;
     read_number(&value, &total);
     if (total != reader->sum)
         return line_reader_fail(&reader->lines,
                                 "the total is %" PRIu64 ", but the lines add up to %" PRIu64
                                 "; the file is damaged, so record it again",
                                 total, reader->sum);
-    reader->has_total = true;
+    /* A thread can be idle between two dumps. */
+    if (!reader->has_unit && (reader->thread > 0 || reader->part > 1))
+        begin_part(reader);
+    reader->has_total = reader->writes_totals = true;
     end_part(reader);
     return true;
 }
@@ -196,11 +263,29 @@ static bool read_header(struct reader *reader, const char *key, const char *valu
         size_t line = text_list_find(&words, "line");
         reader->positions = min_u64(words.count, MOST_POSITIONS);
         reader->line_position = line < reader->positions ? line : NO_INDEX;
-        reader->source.tracer = "callgrind";
+        reader->tracer = "callgrind";
+        reader->has_callgrind_header = true;
+    } else if (text_equal(key, "version") || text_equal(key, "creator")) {
+        reader->has_callgrind_header = true;
+        reader->writes_totals |= text_starts_with(value, "callgrind-");
+    } else if (text_equal(key, "cmd")) {
+        reader->has_command = true;
     } else if (text_equal(key, "pid")) {
         text_to_u64(value, &reader->pid);
+    } else if (text_equal(key, "part") || text_equal(key, "thread")) {
+        end_part(reader);
+        reader->has_total = false;
+        text_to_u64(value, text_equal(key, "part") ? &reader->part : &reader->thread);
+    } else if (text_equal(key, "desc") && text_starts_with(value, "Trigger:")) {
+        reader->is_early_dump = !strstr(value, "Program termination");
     } else if (text_equal(key, "summary") || text_equal(key, "totals")) {
-        ok = check_total(reader, value);
+        /* In the header, it can count more than the lines do. */
+        bool ends_idle_part =
+            text_equal(key, "totals") && reader->writes_totals && !reader->has_total;
+        if (reader->has_unit || ends_idle_part)
+            ok = check_total(reader, value);
+        else
+            read_number(&value, &reader->summary);
     }
     text_list_free(&words);
     return ok;
@@ -225,26 +310,46 @@ static bool read_line(struct reader *reader, char *line)
                             : read_header(reader, line, value);
 }
 
+/* The callgrind format makes totals optional, but Valgrind's own tools always write them. */
+static void check_ending(const struct reader *reader)
+{
+    const struct line_reader *lines = &reader->lines;
+    bool is_cachegrind = reader->has_command && !reader->has_callgrind_header;
+    if (!reader->has_costs)
+        line_reader_fail(lines, "no costs; record the profile again");
+    else if (reader->has_total)
+        return;
+    else if (reader->writes_totals || is_cachegrind)
+        line_reader_fail(lines, "cut short before the totals; record the profile again");
+    else if (lines->is_cut || reader->awaits_cost)
+        line_reader_fail(lines, "cut short: without totals, a profile must end with a line of "
+                                "costs and its line end; write it again");
+    /* A converter may round each line down. */
+    else if (reader->summary > saturating_add(reader->sum, reader->cost_lines))
+        line_reader_fail(lines,
+                         "cut short: the summary is %" PRIu64 ", but the lines add up to %" PRIu64
+                         "; write the profile again, or if it is whole, delete the summary",
+                         reader->summary, reader->sum);
+}
+
 static bool read_profile(struct byte_stream *stream, struct import_task *task, struct error *error)
 {
-    char *path = import_source_path(stream->path);
     uint64_t unknown = builder_name(task->builder, "");
     struct reader reader = {
         .lines = line_reader_open(stream, task, error),
         .builder = task->builder,
-        .source = {path, "cachegrind", task->host, import_rank(task, path)},
+        .task = task,
+        .tracer = "cachegrind",
         .positions = 1,
         .place = {unknown, unknown, unknown, unknown, 0},
     };
     for (char *line; (line = line_reader_next(&reader.lines));)
         read_line(&reader, text_trim(line));
-    if (line_reader_is_complete(&reader.lines) && !reader.has_total)
-        line_reader_fail(&reader.lines, "%s; record the profile again",
-                         reader.has_unit ? "cut short before the totals" : "no costs");
+    if (line_reader_is_complete(&reader.lines))
+        check_ending(&reader);
     end_part(&reader);
     text_list_free(&reader.events);
     pair_map_free(&reader.names);
-    free(path);
     return !error_is_set(error);
 }
 

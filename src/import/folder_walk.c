@@ -29,7 +29,8 @@ static bool is_gcda(const char *path)
 
 static void drop_derived_output(const char *folder, struct text_list *paths)
 {
-    static const char *const derived[] = {"tables", "gcda", "experiment.csv", "callgrind.out"};
+    static const char *const derived[] = {"tables", "gcda", "experiment.csv",
+                                          "callgrind.out.hpcmem"};
     size_t kept = 0;
     for (size_t i = 0; i < paths->count; i++) {
         bool is_derived = false;

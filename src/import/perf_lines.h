@@ -7,10 +7,11 @@
 struct perf_line {
     uint64_t pid;
     uint64_t tid;
-    char *rest; /* after the time */
+    bool has_time;
+    char *rest;
 };
 
-/* Splits "[COMMAND] [PID/]TID [CPU] SECONDS: REST". */
+/* Splits "[COMMAND] [PID/]TID [CPU] [SECONDS:] REST". */
 bool perf_parse_line(char *text, struct perf_line *line);
 
 struct perf_sample {
@@ -19,15 +20,24 @@ struct perf_sample {
     uint64_t data_address; /* 0 if there is none */
     uint64_t code_address;
     bool has_code;      /* if not, a call chain follows */
-    const char *symbol; /* both NULL unless perf named them */
+    const char *symbol; /* each is NULL unless perf named it */
     const char *module;
 };
 
 /* Parses "[PERIOD] EVENT: [ADDR] IP [SYMBOL (MODULE)]". */
 bool perf_parse_sample(char *rest, struct perf_sample *sample);
 
-/* Parses the first line of a call chain into the sample. */
-bool perf_parse_frame(char *text, struct perf_sample *sample);
+struct perf_frame {
+    uint64_t address;
+    const char *symbol; /* empty unless perf named it */
+    const char *module; /* NULL for an inlined function */
+};
+
+/* Parses a line of a call chain: "ADDRESS [SYMBOL] [(MODULE)]". */
+bool perf_parse_frame(char *text, struct perf_frame *frame);
+
+/* Whether the line only adds to the one above it: a source line, or an instruction's bytes. */
+bool perf_is_annotation(const char *text);
 
 struct perf_mapping {
     uint64_t start;

@@ -156,7 +156,7 @@ static void locate(struct perf_run *run, const struct image *image,
 
     if (sample->symbol) {
         uint64_t unknown = builder_name(builder, "");
-        uint64_t module = builder_name(builder, sample->module);
+        uint64_t module = builder_name(builder, sample->module ? sample->module : "[unknown]");
         uint64_t function = text_equal(sample->symbol, "[unknown]")
                                 ? unknown
                                 : builder_name(builder, sample->symbol);

@@ -3,6 +3,7 @@
 #include "base/pair_map.h"
 #include "base/path.h"
 #include "base/text_file.h"
+#include "import/callgrind.h"
 #include "import/folder_walk.h"
 
 #include <errno.h>
@@ -31,14 +32,31 @@ struct candidate candidate_unpack(struct unpacker *unpacker)
     return candidate;
 }
 
-static void add_file(struct expansion *expansion, const char *path, const char *named,
-                     const struct stat *status)
+static void add_candidate(struct expansion *expansion, const char *path, const char *named,
+                          const struct stat *status)
 {
     enum candidate_kind kind = S_ISREG(status->st_mode) ? CANDIDATE_FILE : CANDIDATE_PIPE;
     if (S_ISDIR(status->st_mode))
         kind = CANDIDATE_GCOV_SET;
     if ((*pair_map_slot(&expansion->seen, status->st_dev, status->st_ino))++ == 0)
         pack_candidate(expansion->packed, (struct candidate){path, named, kind});
+}
+
+static void add_file(struct expansion *expansion, const char *path, const char *named,
+                     const struct stat *status)
+{
+    struct text_list threads = {0};
+    if (S_ISREG(status->st_mode) && status->st_size == 0)
+        threads = callgrind_thread_files(path);
+    if (threads.count == 0)
+        add_candidate(expansion, path, named, status);
+    for (size_t i = 0; i < threads.count; i++) {
+        const char *file = threads.items[i];
+        struct stat file_status = {0};
+        stat(file, &file_status);
+        add_candidate(expansion, file, text_equal(path, named) ? file : named, &file_status);
+    }
+    text_list_free(&threads);
 }
 
 static bool is_raw_trace(const char *path)

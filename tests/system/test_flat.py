@@ -79,6 +79,57 @@ class Valgrind(Case):
         file.write_text("\n".join(lines[:20] + ["7 1 x"] + lines[20:]))
         self.assert_refused([file], "line 21")
 
+    def test_threads_and_dumps_are_one_process(self):
+        self.run_tool("cc", "-O1", "-g", "-pthread", PROGRAMS / "behaviours.c", "-o", "app")
+        (self.dir / "out").mkdir()
+        self.run_tool(
+            "valgrind",
+            "--tool=callgrind",
+            "--separate-threads=yes",
+            "--dump-every-bb=20000",
+            "--callgrind-out-file=out/callgrind.out.%p",
+            "./app",
+            "threads",
+        )
+        files = sorted((self.dir / "out").iterdir())
+        self.assertEqual(files[0].stat().st_size, 0)
+        text = "".join(file.read_text() for file in files)
+        result = self.analyze("out")
+        self.assertEqual(result.totals()["Ir"], sum(map(int, re.findall(r"totals: (\d+)", text))))
+        self.assertEqual(
+            [int(row["threads"]) for row in result.table("processes")],
+            [len(set(re.findall(r"^thread: (\d+)", text, re.M)))],
+        )
+        self.assertEqual(self.analyze(*files, ranks=3).table("threads"), result.table("threads"))
+        for file in files[1:]:
+            file.unlink()
+        self.assert_refused(["out"], "it is empty")
+
+    def test_totals_are_optional_unless_valgrind_wrote_the_file(self):
+        text = "events: Hits\nfl=a.c\nfn=main\n8 30\ncfn=f\ncalls=2 20\n9 570\nfn=f\n21 570\n"
+        file = self.dir / "profile"
+        for header in ("", "version: 1\ncreator: converter\ncmd: app\nsummary: 601\n"):
+            file.write_text(header + text)
+            self.assertEqual(by_function(self.analyze(file), "Hits"), {"main": 30, "f": 570})
+        for cut in (
+            "creator: callgrind-3.19.0\n" + text,
+            "cmd: app\n" + text,
+            "summary: 700\n" + text,
+            text + "totals: 600\npart: 2\n",
+            text[:-2],
+            text[: text.index("9 570")],
+            text[: text.index("21 570")],
+        ):
+            with self.subTest(cut):
+                file.write_text(cut)
+                self.assert_refused([file], "cut short")
+
+    def test_a_result_among_the_inputs_is_not_counted(self):
+        (self.dir / "in").mkdir()
+        (self.dir / "in/profile").write_text("events: Hits\nfl=a.c\nfn=main\n8 30\n")
+        shutil.copytree(self.analyze("in", "-f", "callgrind").folder, self.dir / "in/result")
+        self.assertEqual(self.analyze("in").totals()["Hits"], 30)
+
 
 SCRIPT = """\
     7/7     1.000001: PERF_RECORD_COMM exec: app:7/7
@@ -91,8 +142,77 @@ SCRIPT = """\
     8/8     1.000008:          5 cycles:u:               0             1020
 """
 
+CHAINS = """\
+worker 2  4100   10.000000:       1000 cycles:
+\t            1210 square+0x10 (inlined)
+\t            1210 add+0x10 (/opt/app)
+\t            1090 main+0x20 (/opt/app)
+
+worker 2  4100   10.001000:        500 cycles:
+\t            1310 pack+0x10 (/opt/app)
+\t            1090 main+0x20 (/opt/app)
+
+"""
+
+FLAT = """\
+        worker 2  4100   10.000000:       1000 cycles:      555500001210 add+0x10 (/opt/app)
+        worker 2  4100   10.001000:        500 cycles:      555500001310 pack+0x10 (/opt/app)
+"""
+
 
 class PerfText(Case):
+    def from_text(self, text):
+        (self.dir / "perf.txt").write_text(text)
+        return self.analyze("perf.txt")
+
+    def test_forms_of_the_default_text_agree(self):
+        with_lines = CHAINS.replace(" (inlined)", "\n  a.c:4 (inlined)")
+        forms = {
+            "inlined": CHAINS,
+            "spaces": CHAINS.expandtabs(),
+            "no indentation": re.sub(r"\t +", "", CHAINS),
+            "chains without time": "Run 7 results:\n" + re.sub(r" +10\.\d+:", "", CHAINS),
+            "chains with lines": with_lines.replace("app)\n", "app)\n  app[1210]\n"),
+            "chains with bytes": CHAINS.replace("\n\n", "\n insn: f2 0f\n"),
+            "no time": re.sub(r" +10\.\d+:", "", FLAT),
+            "mode": FLAT.replace("4100", "4100 [001] U"),
+            "lines": FLAT.replace("\n", "\n  a.c:41\n|41       x += y;\n"),
+            "unknown lines": FLAT.replace("\n", "\n  :0\n"),
+            "bytes": FLAT.replace("\n", " ilen: 4 insn: f2 0f 58 c8\n"),
+            "physical address": FLAT.replace("\n", "        1f3a4040 4K\n"),
+            "data source": FLAT.replace("cycles:", "cycles:       1e05080021 |OP N/A|BLK  N/A"),
+        }
+        for name, text in forms.items():
+            with self.subTest(name):
+                result = self.from_text(text)
+                self.assertEqual(by_function(result, "cycles", "/app"), {"add": 1000, "pack": 500})
+                self.assertEqual(result.totals(), {"cycles": 1500, "cycles samples": 2})
+
+    def test_chains_that_name_no_module(self):
+        text = CHAINS.replace("pack+0x10 (/opt/app)", "pack+0x10 (inlined)")
+        result = self.from_text(text + "app  4100   10.002000:          7 cycles:\n\n")
+        self.assertEqual(by_function(result, "cycles", "[unknown]"), {"pack": 500})
+        self.assertEqual(result.totals()["cycles"], 1507)
+
+    def test_an_address_before_a_chain_is_the_datas(self):
+        result = self.from_text(CHAINS.replace("cycles:", "cycles:             9040"))
+        self.assertEqual(by_function(result, "cycles", "/app"), {"add": 1000, "pack": 500})
+        [line] = result.table("lines")
+        self.assertEqual((line["address"], line["count"]), ("0x9040", "2"))
+
+    def test_cut_chains_are_refused(self):
+        last_frames = CHAINS.index("\t            1310")
+        for text in (
+            CHAINS[:last_frames],
+            CHAINS[: CHAINS.index("\t            1210 add")],
+            CHAINS[: last_frames + 22],
+            CHAINS[:-6].expandtabs(),
+            FLAT + "     kworker/0:1    12   10.0\n",
+        ):
+            with self.subTest(text[-30:]):
+                (self.dir / "perf.txt").write_text(text)
+                self.assert_refused(["perf.txt"], "cut short")
+
     def test_processes_events_and_addresses(self):
         (self.dir / "perf.txt").write_text(SCRIPT)
         result = self.analyze("perf.txt", "--derive", 'twice=2*"cycles:u"')
@@ -197,6 +317,13 @@ class PerfData(Case):
                 by_function(self.analyze("plain.txt"), "cpu-clock:u", "/app"),
                 self.reported(name)["cpu-clock:u"],
             )
+
+    def test_a_folder_and_a_recording_without_times(self):
+        for name in ("threads", "per-thread"):
+            with self.subTest(name):
+                self.record_samples(name, f"--{name}", "-e", "page-faults:u", "-c", "1")
+                listed = self.run_tool("perf", "script", "-i", name, "-F", "ip").stdout.split()
+                self.assertEqual(self.analyze(name).totals()["page-faults:u samples"], len(listed))
 
     def test_a_damaged_file_is_refused(self):
         self.record_samples("perf.data", "-e", "cpu-clock:u")
