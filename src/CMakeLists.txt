@@ -30,6 +30,10 @@ find_dependency(Zydis Zydis/Zydis.h Zydis)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli/[a-z_]*main|runtime/[a-z_]+)\\.c$")
+if(HPCMEM_SANITIZE OR HPCMEM_FUZZ)
+  # These bring their own malloc.
+  list(FILTER sources EXCLUDE REGEX "/malloc_guard\\.c$")
+endif()
 add_subdirectory(runtime)
 
 file(GLOB web_files CONFIGURE_DEPENDS report/web/*)
@@ -44,7 +48,7 @@ target_compile_definitions(hpcmem_core PRIVATE HPCMEM_RUNTIME_FOLDER="${HPCMEM_R
 target_include_directories(hpcmem_core SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(hpcmem_core PUBLIC
   ${HDF5_C_LIBRARIES} MPI::MPI_C LibXml2::LibXml2
-  Capstone Deflate Dw Elf Iberty Isal Lz4 Zip Zstd Zydis m)
+  Capstone Deflate Dw Elf Iberty Isal Lz4 Zip Zstd Zydis m ${CMAKE_DL_LIBS})
 # Equal results on every machine need every floating-point operation rounded on its own.
 target_compile_options(hpcmem_core PRIVATE -ffp-contract=off)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

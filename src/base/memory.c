@@ -4,12 +4,17 @@
 #include "base/error.h"
 #include "base/number.h"
 
-#include <errno.h>
 #include <malloc.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20, SMALLEST_MAPPED_BLOCK = 256 << 10, KEPT_FREE_HEAP = 4 << 20 };
+
+/* Given back when memory runs out, so that the unfinished output can still be removed. */
+enum { RESERVE_SIZE = 2 << 20 };
+static void *_Atomic reserve;
+static _Thread_local bool has_run_out;
 
 /* Left alone, glibc moves ever larger blocks into the heap. The holes that they leave there make
  * resident memory grow with the length of a run. */
@@ -17,10 +22,18 @@ void memory_configure(void)
 {
     mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
     mallopt(M_TRIM_THRESHOLD, KEPT_FREE_HEAP);
+    reserve = malloc(RESERVE_SIZE);
 }
 
-static _Noreturn void run_out_of_memory(void)
+bool memory_has_run_out(void)
 {
+    return has_run_out;
+}
+
+void run_out_of_memory(void)
+{
+    has_run_out = true;
+    free(atomic_exchange(&reserve, NULL));
     fatal("error: out of memory; give each rank more memory, or use more nodes");
 }
 
@@ -29,17 +42,6 @@ void *require_memory(void *memory)
     if (!memory)
         run_out_of_memory();
     return memory;
-}
-
-void begin_allocation_watch(void)
-{
-    errno = 0;
-}
-
-void end_allocation_watch(void)
-{
-    if (errno == ENOMEM)
-        run_out_of_memory();
 }
 
 static size_t round_to_huge_pages(size_t bytes)

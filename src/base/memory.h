@@ -1,7 +1,8 @@
-/* Allocation. Running out of memory is fatal, so no result is ever NULL. */
+/* Allocation. Running out of memory is fatal, also in a library, so no result is ever NULL. */
 #ifndef HPCMEM_BASE_MEMORY_H
 #define HPCMEM_BASE_MEMORY_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdlib.h>
 
@@ -18,10 +19,10 @@ NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);
 /* Passes on the result of a library's constructor that fails only for lack of memory. */
 NEVER_NULL void *require_memory(void *memory);
 
-/* Some libraries answer a failed allocation as they do absent data, and only errno tells the two
- * apart. A failure between these calls is fatal. They do not nest. */
-void begin_allocation_watch(void);
-void end_allocation_watch(void);
+_Noreturn void run_out_of_memory(void);
+
+/* Whether this thread is inside run_out_of_memory. */
+bool memory_has_run_out(void);
 
 /* Zero-filled, and on huge pages when large: for tables that are accessed at random. */
 NEVER_NULL void *allocate_table(size_t bytes);

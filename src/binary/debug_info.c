@@ -93,15 +93,10 @@ struct debug_info *debug_info_open(const struct elf_file *file)
 {
     struct debug_info *info = allocate(1, sizeof *info);
     info->lowest_address = file->extent.start + 1;
-    begin_allocation_watch();
     inflate_sections(file);
-    end_allocation_watch();
-
-    begin_allocation_watch();
     info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
     if (info->dwarf)
         index_units(info);
-    end_allocation_watch();
     if (info->units.count > 0)
         return info;
     debug_info_close(info);
@@ -156,9 +151,7 @@ static const char *full_path(struct debug_info *info, struct unit *unit, const c
 struct source_position debug_info_line(struct debug_info *info, uint64_t address)
 {
     struct unit *unit = find_unit(info, address);
-    begin_allocation_watch();
     Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->lines, address) : NULL;
-    end_allocation_watch();
     int line = 0;
     if (!row || dwarf_lineno(row, &line) != 0)
         return (struct source_position){0};
@@ -292,7 +285,6 @@ struct function_source debug_info_function(struct debug_info *info, uint64_t add
     struct function_source source = {0};
     ARRAY_PUSH(&source.frames, (struct source_frame){0});
     struct unit *unit = find_unit(info, address);
-    begin_allocation_watch();
     if (unit && !unit->is_indexed)
         index_functions(info, unit);
     const struct indexed_range *found = unit ? find_range(&unit->function_index, address) : NULL;
@@ -302,7 +294,6 @@ struct function_source debug_info_function(struct debug_info *info, uint64_t add
         source.frames.items[0] = read_frame(info, unit, die);
         read_inlined_calls(info, unit, *die, &source);
     }
-    end_allocation_watch();
     return source;
 }
 

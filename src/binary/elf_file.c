@@ -50,9 +50,7 @@ static bool read_headers(struct elf_file *file, struct error *error)
     if (file->descriptor < 0)
         return FAIL(error, "%s: cannot open: %s; check the path", file->path, strerror(errno));
     elf_version(EV_CURRENT);
-    begin_allocation_watch();
     file->elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
-    end_allocation_watch();
     if (!file->elf || !gelf_getehdr(file->elf, &file->header))
         return FAIL(error, "%s: byte 0: no ELF header; name an executable or a shared library",
                     file->path);

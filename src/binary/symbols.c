@@ -127,14 +127,12 @@ static void sort_and_thin(struct symbol_list *list)
 struct symbols symbols_read(const struct elf_file *file, const struct elf_file *debug)
 {
     struct symbols symbols = {0};
-    begin_allocation_watch();
     read_tables(&symbols, file);
     if (debug)
         read_tables(&symbols, debug);
     sort_and_thin(&symbols.functions);
     sort_and_thin(&symbols.variables);
     read_slots(&symbols, file);
-    end_allocation_watch();
     sort_and_thin(&symbols.slots);
     return symbols;
 }
@@ -158,9 +156,7 @@ char *symbol_display_name(const char *name)
 {
     static const char FORTRAN_MODULE[] = "_MOD_";
     char *plain = text_copy_prefix(name, strcspn(name, "@"));
-    begin_allocation_watch();
     char *demangled = cplus_demangle_v3(plain, DMGL_PARAMS | DMGL_ANSI);
-    end_allocation_watch();
     const char *module_end =
         text_starts_with(plain, "__") ? strstr(plain + 2, FORTRAN_MODULE) : NULL;
     if (!demangled && module_end)

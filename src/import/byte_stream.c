@@ -165,9 +165,7 @@ static bool open_archive(struct byte_stream *stream, struct error *error)
     struct stream_source *source = stream->source;
     if (source->is_pipe)
         return FAIL(error, "%s: a zip cannot be read from a pipe; name the file", stream->path);
-    begin_allocation_watch();
     source->archive = zip_open(stream->path, ZIP_RDONLY, NULL);
-    end_allocation_watch();
     if (!source->archive)
         return FAIL(error,
                     "%s: the zip is cut short or corrupt: no valid directory at its end, byte "

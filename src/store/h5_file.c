@@ -26,10 +26,8 @@ static hid_t create_access_list(void)
 
 hid_t h5_open_for_reading(const char *path)
 {
-    begin_allocation_watch();
     hid_t access = create_access_list();
     hid_t id = H5Fopen(path, H5F_ACC_RDONLY, access);
-    end_allocation_watch();
     H5Pclose(access);
     return id;
 }
@@ -171,24 +169,20 @@ static hid_t open_scalar(hid_t object, const char *name)
 uint64_t h5_read_number(hid_t object, const char *name)
 {
     uint64_t value;
-    begin_allocation_watch();
     hid_t attribute = open_scalar(object, name);
     bool ok = H5Aread(attribute, H5T_NATIVE_UINT64, &value) >= 0;
-    end_allocation_watch();
     H5Aclose(attribute);
     return ok ? value : NO_VALUE;
 }
 
 char *h5_read_text(hid_t object, const char *name)
 {
-    begin_allocation_watch();
     hid_t attribute = open_scalar(object, name);
     hid_t type = H5Aget_type(attribute);
     bool fixed_string = H5Tget_class(type) == H5T_STRING && H5Tis_variable_str(type) == 0;
     char *text = allocate(fixed_string ? H5Tget_size(type) + 1 : 1, 1);
     if (fixed_string && H5Aread(attribute, type, text) < 0)
         text[0] = '\0';
-    end_allocation_watch();
     H5Tclose(type);
     H5Aclose(attribute);
     return text;

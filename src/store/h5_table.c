@@ -139,11 +139,9 @@ bool h5_table_open(struct h5_table *table, struct h5_file *file, const struct h5
                    struct error *error)
 {
     initialize(table, file, layout);
-    begin_allocation_watch();
     table->id = h5_open_dataset(file, layout->name);
     if (table->id >= 0 && has_layout(table, layout) && could_fit_in_file(table))
         return true;
-    end_allocation_watch();
     h5_damaged(file, error, "dataset \"%s\" is missing, damaged or not laid out as specified",
                layout->name);
     return false;
@@ -169,15 +167,6 @@ static bool read_stored_chunk(struct h5_table *table, uint64_t chunk)
     return status >= 0 && skipped_filters == 0;
 }
 
-static bool fetch_stored_chunk(struct h5_table *table, uint64_t chunk)
-{
-    begin_allocation_watch();
-    if (read_stored_chunk(table, chunk))
-        return true;
-    end_allocation_watch();
-    return false;
-}
-
 static bool report_damaged_chunk(const struct h5_table *table, uint64_t chunk, struct error *error)
 {
     h5_damaged(table->file, error, "chunk %" PRIu64 " of \"%s\" is missing or fails its checksum",
@@ -191,7 +180,7 @@ static bool cache_chunk(struct h5_table *table, uint64_t chunk, struct error *er
     if (chunk == table->cached_chunk)
         return true;
     ARRAY_RESERVE(&table->chunk, shape.rows * shape.row_size);
-    if (!fetch_stored_chunk(table, chunk) ||
+    if (!read_stored_chunk(table, chunk) ||
         !codec_decode(&table->file->codec, shape, true, table->chunk.items,
                       min_u64(shape.rows, table->rows - chunk * shape.rows)))
         return report_damaged_chunk(table, chunk, error);
@@ -220,7 +209,7 @@ bool h5_table_read(struct h5_table *table, uint64_t first, size_t count, void *r
 bool h5_table_read_chunk(struct h5_table *table, uint64_t chunk, size_t count, uint64_t crc32,
                          void *rows, struct error *error)
 {
-    if (count <= table->shape.rows && fetch_stored_chunk(table, chunk) &&
+    if (count <= table->shape.rows && read_stored_chunk(table, chunk) &&
         codec_decode(&table->file->codec, table->shape, false, rows, count) &&
         libdeflate_crc32(0, rows, count * table->shape.row_size) == crc32)
         return true;

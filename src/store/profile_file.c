@@ -106,9 +106,7 @@ static bool read_texts(struct h5_file *file, struct text_list *texts, struct err
 
 static struct table read_schema(const struct h5_file *file, const char *name)
 {
-    begin_allocation_watch();
     hid_t dataset = h5_open_dataset(file, name);
-    end_allocation_watch();
     char *title = h5_read_text(dataset, "title");
     char *declaration = h5_read_text(dataset, "columns");
     struct table schema = table_create(name, title, declaration);

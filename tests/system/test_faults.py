@@ -4,10 +4,14 @@ import shutil
 import signal
 
 from faults import WithFaults, flip_byte
-from harness import HPCMEM, TRACES, Case, Result
+from harness import HPCMEM, PROGRAMS, TRACES, Case, Result
 
 JOB = ["-q", "-a", "all", "-I", TRACES / "bin", TRACES / "falseshare_zip", TRACES / "stencil_zip"]
 STEPS = int(os.environ.get("HPCMEM_FAULT_STEPS", 6))
+
+
+def spread(calls, steps):
+    return [1 + calls * (2 * step + 1) // (2 * steps) for step in range(steps)]
 
 
 class Faults(WithFaults):
@@ -22,8 +26,7 @@ class Faults(WithFaults):
         settings = {"FAULT": fault, "FAULT_RANK": rank}
         calls = self.count_calls(JOB, ranks, **settings)
         failures = []
-        for step in range(steps):
-            call = 1 + calls * (2 * step + 1) // (2 * steps)
+        for call in spread(calls, steps):
             with self.subTest(call=call, ranks=ranks, rank=rank):
                 folder = self.fresh_path()
                 process = self.run_with_fault(JOB, folder, ranks, FAULT_AT=call, **settings)
@@ -44,9 +47,23 @@ class Faults(WithFaults):
             self.assert_same(self.expected, Result(folder, rerun))
             self.assertEqual(list(folder.parent.iterdir()), [folder])
 
+    def check_failed_allocations(self, job, ranks, steps):
+        """No failure may pass, not even one that a library could survive."""
+        settings = {"FAULT": "allocation", "FAULT_RANK": ranks - 1}
+        for call in spread(self.count_calls(job, ranks, **settings), steps):
+            with self.subTest(call=call, ranks=ranks):
+                output = self.fresh_path()
+                process = self.run_with_fault(job, output, ranks, FAULT_AT=call, **settings)
+                self.assert_one_error(process, "out of memory; give each rank more")
+                self.assertEqual(list(output.parent.iterdir()), [])
+
     def test_failed_allocation(self):
-        self.sweep("allocation", 1, 0, 5 * STEPS)
-        self.sweep("allocation", 2, 1, STEPS // 3)
+        self.check_failed_allocations(JOB, 1, 5 * STEPS)
+        self.check_failed_allocations(JOB, 2, STEPS // 3)
+
+    def test_failed_allocation_while_reading_a_binary(self):
+        self.run_tool("gcc", "-O2", "-g", PROGRAMS / "loops.c", PROGRAMS / "library.c", "-o", "app")
+        self.check_failed_allocations(["struct", "app"], 1, STEPS)
 
     def test_failed_write(self):
         for folder, process in self.sweep("write", 1, 0, 4 * STEPS) + self.sweep("write", 2, 1, 2):

@@ -1,0 +1,52 @@
+/* Libraries crash on a failed allocation, or take it for absent data. A program's own malloc comes
+ * before that of any library, so no library here sees one fail. The work is still done by the
+ * allocator that would have done it: the C library's, the MPI's, or a preloaded one. */
+#include "base/memory.h"
+
+#include <dlfcn.h>
+#include <stdbool.h>
+
+static struct {
+    void *(*malloc)(size_t size);
+    void *(*calloc)(size_t count, size_t size);
+    void *(*realloc)(void *memory, size_t size);
+} next;
+
+/* The first allocation comes before any thread. In older C libraries dlsym allocates too, but
+ * manages without. */
+static bool find_allocator(void)
+{
+    static bool has_begun;
+    if (!has_begun) {
+        has_begun = true;
+        *(void **)&next.malloc = dlsym(RTLD_NEXT, "malloc");
+        *(void **)&next.calloc = dlsym(RTLD_NEXT, "calloc");
+        *(void **)&next.realloc = dlsym(RTLD_NEXT, "realloc");
+    }
+    return next.realloc != NULL;
+}
+
+/* Saying so and removing the output allocate as well, and must be allowed to fail. */
+static void *guard(void *memory, bool is_empty)
+{
+    if (!memory && !is_empty && !memory_has_run_out())
+        run_out_of_memory();
+    return memory;
+}
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+void *malloc(size_t size)
+{
+    return find_allocator() ? guard(next.malloc(size), size == 0) : NULL;
+}
+
+void *calloc(size_t count, size_t size)
+{
+    return find_allocator() ? guard(next.calloc(count, size), count == 0 || size == 0) : NULL;
+}
+
+void *realloc(void *memory, size_t size)
+{
+    return find_allocator() ? guard(next.realloc(memory, size), size == 0) : NULL;
+}
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
