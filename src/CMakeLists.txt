@@ -4,6 +4,10 @@ find_package(LibXml2 REQUIRED)
 # Either build of HDF5 works: every file has one writer, so MPI-IO is never used.
 # -DHDF5_PREFER_PARALLEL=ON or -DHDF5_ROOT=DIR chooses.
 find_package(HDF5 1.10.7 REQUIRED COMPONENTS C)
+if(HDF5_VERSION VERSION_GREATER_EQUAL 1.11 AND HDF5_VERSION VERSION_LESS 1.12.1)
+  message(FATAL_ERROR "HDF5 ${HDF5_VERSION} cannot turn file locks off; choose 1.10.7 or a later "
+                      "1.10, or 1.12.1 or later, with -DHDF5_ROOT=DIR in a new build folder")
+endif()
 
 # Several of these ship no pkg-config or CMake file in some distributions.
 function(find_dependency target header library)
@@ -27,6 +31,18 @@ find_dependency(Lz4 lz4frame.h lz4)
 find_dependency(Zip zip.h zip)
 find_dependency(Zstd zstd.h zstd)
 find_dependency(Zydis Zydis/Zydis.h Zydis)
+
+function(require_version target header pattern wanted)
+  file(STRINGS ${${target}_INCLUDE_DIR}/${header} definition REGEX "^#define +${pattern}")
+  if(NOT definition)
+    message(FATAL_ERROR "${${target}_INCLUDE_DIR}/${header} is not from ${target} ${wanted}; "
+                        "choose that with -DCMAKE_PREFIX_PATH=DIR in a new build folder")
+  endif()
+endfunction()
+
+# Capstone 6 renames the AArch64 interface, and Zydis 4 changed how operands are decoded.
+require_version(Capstone capstone/capstone.h "CS_API_MAJOR +[45]$" "4 or 5")
+require_version(Zydis Zydis/Zydis.h "ZYDIS_VERSION .*0x0004" 4)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli/[a-z_]*main|runtime/[a-z_]+)\\.c$")

@@ -1,5 +1,6 @@
 """The Spack recipe. doc/install.md says how to use it."""
 import os
+from typing import List
 
 from spack_repo.builtin.build_systems.cmake import CMakePackage
 from spack.package import depends_on, version
@@ -16,8 +17,8 @@ class Hpcmem(CMakePackage):
     depends_on("c", type="build")
     depends_on("cmake@3.18:", type="build")
     depends_on("mpi@3:")
-    depends_on("hdf5@1.10.7:")
-    depends_on("capstone@4:")
+    depends_on("hdf5@1.10.7:1.10,1.12.1:")
+    depends_on("capstone@4:5")
     depends_on("elfutils")
     depends_on("isa-l")
     depends_on("libdeflate")
@@ -28,5 +29,5 @@ class Hpcmem(CMakePackage):
     depends_on("zstd")
     depends_on("zydis@4")
 
-    def cmake_args(self) -> list[str]:
+    def cmake_args(self) -> List[str]:
         return [self.define("HPCMEM_TESTS", False)]

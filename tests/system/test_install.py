@@ -1,4 +1,6 @@
 """An installed hpcmem works on its own."""
+import ast
+import builtins
 import os
 import re
 import shutil
@@ -8,6 +10,7 @@ from pathlib import Path
 from harness import HPCMEM, ROOT, Case, read_csv
 
 BUILD = Path(HPCMEM).parent
+RECIPE = ROOT / "jobs/packaging/package.py"
 
 
 class Installed(Case):
@@ -65,6 +68,51 @@ class Installed(Case):
             {"CMakeLists.txt", "src/cli/main.c", "src/import/trace_builder.c"}, names
         )
         self.assertEqual([name for name in names if re.match(r"build|\.git/", name)], [])
+
+
+class Versions(Case):
+    def assert_configuration_refused(self, phrase, *settings):
+        process = self.launch(["cmake", "-S", ROOT, "-B", "build", "-DHPCMEM_TESTS=OFF", *settings])
+        self.assertNotEqual(process.returncode, 0)
+        self.assertIn(phrase, " ".join(process.stderr.split()))
+
+    def write(self, name, line):
+        (self.dir / name).parent.mkdir(exist_ok=True)
+        (self.dir / name).write_text(line + "\n")
+
+    def test_cmake_refuses_libraries_that_would_not_build(self):
+        self.write("Zydis/Zydis.h", "#define ZYDIS_VERSION (ZyanU64)0x0003000200010000")
+        self.assert_configuration_refused("not from Zydis 4", f"-DZydis_INCLUDE_DIR={self.dir}")
+
+        self.write("capstone/capstone.h", "#define CS_API_MAJOR 6")
+        self.assert_configuration_refused("Capstone 4 or 5", f"-DCapstone_INCLUDE_DIR={self.dir}")
+
+        self.write("FindHDF5.cmake", "set(HDF5_VERSION 1.12.0)")
+        self.assert_configuration_refused("HDF5 1.12.0 cannot", f"-DCMAKE_MODULE_PATH={self.dir}")
+
+    def test_spack_recipe_leaves_them_out(self):
+        specs = re.findall(r'depends_on\("([\w-]+)@(.*?)"', RECIPE.read_text())
+
+        def admits(name, *version):
+            """An upper bound includes the versions that start with it."""
+            for span in dict(specs)[name].split(","):
+                bounds = [tuple(map(int, re.findall(r"\d+", end))) for end in span.split(":")]
+                if bounds[0] <= version and version[: len(bounds[-1])] <= bounds[-1]:
+                    return True
+            return False
+
+        releases = [(10, 6), (10, 7), (10, 11), (12, 0), (12, 1), (14, 6)]
+        refused = [release for release in releases if not admits("hdf5", 1, *release)]
+        self.assertEqual(refused, [(10, 6), (12, 0)])
+        self.assertEqual([major for major in range(8) if admits("capstone", major, 0)], [4, 5])
+
+    def test_spack_recipe_suits_spacks_oldest_python(self):
+        """Before Python 3.9, a built-in type takes no subscript."""
+        tree = ast.parse(RECIPE.read_text(), feature_version=(3, 6))
+        subscripted = {
+            ast.unparse(node.value) for node in ast.walk(tree) if isinstance(node, ast.Subscript)
+        }
+        self.assertEqual(subscripted & set(dir(builtins)), set())
 
 
 class Companions(Case):
