@@ -12,12 +12,12 @@ tests=OFF
 if [[ ${1-} == --tests ]]; then
     shift
     tests=ON
-    packages+=(libcunit1-dev libhdf5-openmpi-dev g++ gfortran clang lld binutils libxml2-utils lz4
+    packages+=(libcunit1-dev libhdf5-openmpi-dev g++ gfortran clang lld llvm binutils libxml2-utils lz4
         zstd python3 python3-h5py clang-format clang-tidy shellcheck flake8 mypy lcov
         linux-perf python3-yaml python3-selenium chromium chromium-driver slurmctld slurmd
         slurm-client munge mpich libmpich-dev dpkg-dev file git groff-base environment-modules)
-    programs+=(g++ gfortran clang ld.lld objcopy xmllint lz4 zstd python3 clang-format clang-tidy
-        shellcheck genhtml chromedriver sbatch mpicc.mpich git groff)
+    programs+=(g++ gfortran clang ld.lld llvm-dwp objcopy xmllint lz4 zstd python3 clang-format
+        clang-tidy shellcheck genhtml chromedriver sbatch mpicc.mpich git groff)
 fi
 
 fail() {

@@ -2,6 +2,8 @@
 
 #include "base/number.h"
 #include "base/string_pool.h"
+#include "binary/debug_sections.h"
+#include "binary/split_dwarf.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -21,6 +23,8 @@ struct range_index {
 struct unit {
     Dwarf_Die lines; /* with split DWARF, the skeleton */
     Dwarf_Die root;
+    bool is_sought_by_us; /* a split unit that libdw did not find */
+    struct split_unit *split;
     bool is_indexed;
     ARRAY(Dwarf_Die) functions;
     struct range_index function_index;
@@ -28,6 +32,8 @@ struct unit {
 
 struct debug_info {
     Dwarf *dwarf;
+    struct split_dwarf *split;
+    bool lacks_split_unit;
     uint64_t lowest_address; /* the linker moves discarded code's ranges to about 0 */
     ARRAY(struct unit) units;
     /* Our own: libdw's needs .debug_aranges, which Clang omits. */
@@ -36,12 +42,12 @@ struct debug_info {
     struct pair_map path_numbers; /* by the address of libdw's string */
 };
 
-static void index_ranges(const struct debug_info *info, struct range_index *index, Dwarf_Die *die,
-                         size_t owner)
+static void index_ranges(const struct debug_info *info, const struct unit *unit,
+                         struct range_index *index, Dwarf_Die *die, size_t owner)
 {
     Dwarf_Addr base;
     struct indexed_range entry = {.owner = owner};
-    for (ptrdiff_t at = 0;
+    for (ptrdiff_t at = unit->split ? split_unit_first_range(unit->split, die, &base) : 0;
          (at = dwarf_ranges(die, at, &base, &entry.range.start, &entry.range.end)) > 0;)
         if (entry.range.start > info->lowest_address && entry.range.start < entry.range.end)
             ARRAY_PUSH(index, entry);
@@ -63,40 +69,36 @@ static const struct indexed_range *find_range(const struct range_index *index, u
                : NULL;
 }
 
-/* libdw would do this itself, but go on without a section for which it has no memory. */
-static void inflate_sections(const struct elf_file *file)
+/* Returns whether any is a split unit that libdw did not find. */
+static bool index_units(struct debug_info *info)
 {
-    GElf_Shdr header;
-    const char *name;
-    for (Elf_Scn *section = NULL; (section = elf_file_next_section(file, section, &header, &name));)
-        if (header.sh_flags & SHF_COMPRESSED && text_starts_with(name, ".debug_"))
-            elf_compress(section, 0, 0);
-}
-
-static void index_units(struct debug_info *info)
-{
+    bool has_sought_unit = false;
     struct unit unit = {0};
     uint8_t type;
     for (Dwarf_CU *at = NULL;
          dwarf_get_units(info->dwarf, at, &at, NULL, &type, &unit.lines, &unit.root) == 0;) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
-        if (type == DW_UT_compile || !unit.root.addr)
+        unit.is_sought_by_us = type == DW_UT_skeleton && !unit.root.addr;
+        has_sought_unit |= unit.is_sought_by_us;
+        if (type == DW_UT_compile || unit.is_sought_by_us)
             unit.root = unit.lines;
-        index_ranges(info, &info->unit_index, &unit.lines, info->units.count);
+        index_ranges(info, &unit, &info->unit_index, &unit.lines, info->units.count);
         ARRAY_PUSH(&info->units, unit);
     }
     ARRAY_SORT(&info->unit_index, compare_ranges);
+    return has_sought_unit;
 }
 
-struct debug_info *debug_info_open(const struct elf_file *file)
+struct debug_info *debug_info_open(struct elf_file *file, const char *binary_path,
+                                   struct path_rules *rules)
 {
     struct debug_info *info = allocate(1, sizeof *info);
     info->lowest_address = file->extent.start + 1;
-    inflate_sections(file);
+    debug_sections_inflate(file);
     info->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
-    if (info->dwarf)
-        index_units(info);
+    if (info->dwarf && index_units(info))
+        info->split = split_dwarf_open(file, binary_path, rules);
     if (info->units.count > 0)
         return info;
     debug_info_close(info);
@@ -115,6 +117,7 @@ void debug_info_close(struct debug_info *info)
     free(info->unit_index.items);
     string_pool_free(&info->paths);
     pair_map_free(&info->path_numbers);
+    split_dwarf_close(info->split);
     dwarf_end(info->dwarf);
     free(info);
 }
@@ -199,8 +202,12 @@ static bool can_hold_functions(int tag)
            tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
 }
 
-static void index_functions(const struct debug_info *info, struct unit *unit)
+static void index_functions(struct debug_info *info, struct unit *unit)
 {
+    if (unit->is_sought_by_us) {
+        unit->split = split_dwarf_find(info->split, &unit->lines, &unit->root);
+        info->lacks_split_unit |= !unit->split;
+    }
     struct die_queue queue = {0};
     ARRAY_PUSH(&queue, (struct pending_die){.die = unit->root});
     while (queue.count > 0) {
@@ -210,7 +217,7 @@ static void index_functions(const struct debug_info *info, struct unit *unit)
             int tag = dwarf_tag(&die);
             size_t known = unit->function_index.count;
             if (tag == DW_TAG_subprogram)
-                index_ranges(info, &unit->function_index, &die, unit->functions.count);
+                index_ranges(info, unit, &unit->function_index, &die, unit->functions.count);
             if (unit->function_index.count > known)
                 ARRAY_PUSH(&unit->functions, die);
             if (can_hold_functions(tag))
@@ -243,7 +250,7 @@ static uint32_t add_inlined_call(struct debug_info *info, struct unit *unit, Dwa
     ARRAY_PUSH(&source->frames, frame);
 
     struct range_index ranges = {0};
-    index_ranges(info, &ranges, die, number);
+    index_ranges(info, unit, &ranges, die, number);
     for (size_t i = 0; i < ranges.count; i++)
         ARRAY_PUSH(&source->spans, ((struct frame_span){ranges.items[i].range, number}));
     free(ranges.items);
@@ -301,4 +308,9 @@ void function_source_free(struct function_source *source)
 {
     free(source->frames.items);
     free(source->spans.items);
+}
+
+bool debug_info_lacks_split_unit(const struct debug_info *info)
+{
+    return info && info->lacks_split_unit;
 }

@@ -33,8 +33,10 @@ struct function_source {
 
 struct debug_info;
 
-/* NULL if the file has no DWARF. The other functions accept that, and then know nothing. */
-struct debug_info *debug_info_open(const struct elf_file *file);
+/* `file` is the binary at `binary_path`, or its debug file.
+ * NULL if it has no DWARF. The other functions accept that, and then know nothing. */
+struct debug_info *debug_info_open(struct elf_file *file, const char *binary_path,
+                                   struct path_rules *rules);
 void debug_info_close(struct debug_info *info);
 
 struct source_position debug_info_line(struct debug_info *info, uint64_t address);
@@ -42,5 +44,8 @@ struct source_position debug_info_line(struct debug_info *info, uint64_t address
 /* Describes the function that holds `address`. There is always a first frame. */
 struct function_source debug_info_function(struct debug_info *info, uint64_t address);
 void function_source_free(struct function_source *source);
+
+/* Whether some function asked for so far has its inlined calls in a file that was not found. */
+bool debug_info_lacks_split_unit(const struct debug_info *info);
 
 #endif

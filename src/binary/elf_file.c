@@ -57,6 +57,11 @@ static bool read_headers(struct elf_file *file, struct error *error)
     if (is_cut_short(file))
         return FAIL(error, "%s: byte %ju: the section table lies past the end; copy the file again",
                     file->path, (uintmax_t)file->header.e_shoff);
+    return true;
+}
+
+static bool read_program(struct elf_file *file, struct error *error)
+{
     read_segments(file);
     if (file->segments.count == 0)
         return FAIL(error, "%s: no loadable segments; name the linked program, not an object file",
@@ -65,15 +70,33 @@ static bool read_headers(struct elf_file *file, struct error *error)
     return true;
 }
 
-struct elf_file *elf_file_open(const char *path, struct error *error)
+static struct elf_file *begin_file(const char *path)
 {
     struct elf_file *file = allocate(1, sizeof *file);
     file->path = text_copy(path);
     file->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (read_headers(file, error))
+    return file;
+}
+
+struct elf_file *elf_file_open(const char *path, struct error *error)
+{
+    struct elf_file *file = begin_file(path);
+    if (read_headers(file, error) && read_program(file, error))
         return file;
     elf_file_close(file);
     return NULL;
+}
+
+struct elf_file *elf_file_open_sections(const char *path)
+{
+    struct elf_file *file = begin_file(path);
+    if (!read_headers(file, &(struct error){0}) || elf_cntl(file->elf, ELF_C_FDREAD) != 0) {
+        elf_file_close(file);
+        return NULL;
+    }
+    close(file->descriptor);
+    file->descriptor = -1;
+    return file;
 }
 
 void elf_file_close(struct elf_file *file)
@@ -83,6 +106,9 @@ void elf_file_close(struct elf_file *file)
     elf_end(file->elf);
     if (file->descriptor >= 0)
         close(file->descriptor);
+    for (size_t i = 0; i < file->inflated_sections.count; i++)
+        free(file->inflated_sections.items[i]);
+    free(file->inflated_sections.items);
     free(file->segments.items);
     free(file->build_id);
     free(file->path);

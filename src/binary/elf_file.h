@@ -28,10 +28,14 @@ struct elf_file {
     char *build_id;              /* hexadecimal; empty if it has none */
     struct address_range extent; /* of the loaded image, in whole pages */
     ARRAY(GElf_Phdr) segments;   /* the loadable ones */
+    ARRAY(void *) inflated_sections;
 };
 
 /* Accepts executables and shared libraries. */
 struct elf_file *elf_file_open(const char *path, struct error *error);
+
+/* Any ELF file, or NULL. It holds no descriptor, since a program can have thousands of these. */
+struct elf_file *elf_file_open_sections(const char *path);
 
 /* Why elf_file_find returned NULL. */
 enum elf_absence { ELF_NOT_FOUND, ELF_OTHER_BUILD };

@@ -8,6 +8,7 @@
 struct program {
     struct elf_file *file;
     struct elf_file *debug_file; /* NULL if none */
+    struct path_rules *rules;
     struct symbols symbols;
     struct functions functions; /* these two only after program_read_code */
     struct debug_info *debug;

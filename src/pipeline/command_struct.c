@@ -46,6 +46,10 @@ static void warn_of_gaps(const struct program *program, const struct job *job)
     if (!program->debug && !job->quiet)
         diagnose("warning: %s: no debug information, so no lines or inlined calls; build with -g",
                  path);
+    if (debug_info_lacks_split_unit(program->debug))
+        diagnose("warning: %s: inlined calls are left out: split debug information (.dwo or .dwp) "
+                 "is missing or of another build; put it beside the binary, or use -I",
+                 path);
 }
 
 static void describe_binary(struct job *job, struct error *error)

@@ -12,6 +12,7 @@ enum cause {
     CAUSE_NO_FUNCTION,
     CAUSE_NO_LINES,
     CAUSE_NO_LOOPS,
+    CAUSE_NO_SPLIT_DWARF,
     CAUSE_COUNT
 };
 
@@ -33,6 +34,10 @@ static const struct {
     [CAUSE_NO_FUNCTION] = {"function", "nothing describes that code in", "use an unstripped build"},
     [CAUSE_NO_LINES] = {"source line", "no debug information for that code in", "build with -g"},
     [CAUSE_NO_LOOPS] = {"loops", "only x86-64 and AArch64 are decoded, unlike", "use -S"},
+    [CAUSE_NO_SPLIT_DWARF] =
+        {"inlined call",
+         "split debug information (.dwo or .dwp) is missing or of another build for",
+         "put it beside the binary, or use -I or -R"},
 };
 
 enum { NAMED_MODULES = 3 };
@@ -90,7 +95,9 @@ static void add_note(struct profile *profile, enum cause cause, struct tally *ta
                      const struct metric *cost)
 {
     double percent = 100 * (double)tally->cost / (double)cost->cells[0];
-    char *note = percent < 0.05 ? text_copy("Under 0.1%") : text_format("%.1f%%", percent);
+    /* That cost is the whole module's, though some of its units may have been found. */
+    const char *bound = cause == CAUSE_NO_SPLIT_DWARF ? "Up to " : "";
+    char *note = percent < 0.05 ? text_copy("Under 0.1%") : text_format("%s%.1f%%", bound, percent);
     text_append(&note, " of %s are attributed to no %s: %s", cost->name, causes[cause].lacks,
                 causes[cause].reason);
     top_rows_trim(&tally->costliest);
@@ -118,6 +125,8 @@ static void tally_modules(const struct profile *profile, const struct metric *co
         add_cost(&tallies[CAUSE_NO_LINES], i, without_lines[module->scope] - unknown);
         if (module->answer.status == MODULE_WITHOUT_LOOPS)
             add_cost(&tallies[CAUSE_NO_LOOPS], i, cost->cells[module->scope]);
+        if (module->answer.lacks_split_dwarf)
+            add_cost(&tallies[CAUSE_NO_SPLIT_DWARF], i, cost->cells[module->scope]);
     }
     free(without_lines);
 }

@@ -59,6 +59,7 @@ static void pack_names(const struct address_ranges *data, const struct program *
 static void pack_refusal(enum module_status status, struct buffer *answer)
 {
     pack_u64(answer, status);
+    pack_u64(answer, false);
     pack_u64(answer, 0);
     pack_bytes(answer, NULL, 0);
     pack_u64(answer, 0);
@@ -86,6 +87,7 @@ static void answer_from_program(const struct module_question *question, struct p
         enum module_status status =
             machine_code_is_supported(program->file) ? MODULE_DESCRIBED : MODULE_WITHOUT_LOOPS;
         pack_u64(answer, wants_code ? status : MODULE_NOT_SOUGHT);
+        pack_u64(answer, debug_info_lacks_split_unit(program->debug));
         pack_lines(&question->code, &structure, answer);
         pack_names(&question->data, program, answer);
     }
@@ -124,6 +126,7 @@ void question_answer_from(const struct module_question *question,
         return;
     }
     pack_u64(answer, MODULE_DESCRIBED);
+    pack_u64(answer, false);
     pack_lines(&question->code, structure, answer);
     pack_u64(answer, 0);
 }
@@ -147,6 +150,7 @@ void answer_unpack(struct unpacker *unpacker, const struct path_rules *rules,
     enum module_status status = (enum module_status)unpack_u64(unpacker);
     if (status != MODULE_NOT_SOUGHT)
         answer->status = status;
+    answer->lacks_split_dwarf |= unpack_u64(unpacker) != 0;
 
     uint64_t scopes = unpack_u64(unpacker);
     uint32_t *numbers = allocate(scopes + 1, sizeof *numbers);

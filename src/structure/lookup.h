@@ -23,6 +23,7 @@ enum module_status {
 
 struct module_answer {
     enum module_status status;
+    bool lacks_split_dwarf;
     struct u32_array lines; /* by code address: a scope, or NO_INDEX */
     struct text_list names; /* by data range */
 };

@@ -20,7 +20,15 @@ def statements(element, path=()):
         yield from statements(child, path + (step,) if step not in ("", "<inline>") else path)
 
 
-class Struct(Case):
+class WithTraces(Case):
+    def trace_at(self, module, addresses):
+        folder = self.fresh_path()
+        traces.write_modules(folder, [(0, 2**40, 0, module)])
+        traces.write_thread(folder, 1, 1, [("I", address, 1) for address in addresses])
+        return folder
+
+
+class Struct(WithTraces):
     def structure(self, binary="app"):
         path = self.fresh_path()
         self.hpcmem("struct", "-o", path, binary)
@@ -127,6 +135,68 @@ class Struct(Case):
                     self.build_loops(compiler, *flags)
                     self.check_inlining()
 
+    def described(self, *options):
+        """The whole structure of app, which must have no gaps."""
+        process = self.hpcmem("struct", *options, "app")
+        self.assertEqual(process.stderr, "")
+        return process.stdout
+
+    def build_split(self, *build):
+        """Returns the structure that the same build has when it is not split."""
+        build = [*build, "-O2", "-Wl,--build-id=none", "-w"]
+        objects = ["library.o", "loops.o"]
+        for splitting in ([], ["-gsplit-dwarf"]):
+            self.run_tool(*build, *splitting, "-c", LOOPS, PROGRAMS / "library.c")
+            self.run_tool(*build, *objects, "-o", "app")
+            if not splitting:
+                plain = self.described()
+        self.assertIn("inner_helper", plain)
+        return plain
+
+    def move_dwo_files(self):
+        folder = self.fresh_path().parent
+        for path in self.dir.glob("*.dwo"):
+            path.rename(folder / path.name)
+        return folder
+
+    def test_sections_compressed_with_zstd(self):
+        plain = self.build_split("gcc", "-g")
+        for name in ("app", "loops.dwo"):
+            self.run_tool("objcopy", "--compress-debug-sections=zstd", name)
+            self.assertIn("ZSTD", self.run_tool("readelf", "--section-details", name).stdout)
+            self.assertEqual(self.described(), plain)
+
+    def test_packages_of_split_dwarf(self):
+        for packer, *build in (
+            ["dwp", "gcc", "-gdwarf-4"],
+            ["dwp", "clang", "-gdwarf-4"],
+            ["llvm-dwp", "clang", "-gdwarf-5"],
+        ):
+            with self.subTest(build):
+                plain = self.build_split(*build)
+                self.run_tool(packer, "-o", "app.dwp", "library.dwo", "loops.dwo")
+                self.move_dwo_files()
+                self.assertEqual(self.described(), plain)
+
+    def test_missing_split_dwarf(self):
+        plain = self.build_split("gcc", "-gdwarf-4")
+        moved = self.move_dwo_files()
+        self.assertEqual(self.described("-I", moved), plain)
+        self.assertRegex(self.hpcmem("struct", "app").stderr, r"app: inlined calls .*\.dwo.* -I")
+
+        starts = {
+            start for _, ranges, _ in statements(ElementTree.XML(plain)) for start, _ in ranges
+        }
+        trace = self.trace_at(self.dir / "app", sorted(starts))
+        self.assertNotIn(".dwo", self.analyze(trace, "-I", moved).summary())
+        note = r"no inlined call: .*\.dwo.* for app; put it beside the binary, or use -I"
+        self.assertRegex(self.analyze(trace, ranks=2).summary(), note)
+
+        self.run_tool("dwp", "-o", "app.dwp", *moved.iterdir())
+        self.build_split("clang", "-gdwarf-4")
+        self.move_dwo_files()
+        self.assertIn("of another build", self.hpcmem("struct", "app").stderr)
+
     def test_debug_link_and_stripped_files(self):
         for build_id in ("sha1", "none"):
             self.build_loops("gcc", "-g", f"-Wl,--build-id={build_id}")
@@ -164,13 +234,7 @@ OLD_STRUCTURE = """<?xml version="1.0"?>
 """
 
 
-class StructureFiles(Case):
-    def trace_at(self, module, addresses):
-        folder = self.fresh_path()
-        traces.write_modules(folder, [(0, 2**40, 0, module)])
-        traces.write_thread(folder, 1, 1, [("I", address, 1) for address in addresses])
-        return folder
-
+class StructureFiles(WithTraces):
     def test_elements(self):
         (self.dir / "s.xml").write_text(OLD_STRUCTURE)
         trace = self.trace_at("/usr/app", [0x100, 0x108, 0x108, 0x110, 0x114, 0x12F, 0x130])

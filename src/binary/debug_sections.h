@@ -1,0 +1,13 @@
+/* The content of DWARF's sections, which linkers may have compressed. */
+#ifndef HPCMEM_BINARY_DEBUG_SECTIONS_H
+#define HPCMEM_BINARY_DEBUG_SECTIONS_H
+
+#include "binary/elf_file.h"
+
+/* Afterwards libelf, and so libdw, gives the plain bytes. A damaged section stays as it is. */
+void debug_sections_inflate(struct elf_file *file);
+
+/* Empty if there is none. Of namesakes the last, since GCC puts type units first. */
+Elf_Data debug_section(const struct elf_file *file, const char *name);
+
+#endif
