@@ -5,9 +5,10 @@ import struct
 from pathlib import Path
 
 import traces
-from harness import HPCMEM, MPIRUN, PROGRAMS, ROOT, TRACES, Case, Result, rank_counts
+from harness import HPCMEM, MPIRUN, PROGRAMS, TRACES, Case, Result, rank_counts
 
 EVERYTHING = ["-a", "all", "--top", "all", "-M", "stats,thread", "-I", TRACES / "bin"]
+ONE_STORE = "volatile int x; int main(void) { x = 1; }"
 
 
 class Ranks(Case):
@@ -72,8 +73,10 @@ class Ranks(Case):
 
     def test_an_mpi_that_compares_unsigned_values_as_signed(self):
         self.run_tool("mpicc", "-shared", "-fPIC", "-o", "mpi.so", PROGRAMS / "signed_extremes.c")
-        self.hpcmem("cc", "cc", "-O2", "-g", ROOT / "jobs/examples/matrix.c", "-o", "app")
-        arguments = ["--start-at", "sum_matrix", self.record("./app")]
+        # With one chunk, one of the ranks never finds the function.
+        (self.dir / "app.c").write_text(ONE_STORE)
+        self.hpcmem("cc", "cc", "app.c", "-o", "app")
+        arguments = ["--start-at", "main", self.record("./app")]
         sanitizer = "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0"
         preload = [f"LD_PRELOAD={self.dir}/mpi.so", sanitizer]
         process = self.run_tool(*MPIRUN, "-n", 2, "env", *preload, HPCMEM, "-o", "out", *arguments)
@@ -123,7 +126,7 @@ class Launchers(Case):
 
     def setUp(self):
         super().setUp()
-        (self.dir / "app.c").write_text("volatile int x; int main(void) { x = 1; }")
+        (self.dir / "app.c").write_text(ONE_STORE)
         self.hpcmem("cc", "cc", "app.c", "-o", "app")
         self.recording = [HPCMEM, "record", "--force", "-o", "store", "./app"]
 
