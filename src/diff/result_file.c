@@ -155,6 +155,62 @@ static bool read_rows(struct result_reader *reader, struct error *error)
                 result->path);
 }
 
+static void close_reader(struct result_reader *reader)
+{
+    fclose(reader->stream);
+    free(reader->line);
+    free(reader->row);
+    free(reader->fields.items);
+    free(reader->holders.items);
+    free(reader->leaves.items);
+}
+
+static bool read_cells(struct result_reader *reader, const char *header, size_t width,
+                       struct text_list *cells)
+{
+    if (!read_row(reader) || !text_equal(reader->row, header))
+        return false;
+    while (read_row(reader)) {
+        if (!csv_split(reader->row, ',', &reader->fields) || reader->fields.count != width)
+            return false;
+        for (size_t i = 0; i < width; i++)
+            text_list_add(cells, without_guard(reader->fields.items[i]));
+    }
+    return true;
+}
+
+static bool read_table(const char *folder, const char *name, const char *header, size_t width,
+                       struct result_table *table, struct error *error)
+{
+    char *path = path_join(folder, name);
+    struct result_reader reader = {.stream = fopen(path, "re")};
+    table->exists = reader.stream != NULL;
+    if (!table->exists && errno != ENOENT)
+        error_set(error, EXIT_FAILED, "%s: %s; check its permissions", path, strerror(errno));
+    if (table->exists && !read_cells(&reader, header, width, &table->cells))
+        error_set(error, EXIT_FAILED,
+                  "%s: line %zu: cut short or reformatted; write the result again", path,
+                  (size_t)max_u64(reader.line_number, 1));
+    if (table->exists)
+        close_reader(&reader);
+    free(path);
+    return !error_is_set(error);
+}
+
+static bool read_tables(struct result_file *result, struct error *error)
+{
+    /* Beside a renamed copy lie another result's tables, if any. */
+    if (!text_equal(path_base_name(result->path), "experiment.csv"))
+        return true;
+    char *folder = path_folder(result->path);
+    bool ok = read_table(folder, "tables/settings.csv", "option,value", SETTING_WIDTH,
+                         &result->settings, error) &&
+              read_table(folder, "tables/limits.csv", "limit,ends_early,note", LIMIT_WIDTH,
+                         &result->limits, error);
+    free(folder);
+    return ok;
+}
+
 bool result_file_read(const char *path, struct result_file *result, struct error *error)
 {
     *result = (struct result_file){.path = path_is_folder(path) ? path_join(path, "experiment.csv")
@@ -164,18 +220,15 @@ bool result_file_read(const char *path, struct result_file *result, struct error
         return FAIL(error, "%s: %s; give a result that was written with the format csv",
                     result->path, strerror(errno));
     bool ok = read_rows(&reader, error);
-    fclose(reader.stream);
-    free(reader.line);
-    free(reader.row);
-    free(reader.fields.items);
-    free(reader.holders.items);
-    free(reader.leaves.items);
-    return ok;
+    close_reader(&reader);
+    return ok && read_tables(result, error);
 }
 
 void result_file_free(struct result_file *result)
 {
     free(result->path);
+    text_list_free(&result->settings.cells);
+    text_list_free(&result->limits.cells);
     text_list_free(&result->metrics);
     free(result->is_additive);
     free(result->items.items);

@@ -1,5 +1,5 @@
 /* The functions, loops and totals of a result, from its experiment.csv. That file needs no binary,
- * so it still serves after a rebuild. */
+ * so it still serves after a rebuild. Two tables beside it say how the numbers came about. */
 #ifndef HPCMEM_DIFF_RESULT_FILE_H
 #define HPCMEM_DIFF_RESULT_FILE_H
 
@@ -21,8 +21,20 @@ struct item {
     uint32_t end_line;
 };
 
+/* The columns of tables/settings.csv, and of tables/limits.csv. */
+enum { SETTING_OPTION, SETTING_VALUE, SETTING_WIDTH };
+enum { LIMIT_NAME, LIMIT_ENDS_EARLY, LIMIT_NOTE, LIMIT_WIDTH };
+
+/* A file of the result's tables/ folder. */
+struct result_table {
+    bool exists;
+    struct text_list cells; /* row by row, without the header */
+};
+
 struct result_file {
     char *path;
+    struct result_table settings;
+    struct result_table limits;
     struct text_list metrics;
     bool *is_additive;         /* by metric */
     ARRAY(struct item) items;  /* the program, and then parents before children */

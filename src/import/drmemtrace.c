@@ -340,6 +340,7 @@ static bool read_member(struct reader *reader, uint64_t member, struct error *er
     builder_end_block(reader->builder);
     overlap_judge_forget(reader->judge);
     builder_flag_source(reader->builder, has_later_window(reader, member) ? PROCESS_SAMPLED : 0);
+    builder_flag_source(reader->builder, reader->first_window_end != NO_VALUE ? PROCESS_WINDOW : 0);
 
     if (error_is_set(error) || import_was_abandoned(reader->task))
         return false;

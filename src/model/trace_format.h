@@ -77,6 +77,9 @@ enum process_flag {
     PROCESS_UNTRACED = 1 << 6, /* its counts come from units; any addresses are samples */
     PROCESS_REBUILT = 1 << 7,  /* by `hpcmem cc`: no fetches, and each call has its return */
     PROCESS_HAS_HEAP = 1 << 8, /* recorded by hpcmem, with its calls and allocations */
+    PROCESS_WINDOW = 1 << 9,   /* the program or its tracer chose a part of the run */
+    PROCESS_FULL = 1 << 10,    /* the trace ends at --max-size */
+    PROCESS_FAILED = 1 << 11,  /* the program's exit status was not 0 */
 };
 
 enum mapping_flag { MAPPING_GUESSED = 1 << 0 };

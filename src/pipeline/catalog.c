@@ -79,5 +79,5 @@ void catalog_publish(const struct run *run, struct results *results)
                                results_text(results, process->tracer)});
     }
     results_publish_from_root(results, &processes);
-    catalog_add_notes(run, results);
+    catalog_publish_limits(run, results);
 }

@@ -1,6 +1,7 @@
 #include "pipeline/catalog_text.h"
 
 #include "base/output.h"
+#include "record/tracer.h"
 #include "report/grid.h"
 
 #include <inttypes.h>
@@ -14,34 +15,88 @@ static const struct {
      "was filtered through a cache, so its counts are that cache's misses, not the program's "
      "references"},
     {PROCESS_SAMPLED, "sampled", "was recorded in windows, so it is a sample of the run"},
+    {PROCESS_WINDOW, "windowed", "holds only the part of the run in which recording was on"},
     {PROCESS_BY_CORE, "core-sharded",
      "is split by core, so timestamps give the order of a thread's turns, which misses and reuse "
      "distances depend on"},
     {PROCESS_REBUILT, "rebuilt code only",
      "has no instruction fetches, and nothing of code that was not built with hpcmem cc, such as "
      "MPI, OpenMP and the C library"},
-
     {PROCESS_CRASHED, "crashed", "ends where the program crashed"},
+    {PROCESS_FULL, "cut", "ends where it reached --max-size"},
+    {PROCESS_FAILED, "failed", "is of a program that exited with a failure"},
     {PROCESS_NO_DATA, "instructions only", "has instructions but no data accesses"},
 };
 
-void catalog_add_notes(const struct run *run, struct results *results)
+/* Those whose traces end at no chosen point. */
+enum { ENDED_EARLY = PROCESS_CRASHED | PROCESS_FULL };
+
+char *catalog_name_processes(const struct run *run, uint64_t flag)
 {
-    for (size_t i = 0; i < COUNT_OF(limitations); i++) {
-        const struct run_process *process = run_find_flagged(run, limitations[i].flag);
-        if (process)
-            results_note(results, "The trace of process %td %s.", process - run->processes.items,
-                         limitations[i].note);
+    enum { MOST_RANGES = 20 };
+    const struct run_process *processes = run->processes.items;
+    char *list = text_copy("");
+    size_t count = 0;
+    size_t ranges = 0;
+    for (size_t i = 0; i < run->processes.count; i++) {
+        if (!(processes[i].flags & flag))
+            continue;
+        size_t first = i;
+        while (i + 1 < run->processes.count && processes[i + 1].flags & flag)
+            i++;
+        count += i + 1 - first;
+        if (++ranges <= MOST_RANGES)
+            text_append(&list, "%s%zu", *list ? ", " : "", first);
+        if (ranges <= MOST_RANGES && first < i)
+            text_append(&list, "-%zu", i);
     }
-    for (size_t i = 0; i < run->left_out.count; i++)
-        results_note(results, "A damaged input was left out: %s.", run->left_out.items[i]);
+    char *name = count == 1 ? text_format("process %s", list)
+                            : text_format("each of %s processes (%s%s)", format_count(count).text,
+                                          list, ranges > MOST_RANGES ? " and others" : "");
+    free(list);
+    return name;
+}
+
+static void add_limit(struct table *limits, const char *limit, bool ends_early, const char *note,
+                      struct results *results)
+{
+    uint64_t name = results_text(results, limit);
+    table_add(limits, (uint64_t[]){name, ends_early, results_text(results, note)});
+    results_note(results, "%s", note);
+}
+
+void catalog_publish_limits(const struct run *run, struct results *results)
+{
+    struct table limits = table_create("limits", "", "limit:text ends_early note:text");
+    for (size_t i = 0; i < COUNT_OF(limitations); i++) {
+        if (!run_find_flagged(run, limitations[i].flag))
+            continue;
+        char *processes = catalog_name_processes(run, limitations[i].flag);
+        char *note = text_format("The trace of %s %s.", processes, limitations[i].note);
+        add_limit(&limits, limitations[i].word, limitations[i].flag & (unsigned)ENDED_EARLY, note,
+                  results);
+        free(note);
+        free(processes);
+    }
+    for (size_t i = 0; i < run->left_out.count; i++) {
+        char *note = text_format("A damaged input was left out: %s.", run->left_out.items[i]);
+        add_limit(&limits, note, false, note, results);
+        free(note);
+    }
     if (run->has_samples)
         results_note(results, "Data addresses from perf are sampled: in the tables of lines, "
                               "regions and objects, each sample counts as one access to one byte.");
-    for (size_t i = 0; i < run->units.count; i++)
-        if (run->units.items[i].row->kind == UNIT_REMARK &&
-            (i == 0 || !text_equal(run->units.items[i].label, run->units.items[i - 1].label)))
-            results_note(results, "%s", run->units.items[i].label);
+    for (size_t i = 0; i < run->units.count; i++) {
+        const char *remark = run->units.items[i].label;
+        if (run->units.items[i].row->kind != UNIT_REMARK ||
+            (i > 0 && text_equal(remark, run->units.items[i - 1].label)))
+            continue;
+        if (text_ends_with(remark, LOST_IN_SIGNAL_HANDLERS))
+            results_note(results, "%s", remark);
+        else
+            add_limit(&limits, remark, false, remark, results);
+    }
+    results_publish_from_root(results, &limits);
 }
 
 struct amounts {
@@ -121,7 +176,7 @@ void catalog_print(const struct run *run, const char *name, bool with_processes,
     write_plain_text(stream, name);
     fprintf(stream, ": trace store, schema version %" PRIu64 ", %s", run->parts.items[0].version,
             format_size(bytes).text);
-    if (run->units.count == 0)
+    if (!(run->unit_kinds & ~UNIT_BIT(UNIT_REMARK)))
         fprintf(stream, ", %.3f bytes per reference",
                 (double)bytes / (double)max_u64(all.instructions + all.accesses, 1));
     putc('\n', stream);

@@ -7,8 +7,11 @@
 
 #include <stdio.h>
 
-/* Notes on what the inputs lack. */
-void catalog_add_notes(const struct run *run, struct results *results);
+/* Those with the flag: "process 2", or "each of 3 processes (0, 4-5)". The caller frees. */
+char *catalog_name_processes(const struct run *run, uint64_t flag);
+
+/* What the inputs lack: as notes for people, and as the table "limits" for `diff`. */
+void catalog_publish_limits(const struct run *run, struct results *results);
 
 /* With `with_processes`, each is listed. */
 void catalog_print(const struct run *run, const char *name, bool with_processes, FILE *stream);

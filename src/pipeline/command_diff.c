@@ -1,5 +1,5 @@
 /* `diff`: compares two results, and can fail a regression job. */
-#include "diff/comparison.h"
+#include "diff/obstacles.h"
 #include "pipeline/job.h"
 
 #include <math.h>
@@ -55,6 +55,28 @@ static bool check_limits(const struct comparison *comparison, const struct job *
     return true;
 }
 
+/* Fails the gate if there is one, and otherwise warns. */
+static void check_comparable(const struct result_file results[SIDES], const struct job *job,
+                             struct error *error)
+{
+    struct text_list obstacles = obstacles_find(results);
+    char *text = text_format("%s and %s are not comparable; record and analyze both alike.",
+                             job->inputs.items[OLD], job->inputs.items[NEW]);
+    for (size_t i = 0; i < obstacles.count; i++)
+        text_append(&text, " %s", obstacles.items[i]);
+    if (obstacles.count > 0 && job->growth_limits.count > 0)
+        error_set(error, EXIT_FAILED, "%s", text);
+    else if (obstacles.count > 0)
+        diagnose("warning: %s", text);
+    for (enum side side = OLD; side < SIDES && obstacles.count == 0; side++)
+        if (!results[side].settings.exists || !results[side].limits.exists)
+            diagnose("warning: %s: without its tables/settings.csv and tables/limits.csv, the "
+                     "results may not be comparable; give the whole folder of a new analysis",
+                     job->inputs.items[side]);
+    free(text);
+    text_list_free(&obstacles);
+}
+
 static void compare(const struct result_file results[SIDES], const struct job *job,
                     struct error *error)
 {
@@ -67,7 +89,10 @@ static void compare(const struct result_file results[SIDES], const struct job *j
             comparison_print_csv(&comparison, metric, stdout);
         else if (!job->quiet)
             comparison_print_text(&comparison, metric, job->analysis.top, stdout);
-        *error = verdict;
+        fflush(stdout);
+        check_comparable(results, job, error);
+        if (!error_is_set(error))
+            *error = verdict;
     }
     comparison_free(&comparison);
 }

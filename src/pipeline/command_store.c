@@ -31,9 +31,12 @@ bool command_import(struct job *job, const struct team *team, struct error *erro
 
     if (ok && team_is_root(team) && !job->quiet)
         catalog_print(&run, job->output, false, stdout);
-    if (ok && team_is_root(team) && run_find_flagged(&run, PROCESS_CRASHED))
-        diagnose("warning: %s: the traced program crashed, so its trace ends early",
-                 run_find_flagged(&run, PROCESS_CRASHED)->source);
+    if (ok && team_is_root(team) && run_find_flagged(&run, PROCESS_CRASHED)) {
+        char *processes = catalog_name_processes(&run, PROCESS_CRASHED);
+        diagnose("warning: %s: the traced program crashed, so the trace of %s ends early",
+                 job->output, processes);
+        free(processes);
+    }
     for (size_t i = 0; ok && team_is_root(team) && i < run.units.count; i++)
         if (run.units.items[i].row->kind == UNIT_REMARK)
             diagnose("warning: %s", run.units.items[i].label);

@@ -102,8 +102,10 @@ static bool convert(const char *converter, const char *folder, const struct reco
                 recording->command->items[0]);
 }
 
-static void import_process(const char *folder, struct import_task *task, struct error *error)
+static void import_process(const char *folder, const struct recording *recording,
+                           struct error *error)
 {
+    struct import_task *task = recording->task;
     char *converted = path_join(folder, "trace");
     struct text_list paths = {0};
     struct trace_files files = {0};
@@ -125,6 +127,7 @@ static void import_process(const char *folder, struct import_task *task, struct 
     }
     task->all_files = NULL;
     builder_flag_source(task->builder, PROCESS_HAS_HEAP);
+    traced_program_note_limits(recording);
     builder_end_source(task->builder);
     free(files.items);
     text_list_free(&paths);
@@ -141,7 +144,7 @@ static void import_all(struct recording *recording, const char *converter, const
     paths_sort(&processes, 0);
     for (size_t i = 0; i < processes.count && !error_is_set(error); i++)
         if (convert(converter, processes.items[i], recording, error))
-            import_process(processes.items[i], recording->task, error);
+            import_process(processes.items[i], recording, error);
     if (recording->task->builder->references == 0)
         error_set(error, EXIT_FAILED,
                   "%s: DynamoRIO traced nothing; check the program's path, or lower --skip",

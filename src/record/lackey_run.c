@@ -71,7 +71,6 @@ bool lackey_run(struct recording *recording, struct error *error)
     if (!started)
         return FAIL(error, "%s: Valgrind could not start it; check its path and permissions",
                     program);
-    if (WIFSIGNALED(status))
-        builder_flag_source(recording->task->builder, PROCESS_CRASHED);
+    traced_program_note_limits(recording);
     return !error_is_set(error);
 }

@@ -161,8 +161,8 @@ static void report_gaps(struct session *session)
 {
     const struct channel *channel = session->channel;
     const char *program = session->recording->command->items[0];
-    remark(session, session->has_reached_limit,
-           text_format("The trace of %s ends where it reached --max-size.", program));
+    if (session->has_reached_limit)
+        diagnose("warning: The trace of %s ends where it reached --max-size.", program);
     remark(session, channel->other_programs > 0,
            text_format("%s started more than one recordable program. Only the first was recorded.",
                        program));
@@ -170,8 +170,8 @@ static void report_gaps(struct session *session)
            text_format("%s had more than %d threads at once. The others were not recorded.",
                        program, LANE_COUNT));
     remark(session, channel->lost_accesses > 0,
-           text_format("%" PRIu64 " accesses of signal handlers in %s were not recorded.",
-                       (uint64_t)channel->lost_accesses, program));
+           text_format("In %s, %" PRIu64 " " LOST_IN_SIGNAL_HANDLERS, program,
+                       (uint64_t)channel->lost_accesses));
 }
 
 static bool check_something_came(const struct session *session, struct error *error)
@@ -208,8 +208,10 @@ bool rebuilt_run(struct recording *recording, struct error *error)
         builder_end_segment(task->builder);
         builder_flag_source(task->builder,
                             PROCESS_HAS_CALLS | PROCESS_REBUILT | PROCESS_HAS_HEAP |
-                                (WIFSIGNALED(status) ? PROCESS_CRASHED : 0) |
+                                (session->has_reached_limit ? PROCESS_FULL : 0) |
+                                (session->channel->was_switched ? PROCESS_WINDOW : 0) |
                                 (recording->request->window.period ? PROCESS_SAMPLED : 0));
+        traced_program_note_limits(recording);
         if (!error_is_set(error) && check_something_came(session, error))
             report_gaps(session);
     }

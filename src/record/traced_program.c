@@ -1,6 +1,7 @@
 #include "record/traced_program.h"
 
 #include "base/child.h"
+#include "import/unit_builder.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -54,4 +55,31 @@ void traced_program_ended(struct recording *recording, int status)
     else if (WEXITSTATUS(status) != 0)
         error_set(&recording->outcome, EXIT_FAILED, "%s exited with status %d", program,
                   WEXITSTATUS(status));
+    if (error_is_set(&recording->outcome))
+        recording->outcome_flags = WIFSIGNALED(status) ? PROCESS_CRASHED : PROCESS_FAILED;
+}
+
+static void append_option(char **options, const char *name, uint64_t value)
+{
+    if (value > 0)
+        text_append(options, " %s %s", name, format_integer(value).text);
+}
+
+void traced_program_note_limits(const struct recording *recording)
+{
+    struct trace_builder *builder = recording->task->builder;
+    const struct recording_window *window = &recording->request->window;
+    builder_flag_source(builder, recording->outcome_flags);
+
+    char *options = NULL;
+    append_option(&options, "--skip", window->skip);
+    append_option(&options, "--length", window->length);
+    append_option(&options, "--period", window->period);
+    if (!options)
+        return;
+    /* Without the program's name, so that diff finds it equal for equal windows. */
+    char *remark = text_format("Only a part of the run was recorded:%s.", options);
+    builder_add_remark(builder, remark);
+    free(remark);
+    free(options);
 }

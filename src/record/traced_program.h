@@ -14,4 +14,7 @@ bool traced_program_start(const struct recording *recording, struct text_list *p
 /* Takes the status that waitpid gave. */
 void traced_program_ended(struct recording *recording, int status);
 
+/* Notes in the current source how the program ended, and which part of its run was asked for. */
+void traced_program_note_limits(const struct recording *recording);
+
 #endif

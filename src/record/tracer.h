@@ -20,7 +20,11 @@ struct recording {
     const char *scratch; /* a folder that is removed afterwards */
     /* Set for a program that crashed or exited with a failure. Its trace is still whole. */
     struct error outcome;
+    uint64_t outcome_flags; /* the same, as flags of a process */
 };
+
+/* How a remark on such losses ends. They are few, and differ from run to run. */
+#define LOST_IN_SIGNAL_HANDLERS "accesses of signal handlers were not recorded."
 
 struct tracer {
     const char *name;

@@ -109,6 +109,7 @@ struct channel {
     _Atomic uint32_t is_closed;    /* the recorder takes no more */
     _Atomic uint32_t lanes_in_use; /* at most */
     _Atomic uint32_t module_count;
+    _Atomic uint32_t was_switched; /* by hpcmem_start or hpcmem_stop */
 
     struct lane lanes[LANE_COUNT];
     struct channel_module modules[MOST_MODULES];

@@ -106,6 +106,8 @@ void start_module(void)
 
 void hpcmem_runtime_switch(bool is_on)
 {
+    if (channel)
+        atomic_store(&channel->was_switched, true);
     atomic_store(&process_is_stopped, !is_on);
     atomic_fetch_add(&process_epoch, 1);
 }

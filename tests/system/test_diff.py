@@ -1,5 +1,6 @@
 """hpcmem diff."""
 import csv
+import os
 
 from harness import HPCMEM, ROOT, Case
 
@@ -75,3 +76,96 @@ class Diff(Case):
         self.assert_one_error(self.launch([HPCMEM, "diff", old]), "two results", status=2)
         run = self.launch([HPCMEM, "diff", "--fail-above", "time=1", old, old])
         self.assert_one_error(run, '"time"', status=2)
+
+
+class Comparability(Case):
+    SOURCE = """
+        #include <stdlib.h>
+        void hpcmem_stop(void);
+        volatile long cells[4096];
+        int main(int count, char **words) {
+            for (int i = 0; i < 4096; i++) {
+                cells[i] = i;
+                if (i == 1000 && count > 1) switch (*words[1]) {
+                    case 'a': abort();
+                    case 'e': exit(1);
+                    case 's': hpcmem_stop();
+                }
+            }
+        }
+    """
+
+    def setUp(self):
+        super().setUp()
+        (self.dir / "app.c").write_text(self.SOURCE)
+        self.hpcmem("cc", "cc", "-O2", "-g", "app.c", "-o", "app")
+        self.store = self.record("./app")
+        self.whole = self.analyze(self.store).folder
+
+    def result_of(self, *recording):
+        store = self.fresh_path()
+        self.launch([HPCMEM, "record", "-o", store, *recording])
+        return self.analyze(store)
+
+    def gate(self, old, new):
+        return self.launch([HPCMEM, "diff", "--fail-above", "stores=1", old, new])
+
+    def assert_incomparable(self, old, new, phrase):
+        self.assert_one_error(self.gate(old, new), old, new, "not comparable", phrase)
+        plain = self.launch([HPCMEM, "diff", "--csv", old, new])
+        self.assert_one_error(plain, "warning", "not comparable", phrase, status=0)
+
+    def assert_comparable(self, old, new):
+        run = self.gate(old, new)
+        self.assertEqual((run.returncode, run.stderr), (0, ""))
+
+    def test_a_crash(self):
+        crashed = self.result_of("./app", "abort").folder
+        self.assert_incomparable(self.whole, crashed, "program crashed")
+        self.assert_incomparable(crashed, crashed / "experiment.csv", "program crashed")
+        again = self.analyze(crashed / "profile.h5").folder
+        self.assert_incomparable(again, self.whole, "program crashed")
+
+    def test_parts_of_a_run(self):
+        for recording, phrase in [
+            (["--length", 1000, "./app"], "was recorded: --length 1000."),
+            (["--skip", 5, "./app"], "was recorded: --skip 5."),
+            (["./app", "stop"], "in which recording was on"),
+            (["./app", "exit"], "exited with a failure"),
+        ]:
+            part = self.result_of(*recording)
+            self.assertIn(phrase, part.summary())
+            self.assert_incomparable(self.whole, part.folder, phrase)
+            self.assert_comparable(part.folder, part.folder)
+
+    def test_windows_of_different_lengths(self):
+        old, new = (self.result_of("--length", length, "./app").folder for length in (200, 100))
+        self.assert_incomparable(old, new, "--length 100")
+
+    def test_settings(self):
+        small = self.analyze(self.store, "--D1", "4K,8,64").folder
+        self.assert_incomparable(small, self.whole, "--D1 4096,8,64, and the new one 32768,8,64")
+        chosen = self.analyze(self.store, "--threads", "0").folder
+        self.assert_incomparable(self.whole, chosen, "Only the new one has --threads 0")
+        respelled = self.analyze(self.store, "--D1", "32768,8,64", "--top", 3, "-a", "all").folder
+        self.assert_comparable(self.whole, respelled)
+
+    def test_saved_damaged_and_absent_tables(self):
+        old = self.analyze(self.store).folder
+        for name in ("settings", "limits"):
+            table = old / f"tables/{name}.csv"
+            text = table.read_text()
+            table.write_text(text.replace(",", ";"))
+            self.assert_one_error(self.gate(old, self.whole), table, "line 1")
+            table.unlink()
+            self.assert_one_error(self.gate(old, self.whole), "may not be comparable", status=0)
+            table.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n\r\n").encode())
+            self.assert_comparable(old, self.whole)
+
+    def test_every_crashed_rank_is_named(self):
+        for rank, arguments in enumerate([["abort"], [], ["abort"], ["abort"]]):
+            environment = {**os.environ, "PMI_RANK": str(rank), "PMI_SIZE": "4"}
+            self.launch([HPCMEM, "record", "-o", "ranks", "./app", *arguments], env=environment)
+        self.assertIn(
+            "3 processes (0, 2-3) ends where the program crashed", self.analyze("ranks").summary()
+        )

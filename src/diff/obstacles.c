@@ -1,0 +1,70 @@
+#include "diff/obstacles.h"
+
+static const char *const side_names[SIDES] = {"old", "new"};
+
+static enum side opposite(enum side side)
+{
+    return side == OLD ? NEW : OLD;
+}
+
+/* The others only choose rows and columns. A weight names its input, which differs by run. */
+static bool shapes_values(const char *option)
+{
+    static const char *const others[] = {"analysis", "top", "mmu", "weight"};
+    for (size_t i = 0; i < COUNT_OF(others); i++)
+        if (text_equal(option, others[i]))
+            return false;
+    return true;
+}
+
+static void compare_settings(const struct result_file results[SIDES], enum side side,
+                             struct text_list *obstacles)
+{
+    const struct text_list *own = &results[side].settings.cells;
+    const struct result_table *other = &results[opposite(side)].settings;
+    for (size_t row = 0; other->exists && row < own->count; row += SETTING_WIDTH) {
+        const char *option = own->items[row + SETTING_OPTION];
+        const char *value = own->items[row + SETTING_VALUE];
+        const char *other_value = text_list_value(&other->cells, option, NULL);
+        if (!shapes_values(option))
+            continue;
+        if (!other_value)
+            ARRAY_PUSH(obstacles, text_format("Only the %s one has --%s %s.", side_names[side],
+                                              option, value));
+        else if (side == OLD && !text_equal(value, other_value))
+            ARRAY_PUSH(obstacles, text_format("The old one has --%s %s, and the new one %s.",
+                                              option, value, other_value));
+    }
+}
+
+static bool lacks_limit(const struct result_table *limits, const char *name)
+{
+    for (size_t row = 0; row < limits->cells.count; row += LIMIT_WIDTH)
+        if (text_equal(limits->cells.items[row + LIMIT_NAME], name))
+            return false;
+    return limits->exists;
+}
+
+/* A limit that both share is fair, unless it ends each trace at a point of its own. */
+static void compare_limits(const struct result_file results[SIDES], enum side side,
+                           struct text_list *obstacles)
+{
+    const struct text_list *own = &results[side].limits.cells;
+    for (size_t row = 0; row < own->count; row += LIMIT_WIDTH) {
+        char *const *limit = own->items + row;
+        if (!text_equal(limit[LIMIT_ENDS_EARLY], "0") ||
+            lacks_limit(&results[opposite(side)].limits, limit[LIMIT_NAME]))
+            ARRAY_PUSH(obstacles,
+                       text_format("The %s one notes: %s", side_names[side], limit[LIMIT_NOTE]));
+    }
+}
+
+struct text_list obstacles_find(const struct result_file results[SIDES])
+{
+    struct text_list obstacles = {0};
+    for (enum side side = OLD; side < SIDES; side++) {
+        compare_limits(results, side, &obstacles);
+        compare_settings(results, side, &obstacles);
+    }
+    return obstacles;
+}

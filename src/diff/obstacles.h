@@ -1,0 +1,10 @@
+/* Why a change between two results may not be the program's doing. */
+#ifndef HPCMEM_DIFF_OBSTACLES_H
+#define HPCMEM_DIFF_OBSTACLES_H
+
+#include "diff/comparison.h"
+
+/* A sentence for each. What a result has no table for is not judged. */
+struct text_list obstacles_find(const struct result_file results[SIDES]);
+
+#endif
