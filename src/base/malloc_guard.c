@@ -26,27 +26,34 @@ static bool find_allocator(void)
     return next.realloc != NULL;
 }
 
-/* Saying so and removing the output allocate as well, and must be allowed to fail. */
-static void *guard(void *memory, bool is_empty)
-{
-    if (!memory && !is_empty && !memory_has_run_out())
-        run_out_of_memory();
-    return memory;
-}
-
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 void *malloc(size_t size)
 {
-    return find_allocator() ? guard(next.malloc(size), size == 0) : NULL;
+    if (!find_allocator())
+        return NULL;
+    void *memory = next.malloc(size);
+    while (!memory && size > 0 && memory_handle_failure())
+        memory = next.malloc(size);
+    return memory;
 }
 
 void *calloc(size_t count, size_t size)
 {
-    return find_allocator() ? guard(next.calloc(count, size), count == 0 || size == 0) : NULL;
+    if (!find_allocator())
+        return NULL;
+    void *memory = next.calloc(count, size);
+    while (!memory && count > 0 && size > 0 && memory_handle_failure())
+        memory = next.calloc(count, size);
+    return memory;
 }
 
-void *realloc(void *memory, size_t size)
+void *realloc(void *old, size_t size)
 {
-    return find_allocator() ? guard(next.realloc(memory, size), size == 0) : NULL;
+    if (!find_allocator())
+        return NULL;
+    void *memory = next.realloc(old, size);
+    while (!memory && size > 0 && memory_handle_failure())
+        memory = next.realloc(old, size);
+    return memory;
 }
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -11,9 +11,10 @@
 
 enum { HUGE_PAGE = 2 << 20, SMALLEST_MAPPED_BLOCK = 256 << 10, KEPT_FREE_HEAP = 4 << 20 };
 
-/* Given back when memory runs out, so that the unfinished output can still be removed. */
+/* Given back when memory runs out, so that the output can still be removed or finished. */
 enum { RESERVE_SIZE = 2 << 20 };
 static void *_Atomic reserve;
+static atomic_bool is_finishing;
 static _Thread_local bool has_run_out;
 
 /* Left alone, glibc moves ever larger blocks into the heap. The holes that they leave there make
@@ -25,12 +26,12 @@ void memory_configure(void)
     reserve = malloc(RESERVE_SIZE);
 }
 
-bool memory_has_run_out(void)
+void memory_begin_finishing(void)
 {
-    return has_run_out;
+    is_finishing = true;
 }
 
-void run_out_of_memory(void)
+static _Noreturn void run_out_of_memory(void)
 {
     has_run_out = true;
     free(atomic_exchange(&reserve, NULL));
@@ -42,6 +43,15 @@ void *require_memory(void *memory)
     if (!memory)
         run_out_of_memory();
     return memory;
+}
+
+bool memory_handle_failure(void)
+{
+    if (has_run_out)
+        return false;
+    void *spare = is_finishing ? atomic_exchange(&reserve, NULL) : NULL;
+    free(require_memory(spare));
+    return true;
 }
 
 static size_t round_to_huge_pages(size_t bytes)

@@ -19,10 +19,13 @@ NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);
 /* Passes on the result of a library's constructor that fails only for lack of memory. */
 NEVER_NULL void *require_memory(void *memory);
 
-_Noreturn void run_out_of_memory(void);
+/* Call before the output is put in place. The little that is then left to do may use a reserve,
+ * so that a run does not fail with its result already there. */
+void memory_begin_finishing(void);
 
-/* Whether this thread is inside run_out_of_memory. */
-bool memory_has_run_out(void);
+/* For malloc. Ends the run, or frees the reserve and returns true. It returns false only for the
+ * allocations that ending the run needs. */
+bool memory_handle_failure(void);
 
 /* Zero-filled, and on huge pages when large: for tables that are accessed at random. */
 NEVER_NULL void *allocate_table(size_t bytes);

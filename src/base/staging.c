@@ -36,8 +36,8 @@ static bool make_hidden_folder(struct staging *staging, struct error *error)
     free(folder);
     if (ok && mkdtemp(hidden)) {
         staging->hidden = hidden;
-        staging->path = path_join(hidden, OUTPUT_NAME);
         fatal_removes(hidden);
+        staging->path = path_join(hidden, OUTPUT_NAME);
         if (claim_folder(hidden, &staging->claim) == CLAIM_TAKEN && mkdir(staging->path, 0777) == 0)
             return true;
     } else {
@@ -143,6 +143,7 @@ bool staging_commit(struct staging *staging, const struct string_pool *replaced,
 {
     if (!file_tree_sync(staging->path, error))
         return false;
+    memory_begin_finishing();
     if (replaced && path_exists(staging->target)) {
         if (!file_tree_holds_only(staging->target, replaced))
             return file_tree_replace_files(staging->target, replaced, staging->path, error);
@@ -158,6 +159,7 @@ bool staging_commit_file(const struct staging *staging, const char *name, bool r
 {
     char *path = path_join(staging->path, name);
     if (file_sync(path, error)) {
+        memory_begin_finishing();
         /* A link never replaces a file, even on NFS. Where there are no links, the claim serves. */
         bool is_linked = !replace && link(path, staging->target) == 0;
         if (!is_linked && ((!replace && errno == EEXIST) || rename(path, staging->target) != 0))

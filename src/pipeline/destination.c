@@ -148,6 +148,7 @@ bool destination_commit(struct destination *destination, const struct team *team
         return false;
     if (team_is_root(team))
         put_in_place(destination, error);
+    memory_begin_finishing();
     fatal_removes(NULL);
     return team_agree(team, error);
 }
