@@ -64,8 +64,8 @@ struct scan_context {
 
     uint32_t process;
     uint32_t thread;
-    const struct code *code;         /* of the process */
-    const struct heap_history *heap; /* of the process; only for `needs_objects` */
+    const struct code *code;           /* of the process */
+    const struct event_source *events; /* clocks and allocations, during a pass */
 };
 
 /* Addresses of different processes are different places, unless the user merges them. */

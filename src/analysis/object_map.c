@@ -2,8 +2,6 @@
 
 #include "model/load_map.h"
 
-#include <search.h>
-
 /* A trace shows where calls stored their return addresses; a leaf function's frame lies below. */
 enum {
     PAGE = 4096,
@@ -22,13 +20,6 @@ struct fixed_range {
     uint64_t size;
 };
 
-struct heap_block {
-    uint64_t first;
-    uint64_t last;
-    const struct heap_change *allocation;
-    struct object_range *gap; /* in a search key: narrowed by each block that is passed */
-};
-
 struct object_map object_map_create(const struct scan_context *context)
 {
     return (struct object_map){.context = context, .objects = table_create("", "", OBJECT_COLUMNS)};
@@ -36,7 +27,10 @@ struct object_map object_map_create(const struct scan_context *context)
 
 void object_map_free(struct object_map *map)
 {
-    tdestroy(map->heap_blocks, free);
+    object_heap_free(&map->heap);
+    free(map->first_sequences);
+    thread_changes_close(&map->own_changes);
+    thread_clock_close(&map->clock);
     table_free(&map->objects);
     pair_map_free(&map->numbers);
     free(map->fixed.items);
@@ -157,66 +151,49 @@ void object_map_begin_process(struct object_map *map)
             ARRAY_PUSH(&map->fixed, stack);
     }
     remove_overlaps(map);
+
+    object_heap_free(&map->heap);
+    map->heap =
+        (struct object_heap){.source = map->context->events, .process = map->context->process};
+    free(map->first_sequences);
+    map->first_sequences = heap_first_sequences(run, map->context->process);
 }
 
-static void find_next_change(struct object_map *map)
+static uint32_t thread_in_process(const struct scan_context *context)
 {
-    const struct scan_context *context = map->context;
-    const struct heap_history *heap = context->heap;
-    uint32_t thread =
-        context->thread - context->run->processes.items[context->process].first_thread;
-    map->next_position =
-        map->next_change < heap->changes.count
-            ? heap_change_position(heap, &heap->changes.items[map->next_change], thread)
-            : NO_VALUE;
+    return context->thread - context->run->processes.items[context->process].first_thread;
+}
+
+/* Up to its first reading, a thread sees what the others did before that. */
+static void move_to(struct object_map *map, uint64_t position)
+{
+    const struct heap_change *own = &map->own_changes.next;
+    while (own->position <= position)
+        thread_changes_advance(&map->own_changes);
+    thread_clock_pass(&map->clock, position);
+    map->now = (struct moment){map->clock.has_started ? map->clock.time : map->clock.next_time,
+                               map->first_sequences[thread_in_process(map->context) + 1]};
+    if (own->position != NO_VALUE && moment_precedes(own->moment, map->now))
+        map->now = own->moment;
+    map->next_position = min_u64(own->position, map->clock.next_position);
+    map->steps++;
 }
 
 void object_map_begin_thread(struct object_map *map)
 {
-    struct fixed_range stack = stack_of(map->context->run, map->context->thread);
+    const struct scan_context *context = map->context;
+    struct fixed_range stack = stack_of(context->run, context->thread);
     map->own_stack =
-        (struct object_range){stack.first, stack.last, number_object(map, stack), true};
-    tdestroy(map->heap_blocks, free);
-    map->heap_blocks = NULL;
-    map->next_change = 0;
-    find_next_change(map);
-}
-
-/* Shrinks a range around an address, to leave out another range that does not hold the address. */
-static void exclude(struct object_range *range, uint64_t address, uint64_t first, uint64_t last)
-{
-    if (last < address)
-        range->first = max_u64(range->first, last + 1);
-    else
-        range->last = min_u64(range->last, first - 1);
-}
-
-/* Blocks that overlap compare equal. */
-static int compare_blocks(const void *left, const void *right)
-{
-    const struct heap_block *key = left;
-    const struct heap_block *block = right;
-    int order = (key->first > block->last) - (key->last < block->first);
-    if (order != 0 && key->gap)
-        exclude(key->gap, key->first, block->first, block->last);
-    return order;
-}
-
-/* An allocation also displaces blocks whose release the trace did not show. */
-static void apply_change(struct object_map *map, const struct heap_change *change)
-{
-    struct heap_block key = {change->address, last_byte(change->address, change->size), change,
-                             NULL};
-    for (struct heap_block **found; (found = tfind(&key, &map->heap_blocks, compare_blocks));) {
-        struct heap_block *block = *found;
-        tdelete(block, &map->heap_blocks, compare_blocks);
-        free(block);
-    }
-    if (change->size > 0) {
-        struct heap_block *block = allocate(1, sizeof *block);
-        *block = key;
-        require_memory(tsearch(block, &map->heap_blocks, compare_blocks));
-    }
+        (struct object_range){{stack.first, stack.last}, number_object(map, stack), true};
+    map->next_position = NO_VALUE;
+    if (map->first_sequences[context->run->processes.items[context->process].threads] == 0)
+        return;
+    thread_changes_close(&map->own_changes);
+    thread_clock_close(&map->clock);
+    thread_changes_open(&map->own_changes, context->events, context->thread,
+                        map->first_sequences[thread_in_process(context)]);
+    map->clock = thread_clock_open(context->events, context->thread);
+    move_to(map, 0);
 }
 
 bool object_map_next_stretch(struct object_map *map, const struct batch *batch,
@@ -224,10 +201,8 @@ bool object_map_next_stretch(struct object_map *map, const struct batch *batch,
 {
     if (stretch->end_block == batch->block_count)
         return false;
-    while (map->next_position <= batch->position + stretch->end_block) {
-        apply_change(map, &map->context->heap->changes.items[map->next_change++]);
-        find_next_change(map);
-    }
+    if (map->next_position <= batch->position + stretch->end_block)
+        move_to(map, batch->position + stretch->end_block);
     stretch->first = stretch->end;
     if (map->next_position - batch->position >= batch->block_count) {
         stretch->end = batch->access_count;
@@ -238,46 +213,43 @@ bool object_map_next_stretch(struct object_map *map, const struct batch *batch,
     return true;
 }
 
-struct location allocation_site(const struct scan_context *context,
-                                const struct heap_change *change)
+struct location allocation_site(const struct scan_context *context, uint64_t caller)
 {
-    return run_locate(context->run, context->process, change->caller - 1, true);
+    return run_locate(context->run, context->process, caller - 1, true);
 }
 
-static void find_in_heap(struct object_map *map, uint64_t address, struct object_range *range)
+static struct object_range find_in_heap(struct object_map *map, uint64_t address,
+                                        struct address_span span)
 {
-    struct heap_block key = {address, address, NULL, range};
-    struct heap_block *const *found = tfind(&key, &map->heap_blocks, compare_blocks);
+    const struct heap_block *block = object_heap_find(&map->heap, map->now, address, &span);
     struct fixed_range object = {.kind = OBJECT_UNKNOWN, .owner = MODULE_UNKNOWN};
-    if (found) {
-        struct location site = allocation_site(map->context, (*found)->allocation);
+    if (block) {
+        struct location site = allocation_site(map->context, block->caller);
         object = (struct fixed_range){
             .kind = OBJECT_HEAP, .owner = site.module, .address = site.address};
-        range->first = max_u64(range->first, (*found)->first);
-        range->last = min_u64(range->last, (*found)->last);
     }
-    range->object = number_object(map, object);
+    return (struct object_range){span, number_object(map, object), false};
 }
 
 struct object_range object_map_find(struct object_map *map, uint64_t address)
 {
-    const struct object_range *stack = &map->own_stack;
+    const struct address_span *stack = &map->own_stack.span;
     if (stack->first <= address && address <= stack->last)
-        return *stack;
-    struct object_range range = {.last = UINT64_MAX};
+        return map->own_stack;
+    struct address_span span = {.last = UINT64_MAX};
     if (stack->first <= stack->last)
-        exclude(&range, address, stack->first, stack->last);
+        span_exclude(&span, address, stack->first, stack->last);
 
     size_t below = ARRAY_COUNT_AT_OR_BELOW(&map->fixed, address);
     const struct fixed_range *fixed = map->fixed.items;
     if (below > 0 && address <= fixed[below - 1].last)
-        return (struct object_range){max_u64(range.first, fixed[below - 1].first),
-                                     min_u64(range.last, fixed[below - 1].last),
-                                     number_object(map, fixed[below - 1]), true};
+        return (struct object_range){{max_u64(span.first, fixed[below - 1].first),
+                                      min_u64(span.last, fixed[below - 1].last)},
+                                     number_object(map, fixed[below - 1]),
+                                     true};
     if (below > 0)
-        exclude(&range, address, fixed[below - 1].first, fixed[below - 1].last);
+        span_exclude(&span, address, fixed[below - 1].first, fixed[below - 1].last);
     if (below < map->fixed.count)
-        exclude(&range, address, fixed[below].first, fixed[below].last);
-    find_in_heap(map, address, &range);
-    return range;
+        span_exclude(&span, address, fixed[below].first, fixed[below].last);
+    return find_in_heap(map, address, span);
 }

@@ -3,12 +3,12 @@
 #define HPCMEM_ANALYSIS_OBJECT_MAP_H
 
 #include "analysis/analysis.h"
+#include "analysis/object_heap.h"
 #include "model/object_columns.h"
 
-/* Addresses `first` to `last` belong to one object. */
+/* Addresses that belong to one object. */
 struct object_range {
-    uint64_t first;
-    uint64_t last;
+    struct address_span span;
     uint32_t object;
     bool is_fixed; /* otherwise it holds only until the heap next changes */
 };
@@ -19,8 +19,14 @@ struct object_map {
     struct pair_map numbers;
     ARRAY(struct fixed_range) fixed; /* variables, modules and stacks; sorted, without overlaps */
     struct object_range own_stack;
-    void *heap_blocks;  /* a tsearch tree */
-    size_t next_change; /* also counts the changes so far */
+    struct object_heap heap;
+    uint64_t *first_sequences; /* by thread of the process */
+
+    /* What the thread sees of the heap changes only at its own changes and its clock's readings. */
+    struct thread_changes own_changes;
+    struct thread_clock clock;
+    struct moment now;
+    uint64_t steps; /* counts those points */
     uint64_t next_position;
 };
 
@@ -46,7 +52,6 @@ bool object_map_next_stretch(struct object_map *map, const struct batch *batch,
 struct object_range object_map_find(struct object_map *map, uint64_t address);
 
 /* The call instruction that an allocation returned to. */
-struct location allocation_site(const struct scan_context *context,
-                                const struct heap_change *change);
+struct location allocation_site(const struct scan_context *context, uint64_t caller);
 
 #endif

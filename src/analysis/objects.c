@@ -8,7 +8,7 @@
 struct site_memory {
     uint64_t first;
     uint64_t span;        /* last - first */
-    uint64_t valid_until; /* a number of heap changes, plus 1; 0 if it remembers nothing */
+    uint64_t valid_until; /* a number of the map's steps, plus 1; 0 if it remembers nothing */
     uint64_t count;       /* not yet charged */
     uint32_t account;
 };
@@ -17,6 +17,7 @@ struct objects {
     const struct scan_context *context;
     struct object_map map;
     struct site_memory *memories; /* by site */
+    uint32_t first_thread;        /* of the process, among those that are analyzed */
     struct table heap_sites;
     uint32_t accounts[CHUNK_ADDRESSES];
 };
@@ -50,22 +51,27 @@ static void begin_process(void *state)
 {
     struct objects *objects = state;
     object_map_begin_process(&objects->map);
+    const struct run *run = objects->context->run;
+    objects->first_thread = run->processes.items[objects->context->process].first_thread;
+    while (run->threads.items[objects->first_thread].is_left_out)
+        objects->first_thread++;
     free(objects->memories);
     objects->memories = allocate(objects->context->code->sites.count, sizeof *objects->memories);
 }
 
 static void count_allocations(struct objects *objects)
 {
-    const struct heap_history *heap = objects->context->heap;
+    struct heap_history history =
+        heap_history_open(objects->context->events, objects->context->process);
     size_t first_row = objects->heap_sites.rows;
     struct pair_map numbers = {0};
-    for (size_t i = 0; i < heap->changes.count; i++) {
-        const struct heap_change *change = &heap->changes.items[i];
+    for (const struct heap_change *change; (change = heap_history_peek(&history));
+         heap_history_advance(&history)) {
         if (change->size == 0)
             continue;
         size_t number = first_row + pair_map_number(&numbers, change->caller, 0);
         if (number == objects->heap_sites.rows) {
-            struct location site = allocation_site(objects->context, change);
+            struct location site = allocation_site(objects->context, change->caller);
             table_add(&objects->heap_sites, (uint64_t[HEAP_SITE_WIDTH]){site.module, site.address});
         }
         uint64_t *row = table_row(&objects->heap_sites, number);
@@ -73,6 +79,7 @@ static void count_allocations(struct objects *objects)
         row[HEAP_SITE_ALLOCATIONS]++;
     }
     pair_map_free(&numbers);
+    heap_history_close(&history);
 }
 
 static void begin_thread(void *state)
@@ -81,10 +88,7 @@ static void begin_thread(void *state)
     const struct scan_context *context = objects->context;
     object_map_begin_thread(&objects->map);
     /* Several ranks may see a process, but only one sees its start. */
-    uint32_t first = context->run->processes.items[context->process].first_thread;
-    while (context->run->threads.items[first].is_left_out)
-        first++;
-    if (context->thread == first && !thread_is_continued(context))
+    if (context->thread == objects->first_thread && !thread_is_continued(context))
         count_allocations(objects);
 }
 
@@ -102,9 +106,9 @@ static void look_up(struct objects *objects, uint32_t site, uint64_t address)
     forget(objects, site);
     struct object_range range = object_map_find(&objects->map, address);
     objects->memories[site] = (struct site_memory){
-        .first = range.first,
-        .span = range.last - range.first,
-        .valid_until = range.is_fixed ? NO_VALUE : objects->map.next_change + 1,
+        .first = range.span.first,
+        .span = range.span.last - range.span.first,
+        .valid_until = range.is_fixed ? NO_VALUE : objects->map.steps + 1,
         .account =
             ledger_object_account(objects->context->ledger,
                                   objects->context->code->sites.items[site].account, range.object),
@@ -115,11 +119,11 @@ static void feed(void *state, struct batch *batch)
 {
     struct objects *objects = state;
     for (struct stretch stretch = {0}; object_map_next_stretch(&objects->map, batch, &stretch);) {
-        uint64_t changes = objects->map.next_change;
+        uint64_t steps = objects->map.steps;
         for (size_t i = stretch.first; i < stretch.end; i++) {
             struct site_memory *memory = &objects->memories[batch->sites[i]];
             if (UNLIKELY(batch->addresses[i] - memory->first > memory->span ||
-                         memory->valid_until <= changes))
+                         memory->valid_until <= steps))
                 look_up(objects, batch->sites[i], batch->addresses[i]);
             memory->count++;
             objects->accounts[i] = memory->account;

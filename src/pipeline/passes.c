@@ -136,8 +136,7 @@ static void choose_listeners(struct pass_run *pass, uint32_t process)
 static bool begin_process(struct pass_run *pass, uint32_t process, struct error *error)
 {
     struct scan *scan = pass->scan;
-    if (!load_process(scan, process, scan->ledger.charges_contexts, error) ||
-        (scan->symbols.variables && !heap_history_read(&scan->heap, &scan->reader, process, error)))
+    if (!load_process(scan, process, scan->ledger.charges_contexts, error))
         return false;
     choose_listeners(pass, process);
     for (size_t i = 0; i < pass->listener_count; i++)
@@ -163,6 +162,8 @@ static bool run_process(struct pass_run *pass, struct error *error)
             pass->listeners[i].hooks->feed(pass->listeners[i].state, &batch);
         if (c + 1 == reader->chunks.count || thread != chunk[1].segment->thread)
             end_thread(pass);
+        if (error_is_set(error))
+            return false;
 
         uint64_t references = chunk->row.instructions + chunk->row.addresses;
         if (memory_watch_is_pressed(&pass->memory))
@@ -181,6 +182,7 @@ static bool run_pass(struct pass_run *pass, const char *name, struct error *erro
     const struct slice_piece *pieces = scan->slice.pieces.items;
     progress_begin(&pass->progress, scan->context.team, name, scan->slice.total_references,
                    job_progress_display(scan->job));
+    scan->events = thread_events_source(&scan->reader, error);
     pass->memory = memory_watch_create(&scan->cell_maps, scan->context.team);
     pass->progress.meeting = (struct meeting){memory_watch_relieve, &pass->memory};
     interruption_watch();

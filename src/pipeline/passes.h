@@ -25,7 +25,7 @@ struct scan {
     struct thread_span *spans; /* by thread; NULL if threads are taken whole */
     struct call_follower follower;
     struct decoder adopter; /* of batches that were trimmed, or rewritten by context */
-    struct heap_history heap;
+    struct event_source events;
     struct cell_maps cell_maps;
     struct scan_context context;
     struct active_analysis analyses[ANALYSIS_COUNT];

@@ -124,7 +124,7 @@ static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen
         .first_thread = slice->pieces.count ? slice->pieces.items[0].segment->thread : NO_INDEX,
         .last_thread = slice->pieces.count ? ARRAY_LAST(&slice->pieces)->segment->thread : NO_INDEX,
         .code = &scan->reader.code,
-        .heap = &scan->heap,
+        .events = &scan->events,
     };
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
         if (chosen >> i & 1)
@@ -150,7 +150,6 @@ static void end_scan(struct scan *scan)
         scan->timings->front_misses += scan->cell_maps.items[i]->front_misses;
     cell_maps_free(&scan->cell_maps);
     budget_set_remedy(NULL);
-    heap_history_free(&scan->heap);
     module_symbols_free(&scan->symbols, scan->context.run);
     call_follower_free(&scan->follower);
     decoder_free(&scan->adopter);

@@ -68,25 +68,26 @@ static void search_process(struct search *search, struct error *error)
 static void cut_process(struct search *search, uint32_t process, struct error *error)
 {
     const struct run_process *owner = &search->reader->run->processes.items[process];
-    const uint64_t *entries = search->entries + owner->first_thread;
-    struct heap_history clocks = {0};
-    if (!thread_clocks_read(&clocks, search->reader, process, error)) {
-        heap_history_free(&clocks);
-        return;
+    const uint64_t *entries = search->entries;
+    struct event_source events = thread_events_source(search->reader, error);
+    uint32_t end = owner->first_thread + owner->threads;
+    uint32_t first = NO_INDEX;
+    uint64_t first_time = 0;
+    for (uint32_t thread = owner->first_thread; thread < end; thread++) {
+        if (entries[thread] == NO_VALUE)
+            continue;
+        uint64_t time = thread_time_at(&events, thread, entries[thread]);
+        if (first == NO_INDEX || time < first_time) {
+            first = thread;
+            first_time = time;
+        }
     }
-    struct heap_change first = {.position = NO_VALUE};
-    for (uint32_t thread = 0; thread < owner->threads; thread++) {
-        uint64_t time = thread_clock_time(&clocks.clocks.items[thread], entries[thread]);
-        if (entries[thread] != NO_VALUE && (first.position == NO_VALUE || time < first.time))
-            first =
-                (struct heap_change){.time = time, .thread = thread, .position = entries[thread]};
-    }
-    for (uint32_t thread = 0; thread < owner->threads; thread++)
-        search->spans[owner->first_thread + thread].cuts[search->cut] =
-            first.position == NO_VALUE
-                ? NO_VALUE
-                : min_u64(heap_change_position(&clocks, &first, thread), entries[thread]);
-    heap_history_free(&clocks);
+    for (uint32_t thread = owner->first_thread; thread < end; thread++)
+        search->spans[thread].cuts[search->cut] =
+            first == NO_INDEX || thread == first
+                ? entries[thread]
+                : min_u64(thread_position_after(&events, thread, first, first_time),
+                          entries[thread]);
 }
 
 static bool find_cut(struct search *search, const char *name, const struct team *team,

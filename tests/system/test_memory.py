@@ -45,6 +45,16 @@ class Memory(Case):
         arguments = [self.footprint(3_000_000, DENSE, 2), "-a", "reuse", "--memory", "90M"]
         self.assert_refused(arguments, "needs over", "one thread's whole footprint", ranks=2)
 
+    def rebuilt(self, name, *arguments):
+        self.hpcmem("cc", "gcc", "-O1", "-g", "-pthread", "-o", name, PROGRAMS / f"{name}.c")
+        return self.record(self.dir / name, *arguments)
+
+    def test_freed_blocks_take_no_memory(self):
+        for threads, rounds in ((1, 600_000), (12, 30_000)):
+            result = self.analyze(self.rebuilt("churn", threads, rounds, 0), "--memory", "80M")
+            [row] = [row for row in result.table("objects") if row["kind"] == "heap"]
+            self.assertEqual((row["allocations"], row["stores"]), (str(threads * rounds),) * 2)
+
     def test_default_from_slurm(self):
         trace = TRACES / "edges_zip"
         for job in (

@@ -1,4 +1,7 @@
 """Data objects: variables, heap allocation sites and stacks."""
+import collections
+import random
+
 import traces
 from harness import PROGRAMS, TRACES, Case
 from traces import ARGUMENT, FUNCTION, INSTRUCTION, LOAD, MARKER, RESULT, RETURN_ADDRESS, STORE
@@ -79,6 +82,30 @@ class Heap(Case):
             {"app+0x10": "230", "app+0x30": "7", "<unknown>": "11"},
         )
         self.assertIn("False sharing on the heap data allocated at app+0x10", result.summary())
+
+    def test_many_threads_side_by_side(self):
+        draw = random.Random(1)
+        threads = [at_time(1001) + touch(0x7000, 1) for _ in range(12)]
+        live, expected = {}, collections.Counter({"<unknown>": len(threads)})
+        for time in range(2000, 3500):
+            records = draw.choice(threads)
+            records += at_time(time)
+            address = 0x8000 + draw.randrange(0x1000)
+            if live and draw.random() < 0.4:
+                address = draw.choice(list(live))
+                records += call(FREE, 0x8, [address])
+                del live[address]
+            else:
+                size, site = draw.choice([1, 2, 24, 100, 700]), 0x10 * draw.randint(1, 30)
+                records += call(MALLOC, site, [size], address)
+                live = {a: b for a, b in live.items() if b[0] <= address or a >= address + size}
+                live[address] = (address + size, f"app+{site:#x}")
+            for target in (address, address + 1, 0x8000 + draw.randrange(0x1400)):
+                records += touch(target, 1)
+                names = [name for first, (end, name) in live.items() if first <= target < end]
+                expected[names[0] if names else "<unknown>"] += 1
+        table = self.objects(threads).table("objects")
+        self.assertEqual({row["name"]: int(row["loads"]) for row in table}, expected)
 
 
 class Programs(Case):
