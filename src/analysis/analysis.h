@@ -106,6 +106,8 @@ struct analysis {
     bool takes_samples;        /* of data addresses, as well as traces */
     const char *memory_remedy; /* if more ranks do not shrink its memory: what to tell the user */
 
+    /* With a remedy: roughly the bytes that it is about. Called within any allocation. */
+    uint64_t (*memory_held)(const void *state);
     /* Why it cannot serve this run, or NULL. */
     const char *(*obstacle)(const struct run *run, const struct analysis_settings *settings);
     /* Adds its metrics and formulas. */

@@ -27,6 +27,17 @@ static void *create(const struct scan_context *context)
     return state;
 }
 
+static uint64_t memory_held(const void *state)
+{
+    /* An account's share of the copied code, and of what the analyses keep for that. */
+    enum { BYTES_PER_ACCOUNT = 150 };
+    const struct ledger *ledger = ((const struct contexts *)state)->ledger;
+    return ledger->context_accounts * BYTES_PER_ACCOUNT +
+           table_bytes(&ledger->context_sites.table) +
+           ledger->contexts.contexts.count * sizeof(struct context) +
+           pair_map_bytes(&ledger->contexts.children);
+}
+
 static void publish(void *state, struct results *results)
 {
     struct ledger *ledger = ((struct contexts *)state)->ledger;
@@ -53,7 +64,8 @@ const struct analysis contexts_analysis = {
     .is_default_if_recorded = true,
     .memory_remedy =
         "contexts keeps each instruction once for each chain of calls that reaches it, "
-        "so raise --memory, or leave contexts out of -a",
+        "so allow more memory, or leave contexts out of -a",
+    .memory_held = memory_held,
     .obstacle = obstacle,
     .declare = declare,
     .create = create,

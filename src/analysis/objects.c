@@ -142,12 +142,27 @@ static void end_thread(void *state, const struct block_count *counts, size_t blo
     }
 }
 
+/* Makes room for the reduction. */
+static bool settle(void *state)
+{
+    struct objects *objects = state;
+    free(objects->memories);
+    objects->memories = NULL;
+    object_heap_free(&objects->map.heap);
+    return false;
+}
+
+static uint64_t memory_held(const void *state)
+{
+    return object_heap_bytes(&((const struct objects *)state)->map.heap);
+}
+
 static void publish(void *state, struct results *results)
 {
     enum { KEYS = OBJECT_WIDTH + SITE_KEYS };
     struct objects *objects = state;
     const struct ledger *ledger = objects->context->ledger;
-    const struct table *local = &ledger->object_sites;
+    const struct table *local = &ledger->object_sites.table;
     struct table sites = ledger_metric_table(ledger, "object_sites", "",
                                              OBJECT_COLUMNS " module:module address:code");
     for (size_t i = 0; i < local->rows; i++) {
@@ -173,9 +188,13 @@ const struct analysis objects_analysis = {
     .is_default_if_recorded = true,
     .takes_samples = true,
     .needs_objects = true,
+    .memory_remedy = "objects keeps each live heap block, at about 100 bytes, so allow more "
+                     "memory, or leave objects out of -a",
+    .memory_held = memory_held,
     .declare = declare,
     .create = create,
     .scan = {begin_process, begin_thread, feed, end_thread},
+    .settle = settle,
     .publish = publish,
     .destroy = destroy,
 };

@@ -319,10 +319,18 @@ static void publish(void *state, struct results *results)
                  format_size(settings->line_size).text);
 }
 
+static uint64_t memory_held(const void *state)
+{
+    const struct reuse *reuse = state;
+    return pair_map_bytes(&reuse->stack.times) +
+           reuse->first_touches.count * sizeof(struct first_touch);
+}
+
 const struct analysis reuse_analysis = {
     .name = "reuse",
     .memory_remedy = "reuse keeps one thread's whole footprint on a rank, at about 100 bytes a "
-                     "line, so raise --memory or --line-size",
+                     "line, so allow more memory, or raise --line-size",
+    .memory_held = memory_held,
     .obstacle = obstacle_of_gaps,
     .declare = declare,
     .create = create,

@@ -249,6 +249,12 @@ static void revisit_batch(void *state, struct batch *batch)
     sharing_detail_feed(&((struct sharing *)state)->detail, batch);
 }
 
+static uint64_t memory_held(const void *state)
+{
+    const struct sharing *sharing = state;
+    return table_bytes(&sharing->uses) + pair_map_bytes(&sharing->use_numbers);
+}
+
 static void publish(void *state, struct results *results)
 {
     struct sharing *sharing = state;
@@ -261,7 +267,8 @@ const struct analysis sharing_analysis = {
     .name = "sharing",
     .needs_objects = true,
     .memory_remedy = "sharing keeps one thread's whole footprint on a rank, at about 150 bytes a "
-                     "line, so raise --memory",
+                     "line, so allow more memory",
+    .memory_held = memory_held,
     .obstacle = obstacle,
     .create = create,
     .scan = {.feed = feed, .end_thread = end_thread},

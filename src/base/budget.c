@@ -14,7 +14,9 @@ enum { BYTES_BETWEEN_LOOKS = 1 << 20, LEAST_MARGIN = 4 << 20, BUDGET_PER_MARGIN 
 /* Global because every allocation comes here. */
 static struct {
     struct budget budget;
-    const char *remedy;
+    struct growth (*find_growth)(const void *context);
+    const void *growth_context;
+    uint64_t use_before_growth;
     uint64_t unseen; /* bytes claimed since the latest look */
     uint64_t use;
 } state;
@@ -48,9 +50,22 @@ struct budget budget_get(void)
     return state.budget;
 }
 
-void budget_set_remedy(const char *remedy)
+void budget_watch_growth(struct growth (*find)(const void *context), const void *context)
 {
-    state.remedy = remedy;
+    state.find_growth = find;
+    state.growth_context = context;
+    state.use_before_growth = look();
+}
+
+const char *budget_remedy(void)
+{
+    /* The sizes are estimates, and leave out the room that arrays have for growing. */
+    enum { LEAST_FRACTION = 4 };
+    if (!state.find_growth)
+        return NULL;
+    struct growth growth = state.find_growth(state.growth_context);
+    uint64_t all = state.use - min_u64(state.use, state.use_before_growth);
+    return growth.bytes > all / LEAST_FRACTION ? growth.remedy : NULL;
 }
 
 uint64_t budget_last_use(void)
@@ -76,8 +91,9 @@ void budget_claim(size_t bytes)
         range_fits(budget_measure_use(), wanted, budget.bytes))
         return;
     state.budget.bytes = 0;
+    const char *remedy = budget_remedy();
     fatal("error: a rank needs over %s of memory, and %s allows %s; %s",
           format_size(saturating_add(state.use, wanted)).text, budget.origin,
           format_size(budget.bytes).text,
-          state.remedy ? state.remedy : "give each rank more, and raise --memory");
+          remedy ? remedy : "give each rank more, and raise --memory");
 }

@@ -16,8 +16,18 @@ struct budget {
 void budget_set(struct budget budget);
 struct budget budget_get(void);
 
-/* What a user can do if the budget runs out from now on; NULL for the usual advice. */
-void budget_set_remedy(const char *remedy);
+/* Something that grows with the input, and what a user can do about it. */
+struct growth {
+    uint64_t bytes;
+    const char *remedy;
+};
+
+/* From now on, `find` tells the largest growth if the budget runs out. It must not allocate. Pass
+ * NULL before its context goes. */
+void budget_watch_growth(struct growth (*find)(const void *context), const void *context);
+
+/* That growth's remedy, or NULL if most of the memory went elsewhere. */
+const char *budget_remedy(void);
 
 /* Called before each allocation. Fatal if it does not fit. */
 void budget_claim(size_t bytes);

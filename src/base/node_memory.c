@@ -5,6 +5,7 @@
 #include "base/text_file.h"
 
 #include <string.h>
+#include <unistd.h>
 
 static uint64_t variable(const char *name)
 {
@@ -64,15 +65,30 @@ static uint64_t control_group_limit(void)
     return limit;
 }
 
-struct budget node_memory_limit(void)
+/* What the kernel can still give without swapping, or else all that the machine has. */
+static uint64_t available_memory(void)
 {
-    /* Version 1 of the control groups writes a number near 2^63 for no limit. */
-    const uint64_t unlimited = UINT64_C(1) << 60;
-    uint64_t of_slurm = slurm_limit();
-    uint64_t of_group = control_group_limit();
-    uint64_t limit = min_u64(of_slurm, of_group);
-    return (struct budget){
-        .bytes = limit < unlimited ? limit : 0,
-        .origin = of_slurm <= of_group ? "the Slurm job" : "the control group",
+    static const char label[] = "MemAvailable:";
+    uint64_t bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    struct text_list lines = lines_of("/proc/meminfo");
+    for (size_t i = 0; i < lines.count; i++)
+        if (text_starts_with(lines.items[i], label))
+            bytes = (uint64_t)strtoull(lines.items[i] + strlen(label), NULL, 10) << 10;
+    text_list_free(&lines);
+    return bytes;
+}
+
+struct budget node_memory_share(uint32_t ranks)
+{
+    const struct budget shares[] = {
+        {.bytes = slurm_limit() / ranks, .origin = "the Slurm job"},
+        {.bytes = control_group_limit() / ranks, .origin = "the control group"},
+        {.bytes = available_memory() / ranks + budget_measure_use(),
+         .origin = "its share of the machine's free memory"},
     };
+    struct budget least = shares[0];
+    for (size_t i = 1; i < COUNT_OF(shares); i++)
+        if (shares[i].bytes < least.bytes)
+            least = shares[i];
+    return least;
 }

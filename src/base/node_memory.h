@@ -1,10 +1,10 @@
-/* How much memory the job has on this node, by Slurm or by its control group. */
+/* How much memory the job has on this node, by Slurm, its control group or the machine. */
 #ifndef HPCMEM_BASE_NODE_MEMORY_H
 #define HPCMEM_BASE_NODE_MEMORY_H
 
 #include "base/budget.h"
 
-/* For all of the node's ranks together. */
-struct budget node_memory_limit(void);
+/* One rank's equal share. */
+struct budget node_memory_share(uint32_t ranks);
 
 #endif

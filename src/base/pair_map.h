@@ -37,6 +37,11 @@ static inline void pair_map_prefetch(const struct pair_map *map, uint64_t first,
     __builtin_prefetch(&map->entries[pair_map_home(map, first, second)]);
 }
 
+static inline uint64_t pair_map_bytes(const struct pair_map *map)
+{
+    return map->capacity * sizeof *map->entries;
+}
+
 /* Returns 0 for an absent key. */
 uint64_t pair_map_get(const struct pair_map *map, uint64_t first, uint64_t second);
 

@@ -103,7 +103,7 @@ const struct option_spec option_specs[] = {
 {"verify", 0, NULL, FOR_INFO, ROLE_OPERATION,
      "read the whole store and check its checksums", SWITCH(verify)},
     {"memory", 0, "SIZE|none", FOR_READERS, ROLE_OPERATION,
-     "the most that a rank may use (default: its share of the job's limit)", set_memory, 0},
+     "the most that a rank may use (default: its share of the node's memory)", set_memory, 0},
     {"progress", 0, NULL, FOR_ALL & ~(FOR_STRUCT | FOR_DIFF), ROLE_OPERATION,
      "report progress every second, not every ten", SWITCH(progress)},
     {"stats", 0, NULL, FOR_READERS, ROLE_OPERATION,

@@ -24,8 +24,7 @@ void ledger_free(struct ledger *ledger)
     places_free(&ledger->places);
     table_free(&ledger->own_totals);
     text_list_free(&ledger->formulas);
-    pair_map_free(&ledger->numbers);
-    pair_map_free(&ledger->variants);
+    free(ledger->slots);
     context_tree_free(&ledger->contexts);
     table_free(&ledger->sites.table);
     table_free(&ledger->module_sites.table);
@@ -35,7 +34,7 @@ void ledger_free(struct ledger *ledger)
     free(ledger->charged.items);
     table_free(&ledger->threads);
     table_free(&ledger->thread_sites.table);
-    table_free(&ledger->object_sites);
+    table_free(&ledger->object_sites.table);
     free(ledger->totals);
 }
 
@@ -80,7 +79,9 @@ struct table ledger_metric_table(const struct ledger *ledger, const char *name, 
 void ledger_open(struct ledger *ledger)
 {
     ledger->threads = ledger_metric_table(ledger, "threads", "Threads", "process:id thread:id");
-    ledger->object_sites = ledger_metric_table(ledger, "", "", "object module address");
+    ledger->object_sites =
+        (struct row_sums){.table = ledger_metric_table(ledger, "", "", "object module address"),
+                          .keys = 1 + SITE_KEYS};
     ledger->own_totals = ledger_metric_table(ledger, "", "", "module address");
 
     ledger->sites = (struct row_sums){
@@ -99,36 +100,51 @@ void ledger_open(struct ledger *ledger)
         .keys = CHARGE_KEYS};
 }
 
+/* There can be many millions of accounts, so the slots do not repeat their keys. */
+static uint32_t *find_slot(const struct ledger *ledger, const struct account *key)
+{
+    uint64_t variant = hash_pair((uint64_t)key->context << 32 | key->object, key->module);
+    for (size_t at = hash_pair(variant, key->address);; at++) {
+        uint32_t *slot = &ledger->slots[at & (ledger->slot_count - 1)];
+        if (*slot == 0)
+            return slot;
+        const struct account *account = &ledger->accounts.items[*slot - 1];
+        if (account->address == key->address && account->context == key->context &&
+            account->object == key->object && account->module == key->module)
+            return slot;
+    }
+}
+
 void ledger_expect(struct ledger *ledger, size_t accounts)
 {
-    size_t count = max_u64(ledger->accounts.count, accounts);
-    pair_map_reserve(&ledger->numbers, count);
-    ARRAY_RESERVE(&ledger->accounts, count);
-    ARRAY_RESERVE(&ledger->values, count * ledger->metrics.count);
+    if (2 * accounts < ledger->slot_count)
+        return;
+    if (accounts >= NO_INDEX)
+        fatal("error: more than 2^32 distinct items on one rank; use more ranks");
+    while (2 * accounts >= ledger->slot_count)
+        ledger->slot_count = max_u64(2 * ledger->slot_count, 1);
+    free(ledger->slots);
+    ledger->slots = allocate(ledger->slot_count, sizeof *ledger->slots);
+    for (uint32_t i = 0; i < ledger->accounts.count; i++)
+        *find_slot(ledger, &ledger->accounts.items[i]) = i + 1;
 }
 
 static uint32_t open_account(struct ledger *ledger, struct account account)
 {
-    /* The top bit keeps these apart from the numbers of objects. */
-    uint64_t variant = account.context == 0
-                           ? account.object
-                           : UINT32_C(1) << 31 | pair_map_number(&ledger->variants, account.object,
-                                                                 account.context);
-    uint32_t number =
-        pair_map_number(&ledger->numbers, variant << 32 | account.module, account.address);
-    if (number == ledger->accounts.count) {
-        size_t width = ledger->metrics.count;
+    ledger_expect(ledger, ledger->accounts.count + 1);
+    uint32_t *slot = find_slot(ledger, &account);
+    if (*slot == 0) {
         ARRAY_PUSH(&ledger->accounts, account);
-        ARRAY_RESERVE(&ledger->values, ledger->accounts.count * width);
-        memset(ledger->values.items + number * width, 0, width * sizeof(uint64_t));
+        ledger->context_accounts += account.context != 0;
+        *slot = (uint32_t)ledger->accounts.count;
     }
-    return number;
+    return *slot - 1;
 }
 
 uint32_t ledger_account(struct ledger *ledger, struct location location)
 {
     return open_account(ledger,
-                        (struct account){location.address, location.module, NO_INDEX, 0, false});
+                        (struct account){location.address, location.module, NO_INDEX, 0, 0});
 }
 
 uint32_t ledger_place_account(struct ledger *ledger, uint64_t place)
@@ -139,21 +155,24 @@ uint32_t ledger_place_account(struct ledger *ledger, uint64_t place)
 uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object)
 {
     const struct account *plain = &ledger->accounts.items[account];
-    return open_account(
-        ledger, (struct account){plain->address, plain->module, object, plain->context, false});
+    return open_account(ledger,
+                        (struct account){plain->address, plain->module, object, plain->context, 0});
 }
 
 uint32_t ledger_context_account(struct ledger *ledger, uint32_t account, uint32_t context)
 {
     const struct account *plain = &ledger->accounts.items[account];
     return open_account(ledger,
-                        (struct account){plain->address, plain->module, NO_INDEX, context, false});
+                        (struct account){plain->address, plain->module, NO_INDEX, context, 0});
 }
 
 void ledger_note_charged(struct ledger *ledger, uint32_t account)
 {
-    ledger->accounts.items[account].charged = true;
+    size_t width = ledger->metrics.count;
+    ARRAY_RESERVE(&ledger->values, (ledger->charged.count + 1) * width);
+    memset(ledger->values.items + ledger->charged.count * width, 0, width * sizeof(uint64_t));
     ARRAY_PUSH(&ledger->charged, account);
+    ledger->accounts.items[account].row = (uint32_t)ledger->charged.count;
 }
 
 static void add_charge(struct table *table, const uint64_t *keys, const uint64_t *values,
@@ -170,20 +189,22 @@ static bool keeps_modules(const struct ledger *ledger)
     return !ledger->keeps_threads && ledger->run->has_traces && ledger->run->threads.count > 1;
 }
 
-/* Moves the charged accounts' values into rows. */
+/* Moves the charged accounts' values into tables, from the last, so that one shrinks as the others
+ * grow. */
 static void flush_accounts(struct ledger *ledger)
 {
+    enum { ROWS_BETWEEN_SHRINKS = 1 << 16 };
     size_t width = ledger->metrics.count;
     struct row_sums *sites = ledger->keeps_threads ? &ledger->thread_sites : &ledger->sites;
-    for (size_t i = 0; i < ledger->charged.count; i++) {
+    for (size_t i = ledger->charged.count; i-- > 0;) {
         struct account *account = &ledger->accounts.items[ledger->charged.items[i]];
-        uint64_t *values = ledger->values.items + ledger->charged.items[i] * width;
+        const uint64_t *values = ledger->values.items + i * width;
         const uint64_t keys[] = {ledger->thread, account->module, account->address};
         add_charge(&sites->table, keys + !ledger->keeps_threads, values, width);
         if (keeps_modules(ledger))
             add_charge(&ledger->module_sites.table, keys, values, width);
         if (account->object != NO_INDEX)
-            add_charge(&ledger->object_sites,
+            add_charge(&ledger->object_sites.table,
                        (uint64_t[]){account->object, account->module, account->address}, values,
                        width);
         if (ledger->charges_contexts) {
@@ -196,8 +217,12 @@ static void flush_accounts(struct ledger *ledger)
             row_sums_tidy(sites);
             row_sums_tidy(&ledger->module_sites);
         }
-        memset(values, 0, width * sizeof *values);
-        account->charged = false;
+        row_sums_tidy(&ledger->object_sites);
+        account->row = 0;
+        if (i > 0 && i % ROWS_BETWEEN_SHRINKS == 0) {
+            ledger->values.capacity = i * width;
+            ledger->values.items = reallocate(ledger->values.items, i * width, sizeof *values);
+        }
     }
     ledger->charged.count = 0;
 }
@@ -283,12 +308,14 @@ static void publish_threads(struct ledger *ledger, struct results *results)
 /* Their memory is needed for sorting the rows. */
 static void close_accounts(struct ledger *ledger)
 {
-    pair_map_free(&ledger->numbers);
+    free(ledger->slots);
+    ledger->slots = NULL;
     flush_accounts(ledger);
     free(ledger->accounts.items);
     free(ledger->values.items);
     memset(&ledger->accounts, 0, sizeof ledger->accounts);
     ledger->values = (struct u64_array){0};
+    ledger->context_accounts = 0;
 }
 
 void ledger_publish(struct ledger *ledger, struct results *results)

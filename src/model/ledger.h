@@ -25,7 +25,7 @@ struct account {
     uint32_t module;
     uint32_t object;  /* NO_INDEX for none */
     uint32_t context; /* 0 for the root, and for none */
-    bool charged;     /* since the last flush */
+    uint32_t row;     /* of values, plus 1; 0 unless it was charged since the last flush */
 };
 
 struct ledger {
@@ -38,12 +38,13 @@ struct ledger {
     size_t first_flat_metric;  /* those from here on have the names that their inputs give */
     size_t sample_metric;      /* if the run has samples of data addresses */
     struct text_list formulas; /* name, formula, name, formula, ... */
-    struct pair_map numbers;
-    struct pair_map variants; /* numbers the pairs of an object and a context */
+    uint32_t *slots;           /* a hash table of the accounts' numbers, plus 1 */
+    size_t slot_count;
     struct context_tree contexts;
     ARRAY(struct account) accounts;
-    struct u64_array values;  /* by account and metric */
-    struct u32_array charged; /* accounts */
+    size_t context_accounts;  /* how many of them have a context */
+    struct u32_array charged; /* the account of each row */
+    struct u64_array values;  /* by row and metric */
     uint32_t thread;
     uint64_t *thread_totals; /* of the current thread */
     struct table threads;
@@ -54,7 +55,7 @@ struct ledger {
     struct places places;
     /* These are complete after ledger_publish. */
     struct row_sums context_sites; /* this rank's */
-    struct table object_sites;     /* this rank's: an object's number, then a row of "sites" */
+    struct row_sums object_sites;  /* this rank's: an object's number, then a row of "sites" */
     uint64_t *totals;              /* of all ranks, by metric */
 };
 
@@ -78,7 +79,7 @@ void ledger_open(struct ledger *ledger);
 struct table ledger_metric_table(const struct ledger *ledger, const char *name, const char *title,
                                  const char *keys);
 
-/* Makes room for this many more accounts at once. */
+/* Makes room for this many accounts at once. */
 void ledger_expect(struct ledger *ledger, size_t accounts);
 uint32_t ledger_account(struct ledger *ledger, struct location location);
 /* `place` is a key among the ledger's places. */
@@ -101,9 +102,10 @@ void ledger_note_charged(struct ledger *ledger, uint32_t account);
 static inline void ledger_charge(struct ledger *ledger, uint32_t account, size_t metric,
                                  uint64_t amount)
 {
-    if (UNLIKELY(!ledger->accounts.items[account].charged))
+    if (UNLIKELY(ledger->accounts.items[account].row == 0))
         ledger_note_charged(ledger, account);
-    ledger->values.items[account * ledger->metrics.count + metric] += amount;
+    size_t row = ledger->accounts.items[account].row - 1;
+    ledger->values.items[row * ledger->metrics.count + metric] += amount;
     ledger->thread_totals[metric] += amount;
 }
 

@@ -211,6 +211,32 @@ static bool is_sorted(const struct table *table, struct row_order order)
     return true;
 }
 
+static void copy_in_order(struct table *table, const struct sort_item *items)
+{
+    struct u64_array sorted = {0};
+    ARRAY_RESERVE(&sorted, table->rows * table->width);
+    for (size_t row = 0; row < table->rows; row++)
+        memcpy(sorted.items + row * table->width, table_row(table, items[row].row),
+               table->width * sizeof(uint64_t));
+    free(table->cells.items);
+    table->cells = sorted;
+}
+
+/* Slower for each row, but needs no second table. */
+static void move_in_order(struct table *table, struct sort_item *items)
+{
+    size_t bytes = table->width * sizeof(uint64_t);
+    uint64_t *held = allocate(1, bytes);
+    for (size_t first = 0; first < table->rows; first++) {
+        memcpy(held, table_row(table, first), bytes);
+        for (size_t to = first, from; (from = items[to].row) != to; to = from) {
+            memcpy(table_row(table, to), from == first ? held : table_row(table, from), bytes);
+            items[to].row = to;
+        }
+    }
+    free(held);
+}
+
 void table_sort(struct table *table, struct row_order order)
 {
     if (is_sorted(table, order))
@@ -225,13 +251,11 @@ void table_sort(struct table *table, struct row_order order)
     if (order.ranked)
         sort_by_column(&sort, table, order.ranking_column, true);
 
-    struct u64_array sorted = {0};
-    ARRAY_RESERVE(&sorted, table->rows * table->width);
-    for (size_t row = 0; row < table->rows; row++)
-        memcpy(sorted.items + row * table->width, table_row(table, sort.items[row].row),
-               table->width * sizeof(uint64_t));
-    free(table->cells.items);
-    table->cells = sorted;
+    enum { WIDE = 8 };
+    if (table->width > WIDE)
+        move_in_order(table, sort.items);
+    else
+        copy_in_order(table, sort.items);
     release_table(memory, bytes);
 }
 

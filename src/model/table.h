@@ -66,6 +66,11 @@ static inline uint64_t *table_row(const struct table *table, size_t row)
     return table->cells.items + row * table->width;
 }
 
+static inline uint64_t table_bytes(const struct table *table)
+{
+    return table->rows * table->width * sizeof(uint64_t);
+}
+
 /* Returns `width` if there is none. */
 size_t table_find_column(const struct table *table, const char *name);
 

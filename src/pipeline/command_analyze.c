@@ -1,4 +1,5 @@
 /* The main job: import what needs it, scan, reduce, correlate, write. */
+#include "base/budget.h"
 #include "pipeline/binary_check.h"
 #include "pipeline/catalog.h"
 #include "pipeline/correlate.h"
@@ -115,12 +116,22 @@ static bool write_result(struct analysis_run *run, struct error *error)
     return write_tables(&report, error) && write_config(&description, report.folder, error);
 }
 
+static struct growth find_growth(const void *context)
+{
+    enum { BYTES_PER_NODE = 150 };
+    const struct view *view = context;
+    return (struct growth){view->has_contexts ? view->nodes.count * BYTES_PER_NODE : 0,
+                           "the call tree has each source line once for each chain of calls that "
+                           "reaches it, so allow more memory, or leave contexts out of -a"};
+}
+
 /* Collective. */
 static bool drive(struct analysis_run *run, struct error *error)
 {
     struct job *job = run->job;
     bool is_root = team_is_root(run->team);
     memory_plan_end_sharing(job);
+    budget_watch_growth(find_growth, &run->profile.view);
     if (is_root)
         open_profile(run, error);
     if (!team_agree(run->team, error))
@@ -144,6 +155,7 @@ bool command_analyze(struct job *job, const struct team *team, struct error *err
     if (ok && job->stats)
         timings_print(&run.timings, team);
 
+    budget_watch_growth(NULL, NULL);
     profile_free(&run.profile);
     profile_file_close(&run.reduced);
     for (size_t i = 0; i < run.structures.count; i++)

@@ -8,10 +8,8 @@ enum { LEAST_WORKING_ROOM = 16 << 20, HAND_OVER_ROOM = 20 << 20, LEAST_GROWTH = 
 bool memory_plan_begin(const struct job *job, const struct team *team, struct error *error)
 {
     struct budget budget = {job->memory, "--memory", true};
-    if (job->memory == 0) {
-        budget = node_memory_limit();
-        budget.bytes /= team->ranks_on_node;
-    }
+    if (job->memory == 0)
+        budget = node_memory_share(team->ranks_on_node);
     if (budget.bytes == NO_VALUE)
         budget.bytes = 0;
     budget_set(budget);
@@ -31,7 +29,7 @@ bool memory_plan_begin(const struct job *job, const struct team *team, struct er
 void memory_plan_end_sharing(const struct job *job)
 {
     if (job->memory == 0)
-        budget_set(node_memory_limit());
+        budget_set(node_memory_share(1));
 }
 
 /* Returns whether there is too little room to go on for long. The ranks that receive cells grow
@@ -103,6 +101,7 @@ bool memory_watch_check(struct memory_watch *watch, struct error *error)
     enum { FOR_CELLS, FOR_THE_REST, NEEDS };
     uint64_t needs[NEEDS] = {2 * sample << watch->thinnings,
                              budget_measure_use() - sample + HAND_OVER_ROOM + 2 * LEAST_GROWTH};
+    const char *other = needs[FOR_THE_REST] > needs[FOR_CELLS] ? budget_remedy() : NULL;
     team_combine(watch->team, needs, NEEDS, TEAM_MAX);
 
     struct budget budget = budget_get();
@@ -113,6 +112,8 @@ bool memory_watch_check(struct memory_watch *watch, struct error *error)
         text_append(
             &remedy, ", or use %ju ranks",
             (uintmax_t)max_u64(watch->team->size * needs[FOR_CELLS] / room, watch->team->size) + 1);
+    if (other)
+        text_append(&remedy, "; besides, %s", other);
     error_set(error, EXIT_FAILED,
               "the footprint needs %s %ju MiB of memory on each rank, and %s allows %s; %s",
               watch->has_given_up ? "over" : "about", (uintmax_t)(need >> 20) + 1, budget.origin,

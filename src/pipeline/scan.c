@@ -92,6 +92,25 @@ static void read_symbols(struct scan *scan, const struct run *run, unsigned chos
     scan->symbols = module_symbols_read(run, scan->job, wants_variables, wants_functions, team);
 }
 
+static struct growth find_growth(const void *context)
+{
+    enum { BYTES_PER_INSTRUCTION = 150 };
+    const struct scan *scan = context;
+    const struct ledger *ledger = &scan->ledger;
+    struct growth largest = {
+        (ledger->accounts.count - ledger->context_accounts) * BYTES_PER_INSTRUCTION +
+            table_bytes(&ledger->sites.table) + table_bytes(&ledger->thread_sites.table),
+        "the costs of each distinct instruction are kept, so allow more memory, or choose a part "
+        "with --ranks or --threads"};
+    for (size_t i = 0; i < scan->analysis_count; i++) {
+        const struct analysis *type = scan->analyses[i].type;
+        uint64_t bytes = type->memory_held ? type->memory_held(scan->analyses[i].state) : 0;
+        if (bytes > largest.bytes)
+            largest = (struct growth){bytes, type->memory_remedy};
+    }
+    return largest;
+}
+
 /* Collective. */
 static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen,
                        const struct team *team)
@@ -130,16 +149,25 @@ static void begin_scan(struct scan *scan, const struct run *run, unsigned chosen
         if (chosen >> i & 1)
             scan->analyses[scan->analysis_count++] =
                 (struct active_analysis){analyses[i], analyses[i]->create(&scan->context)};
-    for (size_t i = scan->analysis_count; i-- > 0;)
-        if (scan->analyses[i].type->memory_remedy)
-            budget_set_remedy(scan->analyses[i].type->memory_remedy);
+    budget_watch_growth(find_growth, scan);
     for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
         if (run->unit_kinds & unit_analyses[i]->kinds)
             scan->unit_states[i] = unit_analyses[i]->create(&scan->context);
 }
 
+/* The reduction needs the room. */
+static void release_code(struct scan *scan)
+{
+    call_follower_free(&scan->follower);
+    decoder_free(&scan->adopter);
+    code_free(&scan->reader.code);
+    scan->follower = (struct call_follower){0};
+    scan->adopter = (struct decoder){0};
+}
+
 static void end_scan(struct scan *scan)
 {
+    budget_watch_growth(NULL, NULL);
     for (size_t i = 0; i < scan->analysis_count; i++)
         scan->analyses[i].type->destroy(scan->analyses[i].state);
     for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
@@ -149,10 +177,8 @@ static void end_scan(struct scan *scan)
     for (size_t i = 0; i < scan->cell_maps.count; i++)
         scan->timings->front_misses += scan->cell_maps.items[i]->front_misses;
     cell_maps_free(&scan->cell_maps);
-    budget_set_remedy(NULL);
     module_symbols_free(&scan->symbols, scan->context.run);
-    call_follower_free(&scan->follower);
-    decoder_free(&scan->adopter);
+    release_code(scan);
     free(scan->spans);
     chunk_reader_free(&scan->reader);
     ledger_free(&scan->ledger);
@@ -220,8 +246,9 @@ bool scan_run(struct run *run, struct job *job, const char *profile_path, const 
                call_follower_connect(&scan.follower, &scan.slice, team, error)) &&
               pass_look_back(&scan, error);
     timings_charge(timings, PHASE_SETTLE);
-    ok = ok && pass_scan(&scan, error) && settle(&scan, error) && pass_units(&scan, error) &&
-         reduce(&scan, profile_path, error);
+    ok = ok && pass_scan(&scan, error) && settle(&scan, error) && pass_units(&scan, error);
+    release_code(&scan);
+    ok = ok && reduce(&scan, profile_path, error);
     end_scan(&scan);
     timings_charge(timings, PHASE_REDUCE);
     return ok;

@@ -55,6 +55,17 @@ class Memory(Case):
             [row] = [row for row in result.table("objects") if row["kind"] == "heap"]
             self.assertEqual((row["allocations"], row["stores"]), (str(threads * rounds),) * 2)
 
+    def test_contexts_fit(self):
+        result = self.analyze(self.rebuilt("paths", 2500), "--memory", "170M")
+        [leaf] = [row for row in result.table("inclusive") if "level0" in row["function"]]
+        self.assertEqual(leaf["stores"], "2500")
+
+    def test_the_message_names_what_grew(self):
+        bound = ["--memory", "80M"]
+        blocks, paths = self.rebuilt("churn", 1, 0, 700_000), self.rebuilt("paths", 5000)
+        self.assert_refused([blocks, *bound], "needs over", "leave objects out")
+        self.assert_refused([paths, "-a", "all", *bound], "needs over", "leave contexts out")
+
     def test_default_from_slurm(self):
         trace = TRACES / "edges_zip"
         for job in (

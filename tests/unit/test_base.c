@@ -2,6 +2,7 @@
 
 #include "base/claim.h"
 #include "base/digits.h"
+#include "base/node_memory.h"
 #include "base/number.h"
 #include "base/output.h"
 #include "base/pair_map.h"
@@ -9,6 +10,7 @@
 #include "base/share.h"
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 static void sizes_take_binary_suffixes(void)
 {
@@ -135,7 +137,16 @@ static void locks_are_local_by_the_innermost_mount(void)
     remove(table);
 }
 
+static void ranks_share_what_the_machine_has(void)
+{
+    uint64_t machine = (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+    uint64_t share = node_memory_share(4).bytes;
+    CU_ASSERT(share > 0);
+    CU_ASSERT(share <= machine / 4 + 2 * budget_measure_use());
+}
+
 CU_TestInfo base_tests[] = {
+    TEST(ranks_share_what_the_machine_has),
     TEST(locks_are_local_by_the_innermost_mount),
     TEST(digits_equal_printfs),
     TEST(sizes_take_binary_suffixes),
