@@ -62,12 +62,11 @@ static const char *line_text(struct callee_finder *finder, const uint64_t *site)
     if (site[COVERED_FILE] != finder->loaded_file) {
         char *name =
             path_rules_rewrite(profile->rules, reduced_text(profile->reduced, site[COVERED_FILE]));
-        struct text_list candidates = path_rules_candidates(profile->rules, name);
+        const struct source_file *source = profile_source(profile, name);
         finder->loaded_file = site[COVERED_FILE];
         text_list_free(&finder->lines);
-        if (candidates.count > 0)
-            text_file_read_lines(candidates.items[0], &finder->lines, &(struct error){0});
-        text_list_free(&candidates);
+        if (source)
+            text_file_read_lines(source->path, &finder->lines, &(struct error){0});
         free(name);
     }
     return site[COVERED_LINE] - 1 < finder->lines.count
