@@ -1,7 +1,8 @@
 #include "model/heap_history.h"
 
-/* A window is one of the store's chunks, or a part of one where many threads each have a window. */
-enum { WINDOW_ROWS = 2048, MANY_THREADS = 128, SMALL_WINDOW_ROWS = 256 };
+/* A window is one of the store's chunks. The first is short, since threads wait with it for their
+ * turn. */
+enum { WINDOW_ROWS = 2048, FIRST_WINDOW_ROWS = 64 };
 
 static struct event_window open_window(const struct event_source *source, uint32_t thread,
                                        enum trace_table table)
@@ -33,9 +34,9 @@ static bool fill_window(struct event_window *window)
         uint64_t left = (of_marks ? row->marks : row->heap_events) - window->rows_read;
         if (left == 0 || error_is_set(source->error))
             continue;
-        uint32_t threads = source->run->processes.items[window->segment->process].threads;
-        size_t most = threads > MANY_THREADS ? SMALL_WINDOW_ROWS : WINDOW_ROWS;
-        window->count = min_u64(left, most - first % most);
+        window->count = min_u64(left, WINDOW_ROWS - first % WINDOW_ROWS);
+        if (window->rows_read == 0)
+            window->count = min_u64(window->count, FIRST_WINDOW_ROWS);
         window->rows_read += window->count;
         window->rows = source->read(source->reader, window->segment->part, window->table, first,
                                     window->count, source->error);
