@@ -16,7 +16,8 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/xml DESTINATION ${shared})
 install(PROGRAMS ../record.sbatch ../import.sbatch ../analyze.sbatch ../gcov.sbatch ../chain.sh
   DESTINATION ${shared}/jobs)
 install(DIRECTORY ../examples DESTINATION ${shared}/jobs)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+  DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/doc ${PROJECT_SOURCE_DIR}/hdf5-schemas
   DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN *.in EXCLUDE)
 
