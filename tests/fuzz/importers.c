@@ -123,8 +123,11 @@ static void merge_twice(const struct gcov_counters *counters)
 {
     struct gcov_counters sum = gcov_counters_create();
     struct buffer file = {0};
-    if (gcov_merge(&sum, counters, 1) == MERGED && gcov_merge(&sum, counters, 3) == MERGED)
-        gcov_counters_write(&sum, &file);
+    struct arc_histogram histogram = {0};
+    if (gcov_merge(&sum, counters, 1) == MERGED && gcov_merge(&sum, counters, 3) == MERGED) {
+        arc_histogram_add(&histogram, &sum);
+        gcov_counters_write(&sum, &histogram, &file);
+    }
     free(file.items);
     gcov_counters_free(&sum);
 }

@@ -31,7 +31,7 @@ int main(int count, char **arguments)
     rounds = atol(arguments[2]);
     kept = atol(arguments[3]);
     pthread_t others[MOST_THREADS];
-    pthread_barrier_init(&barrier, NULL, threads);
+    pthread_barrier_init(&barrier, NULL, (unsigned)threads);
     for (int i = 1; i < threads; i++)
         pthread_create(&others[i], NULL, work, NULL);
     work(NULL);
