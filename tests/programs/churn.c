@@ -27,9 +27,9 @@ static void *work(void *unused)
 int main(int count, char **arguments)
 {
     (void)count;
-    int threads = atoi(arguments[1]);
-    rounds = atol(arguments[2]);
-    kept = atol(arguments[3]);
+    int threads = (int)strtol(arguments[1], NULL, 10);
+    rounds = strtol(arguments[2], NULL, 10);
+    kept = strtol(arguments[3], NULL, 10);
     pthread_t others[MOST_THREADS];
     pthread_barrier_init(&barrier, NULL, (unsigned)threads);
     for (int i = 1; i < threads; i++)

@@ -36,6 +36,6 @@ FOUR_LEVELS(level20, level16)
 int main(int count, char **arguments)
 {
     (void)count;
-    for (long path = atol(arguments[1]); path-- > 0;)
+    for (long path = strtol(arguments[1], NULL, 10); path-- > 0;)
         level20(path);
 }
