@@ -28,10 +28,8 @@ static struct text_list describe(const struct job *job)
     const struct analysis_settings *given = &job->analysis;
     struct text_list settings = text_split("analysis", " ");
     char *names = text_copy("");
-    /* A profile of version 1, which has no contexts, still answers to -a all. */
     for (size_t i = 0; i < ANALYSIS_COUNT; i++)
-        if (job_analyses(job) >> i & 1 &&
-            (analyses[i] != &contexts_analysis || !(job->named_analyses & ALL_ANALYSES)))
+        if (job_analyses(job) >> i & 1)
             text_append(&names, "%s%s", *names ? "," : "", analyses[i]->name);
     ARRAY_PUSH(&settings, names);
     add_number(&settings, "line-size", given->line_size);
