@@ -52,7 +52,7 @@ if(HPCMEM_SANITIZE OR HPCMEM_FUZZ)
 endif()
 add_subdirectory(runtime)
 
-file(GLOB web_files CONFIGURE_DEPENDS report/web/*)
+file(GLOB web_files CONFIGURE_DEPENDS report/web/*.html report/web/*.css report/web/*.js)
 set(web_page ${CMAKE_CURRENT_BINARY_DIR}/web_page.c)
 add_custom_command(OUTPUT ${web_page} DEPENDS ${web_files}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${web_page} -P ${CMAKE_CURRENT_SOURCE_DIR}/report/web/embed.cmake)

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "base/path.h"
+#include "system/path.h"
 
 #include <errno.h>
 #include <limits.h>

@@ -1,8 +1,8 @@
 #include "base/memory.h"
 
-#include "base/budget.h"
 #include "base/error.h"
 #include "base/number.h"
+#include "system/budget.h"
 
 #include <malloc.h>
 #include <stdatomic.h>

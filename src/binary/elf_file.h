@@ -2,7 +2,7 @@
 #ifndef HPCMEM_BINARY_ELF_FILE_H
 #define HPCMEM_BINARY_ELF_FILE_H
 
-#include "base/path_rules.h"
+#include "system/path_rules.h"
 
 #include <gelf.h>
 

@@ -2,7 +2,7 @@
 #ifndef HPCMEM_CLI_COMMAND_LINE_H
 #define HPCMEM_CLI_COMMAND_LINE_H
 
-#include "pipeline/job.h"
+#include "commands/request.h"
 
 struct command {
     const char *name; /* empty for the analysis, which needs none */

@@ -1,9 +1,9 @@
 #include "cli/config.h"
 
-#include "base/xml_reader.h"
 #include "cli/mathml.h"
 #include "cli/option_values.h"
 #include "cli/options.h"
+#include "system/xml_reader.h"
 
 #include <string.h>
 #include <strings.h>

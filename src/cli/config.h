@@ -2,7 +2,7 @@
 #ifndef HPCMEM_CLI_CONFIG_H
 #define HPCMEM_CLI_CONFIG_H
 
-#include "pipeline/job.h"
+#include "commands/request.h"
 
 /* Mixes what the file says into `digest`. */
 bool config_read(const char *path, struct job *job, uint64_t *digest, struct error *error);

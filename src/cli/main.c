@@ -1,8 +1,8 @@
-#include "base/launcher.h"
 #include "cli/command_line.h"
 #include "cli/options.h"
 #include "cli/same_request.h"
-#include "parallel/mpi_team.h"
+#include "team/launcher.h"
+#include "team/mpi_team.h"
 
 #include <errno.h>
 #include <signal.h>

@@ -1,7 +1,7 @@
 /* A build tool: fills the man page's template from the tables that --help prints. */
-#include "base/text_file.h"
 #include "cli/command_line.h"
 #include "cli/options.h"
+#include "system/text_file.h"
 
 #include <stdio.h>
 

@@ -2,7 +2,7 @@
 #ifndef HPCMEM_CLI_OPTION_VALUES_H
 #define HPCMEM_CLI_OPTION_VALUES_H
 
-#include "pipeline/job.h"
+#include "commands/request.h"
 
 typedef bool option_reader(struct job *job, const char *value, struct error *error);
 

@@ -2,7 +2,7 @@
 #ifndef HPCMEM_CLI_OPTIONS_H
 #define HPCMEM_CLI_OPTIONS_H
 
-#include "pipeline/job.h"
+#include "commands/request.h"
 
 enum command_bit {
     FOR_ANALYZE = 1 << 0,

@@ -2,7 +2,7 @@
 #ifndef HPCMEM_CLI_SAME_REQUEST_H
 #define HPCMEM_CLI_SAME_REQUEST_H
 
-#include "base/team.h"
+#include "team/team.h"
 
 /* Collective, and the first exchange of a job. Whether all ranks have rank 0's version, arguments
  * and config files, and no earlier error. `argv` is main's. */

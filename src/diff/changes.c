@@ -1,8 +1,8 @@
 /* What changed between two results, as text and as CSV. */
-#include "base/output.h"
-#include "base/path.h"
 #include "diff/comparison.h"
 #include "report/grid.h"
+#include "system/output.h"
+#include "system/path.h"
 
 #include <math.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/number.h"
 #include "base/pair_map.h"
-#include "base/path.h"
-#include "model/table.h"
+#include "system/path.h"
+#include "tables/table.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/csv_fields.h"
 #include "base/number.h"
-#include "base/path.h"
-#include "base/text_file.h"
+#include "system/path.h"
+#include "system/text_file.h"
 
 #include <errno.h>
 #include <math.h>

@@ -6,7 +6,7 @@
 
 #include "base/array.h"
 #include "base/pair_map.h"
-#include "model/trace_format.h"
+#include "trace/trace_format.h"
 
 #define INSTRUCTION_TOKEN_BIT UINT32_C(0x80000000)
 

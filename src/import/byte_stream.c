@@ -1,7 +1,7 @@
 #include "import/byte_stream.h"
 
-#include "base/interruption.h"
 #include "base/text.h"
+#include "system/interruption.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,9 +1,9 @@
 #include "import/importer.h"
 
-#include "base/interruption.h"
-#include "base/text_file.h"
-#include "import/gc_log.h"
-#include "import/table_columns.h"
+#include "features/jvm/import.h"
+#include "import/table/columns.h"
+#include "system/interruption.h"
+#include "system/text_file.h"
 
 #include <ctype.h>
 #include <string.h>

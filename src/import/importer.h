@@ -2,10 +2,10 @@
 #ifndef HPCMEM_IMPORT_IMPORTER_H
 #define HPCMEM_IMPORT_IMPORTER_H
 
-#include "base/path_rules.h"
-#include "base/progress.h"
 #include "import/byte_stream.h"
 #include "import/trace_builder.h"
+#include "system/path_rules.h"
+#include "team/progress.h"
 
 #define PROBED_PIPE NO_VALUE /* which can be read only once */
 #define PROBED_GCOV_SET (NO_VALUE - 1)

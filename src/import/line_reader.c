@@ -1,6 +1,6 @@
 #include "import/line_reader.h"
 
-#include "base/text_file.h"
+#include "system/text_file.h"
 
 #include <inttypes.h>
 #include <stdarg.h>

@@ -1,6 +1,6 @@
 #include "import/trace_builder.h"
 
-#include "model/load_map.h"
+#include "trace/load_map.h"
 
 #include <string.h>
 

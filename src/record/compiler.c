@@ -1,10 +1,10 @@
 /* The hooks are those of -fsanitize=thread, linked to our library instead of the sanitizer's. */
 #include "record/compiler.h"
 
-#include "base/child.h"
-#include "base/path.h"
 #include "runtime/channel.h"
 #include "runtime/operator_names.h"
+#include "system/child.h"
+#include "system/path.h"
 
 #include <errno.h>
 #include <string.h>

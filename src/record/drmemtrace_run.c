@@ -1,7 +1,7 @@
 /* Runs a program under DynamoRIO's drmemtrace, then converts and imports what that wrote. */
-#include "base/child.h"
-#include "base/path.h"
 #include "record/traced_program.h"
+#include "system/child.h"
+#include "system/path.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 /* Runs a program under Valgrind's lackey, and imports its log through a pipe. */
-#include "base/child.h"
 #include "record/traced_program.h"
+#include "system/child.h"
 
 #include <fcntl.h>
 #include <signal.h>

@@ -1,8 +1,8 @@
 /* Runs a program that was built with `hpcmem cc`, and empties its threads' lanes into the store. */
-#include "base/child.h"
 #include "import/unit_builder.h"
 #include "record/event_reader.h"
 #include "record/traced_program.h"
+#include "system/child.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 #include "record/traced_program.h"
 
-#include "base/child.h"
 #include "import/unit_builder.h"
+#include "system/child.h"
 
 #include <errno.h>
 #include <signal.h>

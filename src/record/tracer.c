@@ -1,7 +1,7 @@
 #include "record/tracer.h"
 
-#include "base/child.h"
 #include "binary/elf_file.h"
+#include "system/child.h"
 
 #include <strings.h>
 

@@ -1,5 +1,5 @@
 /* callgrind.out.hpcmem, for KCachegrind and callgrind_annotate. Readers add up the contexts. */
-#include "profile/own_costs.h"
+#include "driver/own_costs.h"
 #include "report/report.h"
 
 #include <ctype.h>

@@ -1,6 +1,6 @@
 #include "report/cells.h"
 
-#include "profile/labels.h"
+#include "driver/labels.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef HPCMEM_REPORT_CELLS_H
 #define HPCMEM_REPORT_CELLS_H
 
-#include "profile/profile.h"
+#include "driver/result.h"
 
 enum audience {
     FOR_PROGRAMS, /* exact */

@@ -1,6 +1,6 @@
 #include "report/report.h"
 
-#include "base/readers.h"
+#include "system/readers.h"
 
 void limit_readers_to_sources(struct output *output, const struct profile *profile)
 {

@@ -2,8 +2,8 @@
 #ifndef HPCMEM_REPORT_REPORT_H
 #define HPCMEM_REPORT_REPORT_H
 
-#include "base/output.h"
-#include "profile/profile.h"
+#include "driver/result.h"
+#include "system/output.h"
 
 /* The sections of experiment.txt, in order. */
 enum section {

@@ -1,9 +1,9 @@
 #include "store/h5_file.h"
 
-#include "base/file_tree.h"
 #include "base/number.h"
-#include "base/output.h"
 #include "base/text.h"
+#include "system/file_tree.h"
+#include "system/output.h"
 
 #include <errno.h>
 #include <inttypes.h>

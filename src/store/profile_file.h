@@ -2,8 +2,8 @@
 #ifndef HPCMEM_STORE_PROFILE_FILE_H
 #define HPCMEM_STORE_PROFILE_FILE_H
 
-#include "model/reduced.h"
-#include "model/results.h"
+#include "tables/profile.h"
+#include "tables/publisher.h"
 
 #define PROFILE_KIND "hpcmem profile"
 

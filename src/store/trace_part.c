@@ -1,7 +1,7 @@
 #include "store/trace_part.h"
 
-#include "model/gc_event.h"
 #include "store/h5_table.h"
+#include "trace/gc_event.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>

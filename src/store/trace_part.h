@@ -2,8 +2,8 @@
 #ifndef HPCMEM_STORE_TRACE_PART_H
 #define HPCMEM_STORE_TRACE_PART_H
 
-#include "model/code.h"
-#include "model/part_header.h"
+#include "decode/code.h"
+#include "trace/part_header.h"
 
 #define TRACE_PART_KIND "hpcmem trace"
 

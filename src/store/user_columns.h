@@ -3,7 +3,7 @@
 #ifndef HPCMEM_STORE_USER_COLUMNS_H
 #define HPCMEM_STORE_USER_COLUMNS_H
 
-#include "model/user_table.h"
+#include "tables/user_table.h"
 
 /* The names of the datasets at the file's root; none if HDF5 cannot open it. */
 struct text_list user_columns_list(const char *path);

@@ -1,6 +1,6 @@
 /* Reads hpcstruct files. xml/structure.xsd describes them. */
-#include "base/xml_reader.h"
 #include "structure/module_structure.h"
+#include "system/xml_reader.h"
 
 #include <ctype.h>
 #include <string.h>

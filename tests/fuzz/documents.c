@@ -3,7 +3,7 @@
 
 #include "cli/config.h"
 #include "diff/comparison.h"
-#include "pipeline/input_list.h"
+#include "ingest/input_list.h"
 #include "structure/module_structure.h"
 
 #include <string.h>

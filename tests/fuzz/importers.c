@@ -1,10 +1,10 @@
 /* Targets for the readers of foreign formats. What they build is thrown away. */
 #include "targets.h"
 
-#include "gcov/layout.h"
-#include "gcov/merge.h"
-#include "import/drmemtrace_heap.h"
-#include "import/drmemtrace_modules.h"
+#include "features/gcov/files/layout.h"
+#include "features/gcov/files/merge.h"
+#include "import/drmemtrace/heap.h"
+#include "import/drmemtrace/modules.h"
 #include "import/importer.h"
 
 #include <string.h>

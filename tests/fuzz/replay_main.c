@@ -1,7 +1,7 @@
 /* Runs the inputs that once failed. Each is in a folder that is named after its target. */
 #include "targets.h"
 
-#include "base/path.h"
+#include "system/path.h"
 
 #include <stdio.h>
 

@@ -2,11 +2,11 @@
  * is a list of changes to a sound file's tables, which are written anew and then analyzed. */
 #include "targets.h"
 
-#include "base/path.h"
 #include "cli/command_line.h"
-#include "model/decoder.h"
+#include "decode/decoder.h"
 #include "store/profile_file.h"
 #include "store/trace_part.h"
+#include "system/path.h"
 
 #include <getopt.h>
 #include <string.h>

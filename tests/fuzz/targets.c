@@ -1,6 +1,6 @@
 #include "targets.h"
 
-#include "base/path.h"
+#include "system/path.h"
 
 #include <stdio.h>
 

@@ -1,13 +1,13 @@
 #include "suites.h"
 
-#include "base/claim.h"
 #include "base/digits.h"
-#include "base/node_memory.h"
 #include "base/number.h"
-#include "base/output.h"
 #include "base/pair_map.h"
-#include "base/path_rules.h"
-#include "base/share.h"
+#include "system/claim.h"
+#include "system/node_memory.h"
+#include "system/output.h"
+#include "system/path_rules.h"
+#include "team/share.h"
 #include <inttypes.h>
 #include <string.h>
 #include <unistd.h>

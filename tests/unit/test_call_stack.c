@@ -1,4 +1,4 @@
-#include "model/call_log.h"
+#include "calls/call_log.h"
 #include "suites.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "suites.h"
 
-#include "analysis/cell_map.h"
+#include "counters/counter_map.h"
 
 static void check_cell(void *context, struct cell cell)
 {

@@ -1,7 +1,7 @@
 #include "suites.h"
 
-#include "model/trace_format.h"
 #include "store/codec.h"
+#include "trace/trace_format.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "suites.h"
 
-#include "profile/formula.h"
+#include "driver/formula.h"
 
 #include <math.h>
 

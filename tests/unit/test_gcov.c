@@ -1,4 +1,4 @@
-#include "gcov/merge.h"
+#include "features/gcov/files/merge.h"
 #include "suites.h"
 
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "suites.h"
 
-#include "analysis/lru_cache.h"
-#include "analysis/lru_stack.h"
+#include "features/cache/lru_cache.h"
+#include "features/reuse/lru_stack.h"
 
 #include <string.h>
 

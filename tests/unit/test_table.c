@@ -1,6 +1,6 @@
 #include "suites.h"
 
-#include "model/table.h"
+#include "tables/table.h"
 
 #include <string.h>
 

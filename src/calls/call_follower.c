@@ -1,0 +1,217 @@
+#include "calls/call_follower.h"
+
+#include "calls/call_log.h"
+#include "store/trace_part.h"
+
+enum { MARK_THREAD, MARK_POSITION, MARK_NUMBER, MARK_ACTION };
+
+/* Past the first, a rank waits for the real stack instead. The second keeps indexes in 32 bits. */
+enum { LONGEST_LOG = 1 << 22, MOST_COPIED_REFERENCES = 1 << 28 };
+
+struct call_follower call_follower_create(struct chunk_reader *reader,
+                                          const struct function_ranges *functions,
+                                          const struct category_rules *rules)
+{
+    const struct run *run = reader->run;
+    bool *is_library = allocate(run->modules.count, sizeof *is_library);
+    struct classifier classifier = classifier_create(rules);
+    for (size_t i = 0; i < run->modules.count; i++)
+        is_library[i] =
+            classify_module(&classifier, run->modules.items[i].path) != CATEGORY_APPLICATION;
+    classifier_free(&classifier);
+    return (struct call_follower){
+        .reader = reader,
+        .functions = functions,
+        .is_library = is_library,
+        .stack = {.tree = &reader->ledger->contexts, .is_library = is_library},
+    };
+}
+
+/* `window` is the number of the thread's latest. */
+static void read_marks(struct call_follower *follower, const struct run_segment *segment,
+                       uint64_t *window, struct error *error)
+{
+    const struct segment_row *row = segment->row;
+    struct trace_part *part = chunk_reader_part(follower->reader, segment->part, error);
+    if (!part)
+        return;
+    struct mark_row *marks =
+        trace_part_read_rows(part, TRACE_MARKS, row->first_mark, row->marks, error);
+    bool is_abort = false;
+    if (segment->position == 0)
+        *window = NO_VALUE;
+    for (size_t i = 0; !error_is_set(error) && i < row->marks; i++) {
+        uint64_t kind = marks[i].kind;
+        bool follows_gap = kind == MARK_WINDOW && *window != NO_VALUE && marks[i].value != *window;
+        if ((kind == MARK_INTERRUPT && !is_abort) || kind == MARK_RESUME || follows_gap)
+            table_add(&follower->marks,
+                      (uint64_t[]){segment->thread, segment->position + marks[i].position,
+                                   follower->marks.rows, kind});
+        *window = kind == MARK_WINDOW ? marks[i].value : *window;
+        /* An aborted restartable sequence is announced as an interruption, but runs no handler. */
+        is_abort = kind == MARK_RSEQ_ABORT || (is_abort && kind != MARK_INTERRUPT);
+    }
+    free(marks);
+}
+
+static bool prepare(struct call_follower *follower, const struct slice *slice, uint32_t process,
+                    struct error *error)
+{
+    struct chunk_reader *reader = follower->reader;
+    reader->process = NO_INDEX; /* its code may hold copies */
+    if (!chunk_reader_load(reader, slice, process, error))
+        return false;
+    follower->stack.is_balanced = reader->run->processes.items[process].flags & PROCESS_REBUILT;
+    context_code_free(&follower->copier);
+    follower->copier = context_code_create(&reader->code, reader->ledger, follower->functions,
+                                           follower->stack.is_balanced);
+
+    table_free(&follower->marks);
+    follower->marks = table_create("", "", "thread position number kind");
+    uint64_t window = NO_VALUE;
+    for (size_t c = 0; !follower->stack.is_balanced && c < reader->chunks.count; c++) {
+        const struct run_segment *segment = reader->chunks.items[c].segment;
+        /* A mark at the end of one segment acts on the first block of the next. */
+        if (c == 0 && segment->position > 0)
+            read_marks(follower, segment - 1, &window, error);
+        if (c == 0 || segment != reader->chunks.items[c - 1].segment)
+            read_marks(follower, segment, &window, error);
+    }
+    table_sort(&follower->marks, order_by_keys(MARK_ACTION));
+    return !error_is_set(error);
+}
+
+/* Takes the next mark that falls before a block of the batch, or returns NULL. */
+static const uint64_t *take_mark(struct call_follower *follower, uint32_t thread,
+                                 const struct batch *batch)
+{
+    for (; follower->next_mark < follower->marks.rows; follower->next_mark++) {
+        const uint64_t *mark = table_row(&follower->marks, follower->next_mark);
+        if (mark[MARK_THREAD] > thread ||
+            (mark[MARK_THREAD] == thread &&
+             mark[MARK_POSITION] >= batch->position + batch->block_count))
+            break;
+        if (mark[MARK_THREAD] == thread && mark[MARK_POSITION] >= batch->position)
+            return table_row(&follower->marks, follower->next_mark++);
+    }
+    return NULL;
+}
+
+/* Into the log if there is one; otherwise into the stack, which rewrites the blocks. */
+static void follow(struct call_follower *follower, uint32_t thread, const struct batch *batch,
+                   struct call_log *log)
+{
+    uint32_t *blocks = follower->reader->decoder.block_ids;
+    for (size_t done = 0; done < batch->block_count;) {
+        const uint64_t *mark = take_mark(follower, thread, batch);
+        size_t end = mark ? mark[MARK_POSITION] - batch->position : batch->block_count;
+        if (log)
+            call_log_blocks(log, blocks + done, end - done);
+        else
+            context_code_rewrite(&follower->copier, &follower->stack, blocks + done, end - done);
+        if (mark && log)
+            call_log_mark(log, (enum mark_kind)mark[MARK_ACTION]);
+        else if (mark)
+            call_stack_mark(&follower->stack, (enum mark_kind)mark[MARK_ACTION]);
+        done = end;
+    }
+}
+
+static void begin_thread(struct call_follower *follower, uint32_t thread)
+{
+    if (thread == follower->first_thread && follower->first_stack.count > 0)
+        call_stack_unpack(&follower->stack, &follower->first_stack);
+    else
+        call_stack_clear(&follower->stack);
+}
+
+void call_follower_rewrite(struct call_follower *follower, const struct slice_chunk *chunk,
+                           const struct batch *batch)
+{
+    bool is_first = chunk == follower->reader->chunks.items;
+    if (is_first)
+        follower->next_mark = 0;
+    if (is_first || chunk->segment->thread != chunk[-1].segment->thread)
+        begin_thread(follower, chunk->segment->thread);
+    follow(follower, chunk->segment->thread, batch, NULL);
+}
+
+static bool rewrite_all(struct call_follower *follower, struct error *error)
+{
+    struct chunk_reader *reader = follower->reader;
+    for (size_t c = 0; c < reader->chunks.count; c++) {
+        const struct slice_chunk *chunk = &reader->chunks.items[c];
+        struct batch batch;
+        if (!chunk_reader_read(reader, chunk, false, &batch, error))
+            return false;
+        call_follower_rewrite(follower, chunk, &batch);
+        if (reader->code.instructions.count + reader->code.sites.count > MOST_COPIED_REFERENCES)
+            return FAIL(error,
+                        "%s: its calling contexts hold over 2^28 instructions and accesses; use "
+                        "more ranks, or leave contexts out of -a",
+                        reader->run->processes.items[reader->process].source);
+    }
+    return true;
+}
+
+bool call_follower_load(struct call_follower *follower, const struct slice *slice, uint32_t process,
+                        struct error *error)
+{
+    return prepare(follower, slice, process, error) && rewrite_all(follower, error);
+}
+
+/* Returns false if the log grew too long. */
+static bool log_thread(struct call_follower *follower, uint32_t thread, struct call_log *log,
+                       struct error *error)
+{
+    struct chunk_reader *reader = follower->reader;
+    *log = (struct call_log){.waypoints = follower->copier.waypoints,
+                             .is_balanced = follower->stack.is_balanced,
+                             .previous = NO_INDEX};
+    follower->next_mark = 0;
+    for (size_t c = 0; c < reader->chunks.count && log->steps.count <= LONGEST_LOG; c++) {
+        struct batch batch;
+        if (reader->chunks.items[c].segment->thread == thread &&
+            chunk_reader_read(reader, &reader->chunks.items[c], false, &batch, error))
+            follow(follower, thread, &batch, log);
+    }
+    return log->steps.count <= LONGEST_LOG;
+}
+
+bool call_follower_connect(struct call_follower *follower, const struct slice *slice,
+                           const struct team *team, struct error *error)
+{
+    bool hands_on = slice->next_rank != NO_INDEX;
+    const struct run_segment *last = hands_on ? ARRAY_LAST(&slice->pieces)->segment : NULL;
+    struct call_log log = {0};
+    bool has_log = hands_on && prepare(follower, slice, last->process, error) &&
+                   log_thread(follower, last->thread, &log, error);
+    if (slice->previous_rank != NO_INDEX) {
+        follower->first_thread = slice->pieces.items[0].segment->thread;
+        team_receive(team, slice->previous_rank, &follower->first_stack);
+    }
+    if (hands_on) {
+        struct buffer packed = {0};
+        if (!error_is_set(error)) {
+            begin_thread(follower, last->thread);
+            if (has_log)
+                call_log_replay(&log, &follower->stack);
+            else
+                rewrite_all(follower, error);
+            call_stack_pack(&follower->stack, &packed);
+        }
+        team_send(team, slice->next_rank, packed.items, packed.count);
+        free(packed.items);
+    }
+    call_log_free(&log);
+    return team_agree(team, error);
+}
+
+void call_follower_free(struct call_follower *follower)
+{
+    free(follower->is_library);
+    free(follower->first_stack.items);
+    free(follower->stack.frames.items);
+    context_code_free(&follower->copier);
+    table_free(&follower->marks);
+}

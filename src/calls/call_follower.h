@@ -1,0 +1,42 @@
+/* Follows the calls in a rank's slice, and turns its blocks into their copies by context. */
+#ifndef HPCMEM_CALLS_CALL_FOLLOWER_H
+#define HPCMEM_CALLS_CALL_FOLLOWER_H
+
+#include "calls/context_code.h"
+#include "decode/chunk_reader.h"
+#include "trace/category.h"
+
+struct call_follower {
+    struct chunk_reader *reader;
+    const struct function_ranges *functions; /* by module, or NULL */
+    bool *is_library;                        /* by module */
+
+    struct buffer first_stack; /* packed; empty unless the slice begins inside a thread */
+    uint32_t first_thread;
+
+    /* Of the loaded process. */
+    struct context_code copier;
+    struct call_stack stack;
+    struct table marks; /* those that concern the stack: thread, position, number, kind */
+    size_t next_mark;
+};
+
+struct call_follower call_follower_create(struct chunk_reader *reader,
+                                          const struct function_ranges *functions,
+                                          const struct category_rules *rules);
+
+/* Collective. Learns the stack at the start of the slice from the ranks before. */
+bool call_follower_connect(struct call_follower *follower, const struct slice *slice,
+                           const struct team *team, struct error *error);
+
+/* Loads a process into the reader, with all the copies that its part of the slice needs. */
+bool call_follower_load(struct call_follower *follower, const struct slice *slice, uint32_t process,
+                        struct error *error);
+
+/* For the batch that the reader has just read. Takes the chunks of the process in their order. */
+void call_follower_rewrite(struct call_follower *follower, const struct slice_chunk *chunk,
+                           const struct batch *batch);
+
+void call_follower_free(struct call_follower *follower);
+
+#endif

@@ -1,0 +1,53 @@
+#include "commands/binary_check.h"
+
+#include "structure/lookup.h"
+
+/* After a shorter scan, the summary says the same soon enough. */
+enum { LONG_SCAN_CHUNKS = 1000, MOST_NAMED = 5 };
+
+static bool is_worth_a_warning(const struct run *run, const struct job *job)
+{
+    uint64_t chunks = 0;
+    for (size_t i = 0; i < run->segments.count; i++)
+        chunks += run->segments.items[i].row->chunks;
+    return !job->no_symbols && (job->verbose || job->progress || chunks >= LONG_SCAN_CHUNKS);
+}
+
+static bool is_absent(const struct module *module, struct path_rules *rules)
+{
+    /* Names such as [vdso] and <program> are no files. */
+    if (module->path[0] == '[' || module->path[0] == '<')
+        return false;
+    enum elf_absence absence;
+    struct elf_file *file = elf_file_find(rules, module->path, module->build_id, &absence);
+    bool is_found = file != NULL;
+    elf_file_close(file);
+    return !is_found;
+}
+
+void binaries_check(const struct run *run, const struct module_structures *structures,
+                    struct job *job, const struct team *team)
+{
+    if (!is_worth_a_warning(run, job))
+        return;
+    const struct module *modules = run->modules.items;
+    uint64_t *absent = allocate(run->modules.count, sizeof *absent);
+    for (size_t i = team->rank; i < run->modules.count; i += team->size)
+        absent[i] = is_absent(&modules[i], &job->rules);
+    team_combine(team, absent, run->modules.count, TEAM_SUM);
+
+    char *names = NULL;
+    size_t count = 0;
+    for (size_t i = 0; team_is_root(team) && i < run->modules.count; i++)
+        if (absent[i] && !structure_for_module(structures, &job->rules, modules[i].path) &&
+            count++ < MOST_NAMED)
+            text_append(&names, "%s%s", names ? ", " : "", modules[i].path);
+    if (count > MOST_NAMED)
+        text_append(&names, " and %zu more", count - MOST_NAMED);
+    if (names)
+        diagnose("warning: missing or rebuilt, so without source lines: %s; give -I or -R, now or "
+                 "in a short second run on the result's profile.h5",
+                 names);
+    free(names);
+    free(absent);
+}

@@ -1,0 +1,13 @@
+/* Looks for a run's binaries before a long scan, while there is still time to supply them. */
+#ifndef HPCMEM_COMMANDS_BINARY_CHECK_H
+#define HPCMEM_COMMANDS_BINARY_CHECK_H
+
+#include "commands/request.h"
+#include "structure/module_structure.h"
+#include "trace/catalog.h"
+
+/* Collective. Warns of those that are missing or rebuilt. `structures` count on rank 0 only. */
+void binaries_check(const struct run *run, const struct module_structures *structures,
+                    struct job *job, const struct team *team);
+
+#endif

@@ -1,0 +1,44 @@
+/* Reads and decodes the chunks of a slice, one process at a time. It keeps one file open. */
+#ifndef HPCMEM_DECODE_CHUNK_READER_H
+#define HPCMEM_DECODE_CHUNK_READER_H
+
+#include "decode/decoder.h"
+#include "decode/slice.h"
+#include "store/trace_part.h"
+
+struct slice_chunk {
+    struct chunk_row row;
+    uint64_t number; /* in its part */
+    const struct run_segment *segment;
+    struct block_range dictionary;
+};
+
+struct chunk_reader {
+    const struct run *run;
+    struct ledger *ledger;
+    uint32_t part;
+    struct trace_part *file;
+
+    /* Of the loaded process. */
+    uint32_t process;
+    struct code code;
+    ARRAY(struct slice_chunk) chunks;
+    struct decoder decoder;
+};
+
+struct chunk_reader chunk_reader_create(const struct run *run, struct ledger *ledger);
+void chunk_reader_free(struct chunk_reader *reader);
+
+/* Loads the index and the code of the slice's chunks of one process, unless they are loaded. */
+bool chunk_reader_load(struct chunk_reader *reader, const struct slice *slice, uint32_t process,
+                       struct error *error);
+
+/* The batch is valid until the next call. Only with accesses are executions counted. */
+bool chunk_reader_read(struct chunk_reader *reader, const struct slice_chunk *chunk,
+                       bool with_accesses, struct batch *batch, struct error *error);
+
+/* The open file of a part, until another is asked for; NULL on failure. */
+struct trace_part *chunk_reader_part(struct chunk_reader *reader, uint32_t part,
+                                     struct error *error);
+
+#endif

@@ -1,0 +1,161 @@
+/* Says what share of the cost has no function or no line, and why. */
+#include "driver/result.h"
+#include "trace/catalog.h"
+
+enum cause {
+    CAUSE_NO_MODULE,
+    CAUSE_AMBIGUOUS,
+    CAUSE_NOT_SOUGHT,
+    CAUSE_NOT_FOUND,
+    CAUSE_OTHER_BUILD,
+    CAUSE_MISFIT,
+    CAUSE_NO_FUNCTION,
+    CAUSE_NO_LINES,
+    CAUSE_NO_LOOPS,
+    CAUSE_NO_SPLIT_DWARF,
+    CAUSE_COUNT
+};
+
+static const struct {
+    const char *lacks;
+    const char *reason; /* the modules follow */
+    const char *remedy;
+} causes[CAUSE_COUNT] = {
+    [CAUSE_NO_MODULE] = {"module", "the trace's load map does not cover that code",
+                         "keep modules.log with the trace, or give lackey -v -v"},
+    [CAUSE_AMBIGUOUS] = {"module", "several libraries were loaded at those addresses",
+                         "import where their files are, or with -I"},
+    [CAUSE_NOT_SOUGHT] = {"function", "no binary was opened", "leave out --no-symbols"},
+    [CAUSE_NOT_FOUND] = {"function", "cannot find", "use -I or -R"},
+    [CAUSE_OTHER_BUILD] = {"function", "the build id differs from the recorded one for",
+                           "name the traced build with -I or -R"},
+    [CAUSE_MISFIT] = {"function", "the traced instructions do not fit this machine's",
+                      "name the traced build with -R"},
+    [CAUSE_NO_FUNCTION] = {"function", "nothing describes that code in", "use an unstripped build"},
+    [CAUSE_NO_LINES] = {"source line", "no debug information for that code in", "build with -g"},
+    [CAUSE_NO_LOOPS] = {"loops", "only x86-64 and AArch64 are decoded, unlike", "use -S"},
+    [CAUSE_NO_SPLIT_DWARF] =
+        {"inlined call",
+         "split debug information (.dwo or .dwp) is missing or of another build for",
+         "put it beside the binary, or use -I or -R"},
+};
+
+enum { NAMED_MODULES = 3 };
+
+struct tally {
+    uint64_t cost;
+    size_t modules;
+    struct top_rows costliest;
+};
+
+enum { TALLY_MODULE, TALLY_COST };
+
+static void add_cost(struct tally *tally, size_t module, uint64_t cost)
+{
+    if (cost == 0)
+        return;
+    tally->cost += cost;
+    tally->modules++;
+    top_rows_offer(&tally->costliest, (uint64_t[]){module, cost});
+}
+
+static enum cause cause_of_unknown_code(size_t index, const struct profile_module *module)
+{
+    if (index < FIRST_REAL_MODULE)
+        return index == MODULE_UNKNOWN ? CAUSE_NO_MODULE : CAUSE_AMBIGUOUS;
+    switch (module->answer.status) {
+    case MODULE_NOT_SOUGHT:
+        return CAUSE_NOT_SOUGHT;
+    case MODULE_NOT_FOUND:
+        /* The kernel's [vdso] has no file to find. */
+        return module->path[0] == '[' ? CAUSE_NO_FUNCTION : CAUSE_NOT_FOUND;
+    case MODULE_OTHER_BUILD:
+        return CAUSE_OTHER_BUILD;
+    case MODULE_MISFIT:
+        return CAUSE_MISFIT;
+    default:
+        return CAUSE_NO_FUNCTION;
+    }
+}
+
+/* By module scope: the cost of lines whose file is unknown. */
+static uint64_t *cost_without_lines(const struct profile *profile, const struct metric *cost)
+{
+    const struct scope_tree *tree = &profile->tree;
+    uint64_t *sums = allocate(tree->scopes.count, sizeof *sums);
+    for (uint32_t i = 0; i < tree->scopes.count; i++) {
+        const struct scope *scope = &tree->scopes.items[i];
+        if (scope->kind == SCOPE_LINE && text_equal(scope->file, UNKNOWN_FILE))
+            sums[scope_tree_enclosing(tree, i, KIND_BIT(SCOPE_MODULE))] += cost->cells[i];
+    }
+    return sums;
+}
+
+static void add_note(struct profile *profile, enum cause cause, struct tally *tally,
+                     const struct metric *cost)
+{
+    double percent = 100 * (double)tally->cost / (double)cost->cells[0];
+    /* That cost is the whole module's, though some of its units may have been found. */
+    const char *bound = cause == CAUSE_NO_SPLIT_DWARF ? "Up to " : "";
+    char *note = percent < 0.05 ? text_copy("Under 0.1%") : text_format("%s%.1f%%", bound, percent);
+    text_append(&note, " of %s are attributed to no %s: %s", cost->name, causes[cause].lacks,
+                causes[cause].reason);
+    top_rows_trim(&tally->costliest);
+    for (size_t i = 0; cause > CAUSE_NOT_SOUGHT && i < tally->costliest.table.rows; i++) {
+        uint64_t module = table_row(&tally->costliest.table, i)[TALLY_MODULE];
+        text_append(&note, "%s %s", i ? "," : "",
+                    path_base_name(profile->modules.items[module].path));
+    }
+    if (cause > CAUSE_NOT_SOUGHT && tally->modules > NAMED_MODULES)
+        text_append(&note, " and %zu more", tally->modules - NAMED_MODULES);
+    text_append(&note, "; %s.", causes[cause].remedy);
+    ARRAY_PUSH(&profile->notes, note);
+}
+
+static void tally_modules(const struct profile *profile, const struct metric *cost,
+                          struct tally tallies[CAUSE_COUNT])
+{
+    uint64_t *without_lines = cost_without_lines(profile, cost);
+    for (size_t i = 0; i < profile->modules.count; i++) {
+        const struct profile_module *module = &profile->modules.items[i];
+        if (module->scope == NO_INDEX)
+            continue;
+        uint64_t unknown = module->unknown_line == NO_INDEX ? 0 : cost->cells[module->unknown_line];
+        add_cost(&tallies[cause_of_unknown_code(i, module)], i, unknown);
+        add_cost(&tallies[CAUSE_NO_LINES], i, without_lines[module->scope] - unknown);
+        if (module->answer.status == MODULE_WITHOUT_LOOPS)
+            add_cost(&tallies[CAUSE_NO_LOOPS], i, cost->cells[module->scope]);
+        if (module->answer.lacks_split_dwarf)
+            add_cost(&tallies[CAUSE_NO_SPLIT_DWARF], i, cost->cells[module->scope]);
+    }
+    free(without_lines);
+}
+
+void profile_note_attribution(struct profile *profile)
+{
+    const struct metric *cost = profile_cost(profile);
+    struct tally tallies[CAUSE_COUNT];
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        tallies[cause] =
+            (struct tally){.costliest = {table_create("", "", "module cost"),
+                                         order_by_largest(TALLY_COST, 1), NAMED_MODULES, false}};
+    tally_modules(profile, cost, tallies);
+
+    size_t earlier_notes = profile->notes.count;
+    uint64_t minor = 0;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        /* Start-up code always leaves a trace of these, which nobody can mend. */
+        bool is_routine =
+            cause == CAUSE_AMBIGUOUS || cause == CAUSE_NO_FUNCTION || cause == CAUSE_NO_LINES;
+        if (is_routine && minor + tallies[cause].cost <= cost->cells[0] / 1000)
+            minor += tallies[cause].cost;
+        else if (tallies[cause].cost > 0)
+            add_note(profile, cause, &tallies[cause], cost);
+        table_free(&tallies[cause].costliest.table);
+    }
+    if (minor > 0)
+        ARRAY_PUSH(&profile->notes,
+                   text_format("At most %s0.1%% of %s lack symbols or debug information.",
+                               profile->notes.count > earlier_notes ? "a further " : "",
+                               cost->name));
+}

@@ -1,0 +1,11 @@
+/* Answers the driver's questions about modules, with the binaries shared out among the ranks. */
+#ifndef HPCMEM_DRIVER_CORRELATE_H
+#define HPCMEM_DRIVER_CORRELATE_H
+
+#include "commands/request.h"
+
+/* Collective. `profile` and `structures` count on rank 0 only. */
+void correlate(struct profile *profile, const struct module_structures *structures, struct job *job,
+               const struct team *team);
+
+#endif

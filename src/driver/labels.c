@@ -1,0 +1,183 @@
+#include "driver/labels.h"
+
+#include <string.h>
+
+enum { COMFORTABLE_NAME = 60 };
+
+/* Replaces what stands between the outermost brackets of one kind with dots. */
+static char *fold_brackets(const char *name, char open, char close)
+{
+    static const char dots[] = "...";
+    struct buffer folded = {0};
+    size_t depth = 0;
+    for (const char *at = name; *at; at++) {
+        bool is_operator = depth == 0 && at - name >= 8 &&
+                           (text_starts_with(at - 8, "operator") || at[-1] == open);
+        if (*at == close && depth > 0 && --depth == 0 && at[-1] != open)
+            buffer_append(&folded, dots, strlen(dots));
+        if (depth == 0)
+            ARRAY_PUSH(&folded, (uint8_t)*at);
+        if (*at == open && at > name && !is_operator)
+            depth++;
+    }
+    ARRAY_PUSH(&folded, '\0');
+    return (char *)folded.items;
+}
+
+static char *shorten_name(const char *name)
+{
+    char *shorter = text_copy(name);
+    for (const char *pair = "<>()"; *pair && strlen(shorter) > COMFORTABLE_NAME; pair += 2) {
+        char *folded = fold_brackets(shorter, pair[0], pair[1]);
+        free(shorter);
+        shorter = folded;
+    }
+    return shorter;
+}
+
+char *bare_function_name(const char *name)
+{
+    const char *word = name;
+    size_t length = 0;
+    size_t depth = 0;
+    for (const char *at = name;
+         *at && (depth > 0 || *at != '(' || text_starts_with(at, "(anonymous")); at++) {
+        depth += *at == '<';
+        depth -= *at == '>' && depth > 0;
+        if (depth > 0 || !is_word_character(*at))
+            continue;
+        if (at != word + length) {
+            word = at;
+            length = 0;
+        }
+        length++;
+    }
+    return strpbrk(name, ".~{") ? NULL : text_copy_prefix(word, length);
+}
+
+static const char *module_name(const struct scope_tree *tree, uint32_t scope)
+{
+    return path_base_name(
+        tree->scopes.items[scope_tree_enclosing(tree, scope, KIND_BIT(SCOPE_MODULE))].name);
+}
+
+static char *position_text(const struct scope_tree *tree, uint32_t number)
+{
+    const struct scope *scope = &tree->scopes.items[number];
+    if (text_equal(scope->file, UNKNOWN_FILE) && scope->kind == SCOPE_LOOP)
+        return text_format("%s+0x%jx", module_name(tree, number), (uintmax_t)scope->address);
+    if (text_equal(scope->file, UNKNOWN_FILE))
+        return text_copy(module_name(tree, number));
+    char *text = text_format("%s:%u", path_base_name(scope->file), scope->line);
+    if (scope->kind == SCOPE_LOOP && scope->end_line > scope->line)
+        text_append(&text, "-%u", scope->end_line);
+    return text;
+}
+
+static char *phase_label(const struct scope_tree *tree, const struct scope *phase)
+{
+    char *label = text_copy(phase->name);
+    for (; phase->parent != 0; phase = &tree->scopes.items[phase->parent])
+        text_append(&label, ", in %s", tree->scopes.items[phase->parent].name);
+    return label;
+}
+
+char *scope_label(const struct scope_tree *tree, uint32_t scope)
+{
+    if (scope == NO_INDEX)
+        return text_copy("");
+    const struct scope *described = &tree->scopes.items[scope];
+    if (described->kind == SCOPE_PHASE)
+        return phase_label(tree, described);
+    if (described->kind == SCOPE_FILE)
+        return text_format("%s [%s]", described->file, module_name(tree, scope));
+    if (described->kind < SCOPE_FILE)
+        return text_copy(described->name);
+
+    uint32_t innermost = scope_tree_enclosing(tree, scope, FUNCTION_KINDS);
+    uint32_t outermost = scope_tree_enclosing(tree, scope, KIND_BIT(SCOPE_FUNCTION));
+    char *position = position_text(tree, scope);
+    char *name = shorten_name(tree->scopes.items[innermost].name);
+    char *label = scope == innermost ? text_format("%s (%s)", name, position)
+                                     : text_format("%s in %s", position, name);
+    if (innermost != outermost) {
+        char *host = shorten_name(tree->scopes.items[outermost].name);
+        text_append(&label, ", inlined in %s", host);
+        free(host);
+    }
+    free(name);
+    free(position);
+    return label;
+}
+
+uint64_t *values_outside_inner_loops(const struct profile *profile, const struct metric *metric)
+{
+    const struct scope_tree *tree = &profile->tree;
+    uint64_t *values = allocate(tree->scopes.count, sizeof *values);
+    for (size_t i = tree->scopes.count; i-- > 1;) {
+        const struct scope *scope = &tree->scopes.items[i];
+        if (scope->kind == SCOPE_LINE)
+            values[i] = metric->cells[i];
+        if (scope->kind != SCOPE_LOOP)
+            values[scope->parent] += values[i];
+    }
+    return values;
+}
+
+/* An integer that orders as the cell's value does, with empty cells lowest. */
+static uint64_t sort_key(uint64_t cell, enum value_type type)
+{
+    if (cell == NO_VALUE)
+        return 0;
+    if (type != VALUE_REAL)
+        return cell + 1;
+    return cell >> 63 ? ~cell : cell | UINT64_C(1) << 63;
+}
+
+struct u32_array rank_scopes(const struct profile *profile, enum scope_kind kind,
+                             const uint64_t *cells, enum value_type type)
+{
+    enum { PLACE, KEY };
+    struct table table = table_create("", "", "place key");
+    for (size_t place = 0; place < profile->tree.scopes.count; place++)
+        if (profile->tree.scopes.items[profile->order[place]].kind == kind)
+            table_add(&table, (uint64_t[]){place, sort_key(cells[profile->order[place]], type)});
+    table_sort(&table, order_by_largest(KEY, 1));
+    struct u32_array ranked = {0};
+    for (size_t row = 0; row < table.rows; row++)
+        ARRAY_PUSH(&ranked, profile->order[table_row(&table, row)[PLACE]]);
+    table_free(&table);
+    return ranked;
+}
+
+bool has_scopes(const struct profile *profile, enum scope_kind kind)
+{
+    for (size_t i = 0; i < profile->tree.scopes.count; i++)
+        if (profile->tree.scopes.items[i].kind == kind)
+            return true;
+    return false;
+}
+
+size_t key_metrics(const struct profile *profile, const struct metric *metrics[MOST_KEY_METRICS])
+{
+    static const char *const misses[] = {"d1_misses", "ll_misses"};
+    size_t count = 0;
+    metrics[count++] = profile_cost(profile);
+    for (size_t i = 0; i < COUNT_OF(misses); i++) {
+        const struct metric *metric = metrics_find_additive(&profile->metrics, misses[i]);
+        if (metric && metric != metrics[0])
+            metrics[count++] = metric;
+    }
+    return count;
+}
+
+struct table table_of_metrics(const char *name, const char *title, const char *keys,
+                              const struct metric *const *metrics, size_t count)
+{
+    char *declaration = text_copy(keys);
+    for (size_t i = 0; i < count; i++)
+        declaration_add_column(&declaration, metrics[i]->name);
+    struct table table = table_create(name, title, declaration);
+    free(declaration);
+    return table;
+}

@@ -1,0 +1,33 @@
+/* Scopes in words, and their ranking. */
+#ifndef HPCMEM_DRIVER_LABELS_H
+#define HPCMEM_DRIVER_LABELS_H
+
+#include "driver/result.h"
+
+/* Such as "stencil.c:9-12 in sweep", with long C++ names shortened. Empty for NO_INDEX.
+ * The caller frees. */
+char *scope_label(const struct scope_tree *tree, uint32_t scope);
+
+/* "solve" of "double mesh::solve<3>(int)"; NULL for a name that the compiler made. The caller
+ * frees. */
+char *bare_function_name(const char *name);
+
+/* By scope: an additive metric's value without the loops nested in it. The caller frees. */
+uint64_t *values_outside_inner_loops(const struct profile *profile, const struct metric *metric);
+
+/* The scopes of one kind by falling value, ties in the profile's order. `cells` is by scope. */
+struct u32_array rank_scopes(const struct profile *profile, enum scope_kind kind,
+                             const uint64_t *cells, enum value_type type);
+
+bool has_scopes(const struct profile *profile, enum scope_kind kind);
+
+enum { MOST_KEY_METRICS = 3 };
+
+/* For short lists: the cost, and the misses if there are any. Returns how many. */
+size_t key_metrics(const struct profile *profile, const struct metric *metrics[MOST_KEY_METRICS]);
+
+/* An empty table with these leading columns, and then one for each metric. */
+struct table table_of_metrics(const char *name, const char *title, const char *keys,
+                              const struct metric *const *metrics, size_t count);
+
+#endif

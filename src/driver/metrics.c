@@ -1,0 +1,240 @@
+#include "driver/metrics.h"
+
+#include <math.h>
+
+struct metric *metrics_add(struct metrics *metrics, char *name, enum metric_kind kind,
+                           enum value_type type)
+{
+    struct metric metric = {
+        .kind = kind,
+        .type = type,
+        .is_shown = true,
+        .has_percent = kind == METRIC_ADDITIVE || kind == METRIC_OF_THREAD,
+        .weights = kind <= METRIC_OWN ? allocate(metrics->measured, sizeof(uint64_t)) : NULL,
+    };
+    metric.name = name;
+    ARRAY_PUSH(metrics, metric);
+    return ARRAY_LAST(metrics);
+}
+
+static const struct metric *metrics_find(const struct metrics *metrics, const char *name)
+{
+    for (size_t i = 0; i < metrics->count; i++)
+        if (text_equal(metrics->items[i].name, name))
+            return &metrics->items[i];
+    return NULL;
+}
+
+const struct metric *metrics_find_additive(const struct metrics *metrics, const char *name)
+{
+    const struct metric *metric = metrics_find(metrics, name);
+    return metric && metric->kind == METRIC_ADDITIVE ? metric : NULL;
+}
+
+static bool report_unknown(const struct metrics *metrics, const char *name, struct error *error)
+{
+    char *known = text_copy("");
+    for (size_t i = 0; i < metrics->count; i++)
+        if (metrics->items[i].kind != METRIC_SPREAD)
+            text_append(&known, "%s%s", i ? ", " : "", metrics->items[i].name);
+    error_set(error, EXIT_USAGE, "there is no metric \"%s\"; choose from %s", name, known);
+    free(known);
+    return false;
+}
+
+static bool bind_names(const struct metrics *metrics, struct formula *formula, struct error *error)
+{
+    for (size_t i = 0; i < formula->count; i++) {
+        struct formula_step *step = &formula->items[i];
+        const struct metric *named = step->name ? metrics_find(metrics, step->name) : NULL;
+        if (named)
+            step->metric = (size_t)(named - metrics->items);
+        if (step->operation != OP_METRIC || named || (!step->name && step->metric < metrics->count))
+            continue;
+        report_unknown(metrics, step->name ? step->name : "of that index", error);
+        error_prefix(error, "column %zu", step->column);
+        return false;
+    }
+    return true;
+}
+
+static bool adds_additive_metrics(const struct metrics *metrics, const struct formula *formula)
+{
+    for (size_t i = 0; i < formula->count; i++)
+        if (formula->items[i].operation == OP_METRIC &&
+            metrics->items[formula->items[i].metric].kind != METRIC_ADDITIVE)
+            return false;
+    return formula_is_sum(formula);
+}
+
+/* A sum stays an exact integer, and can be spread over threads like a measured metric. */
+static struct metric *add_formula(struct metrics *metrics, const struct derivation *derivation,
+                                  struct formula formula)
+{
+    bool is_sum = adds_additive_metrics(metrics, &formula);
+    struct metric *metric =
+        metrics_add(metrics, text_copy(derivation->name), is_sum ? METRIC_ADDITIVE : METRIC_DERIVED,
+                    is_sum ? VALUE_COUNT : VALUE_REAL);
+    metric->definition = text_copy(derivation->formula);
+    metric->formula = formula;
+    for (size_t i = 0; is_sum && i < formula.count; i++)
+        for (size_t m = 0; formula.items[i].operation == OP_METRIC && m < metrics->measured; m++)
+            metric->weights[m] += metrics->items[formula.items[i].metric].weights[m];
+    return metric;
+}
+
+static bool define(struct metrics *metrics, const struct derivation *derivation,
+                   struct error *error)
+{
+    struct formula formula = {0};
+    const struct metric *existing = metrics_find(metrics, derivation->name);
+    bool ok =
+        formula_parse(derivation->formula, &formula, error) && bind_names(metrics, &formula, error);
+    /* NAME=NAME changes only how a metric is shown. */
+    bool is_itself = ok && formula.count == 1 && formula.items[0].operation == OP_METRIC &&
+                     &metrics->items[formula.items[0].metric] == existing;
+    if (ok && existing && !is_itself)
+        ok = FAIL_USAGE(error, "a metric of this name exists; choose another");
+    if (!ok) {
+        error_prefix(error, "derived metric %s=%.200s", derivation->name, derivation->formula);
+        formula_free(&formula);
+        return false;
+    }
+    struct metric *metric = is_itself ? &metrics->items[formula.items[0].metric]
+                                      : add_formula(metrics, derivation, formula);
+    if (is_itself)
+        formula_free(&formula);
+    metric->is_shown = derivation->is_shown;
+    metric->has_percent = derivation->has_percent && metric->kind == METRIC_ADDITIVE;
+    return true;
+}
+
+static bool is_redefined(const struct metric_request *request, const char *name)
+{
+    for (size_t i = 0; i < request->derivations.count; i++)
+        if (text_equal(request->derivations.items[i].name, name))
+            return true;
+    return false;
+}
+
+static void define_spread(struct metrics *metrics, size_t additive)
+{
+    static const char *const populations[POPULATION_COUNT] = {"process", "thread"};
+    static const char *const statistics[STATISTIC_COUNT] = {"mean", "sdev", "cv",
+                                                            "min",  "max",  "argmax"};
+    metrics->items[additive].first_spread = metrics->count;
+    for (size_t population = 0; population < POPULATION_COUNT; population++) {
+        for (size_t statistic = 0; statistic < STATISTIC_COUNT; statistic++) {
+            enum value_type type = statistic <= STAT_CV ? VALUE_REAL : VALUE_COUNT;
+            if (statistic == STAT_ARGMAX)
+                type = population == ACROSS_PROCESSES ? VALUE_PROCESS : VALUE_THREAD;
+            char *name = text_format("%s:%s_%s", metrics->items[additive].name,
+                                     populations[population], statistics[statistic]);
+            metrics_add(metrics, name, METRIC_SPREAD, type);
+        }
+    }
+}
+
+static void define_spreads(struct metrics *metrics, size_t first)
+{
+    for (size_t i = first, end = metrics->count; i < end; i++)
+        if (metrics->items[i].weights)
+            define_spread(metrics, i);
+}
+
+static bool choose_sort(struct metrics *metrics, const char *name, struct error *error)
+{
+    const struct metric *metric = metrics_find(metrics, name ? name : "accesses");
+    metrics->sort = metric ? (size_t)(metric - metrics->items) : 0;
+    if (!metric && metrics->count > 1 && text_equal(metrics->items[0].name, "data_samples"))
+        metrics->sort = 1;
+    if (metric || !name)
+        return true;
+    report_unknown(metrics, name, error);
+    error_prefix(error, "--sort");
+    return false;
+}
+
+bool metrics_define(struct metrics *metrics, const struct measures *measured,
+                    const struct text_list *ready_made, const struct metric_request *request,
+                    struct error *error)
+{
+    *metrics = (struct metrics){.measured = measured->count};
+    for (size_t i = 0; i < measured->count; i++) {
+        const struct measure *measure = &measured->items[i];
+        struct metric *metric =
+            metrics_add(metrics, text_copy(measure->name),
+                        measure->holder == HELD_BY_ALL ? METRIC_ADDITIVE : METRIC_OWN, VALUE_COUNT);
+        metric->group = measure->group;
+        metric->holder = measure->holder;
+        metric->weights[i] = 1;
+    }
+    for (size_t i = 0; i + 1 < ready_made->count; i += 2) {
+        struct derivation derivation = {ready_made->items[i], ready_made->items[i + 1], true, true};
+        if (!is_redefined(request, derivation.name) && !define(metrics, &derivation, error))
+            return false;
+    }
+    /* Each formula can use the spreads of all sums before it. */
+    size_t spread = 0;
+    for (size_t i = 0;; i++) {
+        if (request->wants_spread)
+            define_spreads(metrics, spread);
+        spread = metrics->count;
+        if (i == request->derivations.count)
+            return choose_sort(metrics, request->sort, error);
+        if (!define(metrics, &request->derivations.items[i], error))
+            return false;
+    }
+}
+
+void metrics_free(struct metrics *metrics)
+{
+    for (size_t i = 0; i < metrics->count; i++) {
+        struct metric *metric = &metrics->items[i];
+        free(metric->name);
+        free(metric->definition);
+        free(metric->weights);
+        free(metric->cells);
+        formula_free(&metric->formula);
+    }
+    free(metrics->items);
+}
+
+uint64_t metric_weigh(const struct metrics *metrics, const struct metric *metric,
+                      const uint64_t *measured)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < metrics->measured; i++)
+        sum += metric->weights[i] * measured[i];
+    return sum;
+}
+
+double metric_value(const struct metric *metric, uint32_t scope)
+{
+    uint64_t cell = metric->cells[scope];
+    if (cell == NO_VALUE)
+        return NAN;
+    return metric->type == VALUE_REAL ? cell_to_real(cell) : (double)cell;
+}
+
+void metrics_derive(struct metrics *metrics, size_t scopes)
+{
+    double *values = allocate(metrics->count, sizeof *values);
+    for (size_t i = 0; i < metrics->count; i++) {
+        struct metric *metric = &metrics->items[i];
+        const struct formula *formula = &metric->formula;
+        if (metric->kind != METRIC_DERIVED)
+            continue;
+        double *stack = allocate(formula->count, sizeof *stack);
+        for (uint32_t scope = 0; scope < scopes; scope++) {
+            for (size_t s = 0; s < formula->count; s++)
+                if (formula->items[s].operation == OP_METRIC)
+                    values[formula->items[s].metric] =
+                        metric_value(&metrics->items[formula->items[s].metric], scope);
+            double value = formula_evaluate(formula, values, stack);
+            metric->cells[scope] = isnan(value) ? NO_VALUE : cell_from_real(value);
+        }
+        free(stack);
+    }
+    free(values);
+}

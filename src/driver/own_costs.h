@@ -1,0 +1,31 @@
+/* The cost that each node of the view has itself, for writers that sum it up trees of their own. */
+#ifndef HPCMEM_DRIVER_OWN_COSTS_H
+#define HPCMEM_DRIVER_OWN_COSTS_H
+
+#include "driver/result.h"
+
+/* A value for each of the metrics follows. */
+enum { OWN_THREAD, OWN_NODE, OWN_KEYS };
+
+/* The measured metrics and their sums. The caller frees. */
+struct u32_array summed_metrics(const struct profile *profile);
+
+/* Whether the profile knows each thread's cost by scope. */
+bool has_costs_by_thread(const struct profile *profile);
+
+/* Both are sorted. The first has all threads together as thread 0, and so has the second unless
+ * has_costs_by_thread. */
+struct table own_costs_of_all(const struct profile *profile, const struct u32_array *metrics);
+struct table own_costs_by_thread(const struct profile *profile, const struct u32_array *metrics,
+                                 struct error *error);
+
+/* As own_costs_of_all, but as hpcviewer defines exclusive cost: a loop has that of its own lines,
+ * and a function that of its loops too. The root has the sum of a metric that is not inherited. */
+struct table exclusive_costs(const struct profile *profile, const struct u32_array *metrics);
+
+static inline bool metric_is_inherited(const struct profile *profile, uint32_t metric)
+{
+    return profile->metrics.items[metric].holder == HELD_BY_ALL;
+}
+
+#endif

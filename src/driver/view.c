@@ -1,0 +1,134 @@
+#include "driver/result.h"
+
+static uint32_t find_node(struct view *view, struct view_node wanted, uint64_t callee)
+{
+    uint32_t node = 1 + pair_map_number(&view->numbers, wanted.parent, callee << 32 | wanted.scope);
+    if (node == view->nodes.count)
+        ARRAY_PUSH(&view->nodes, wanted);
+    return node;
+}
+
+uint32_t view_child(struct view *view, uint32_t parent, uint32_t scope)
+{
+    return find_node(view, (struct view_node){parent, scope, false}, 0);
+}
+
+uint32_t view_call(struct view *view, uint32_t parent, uint32_t site, uint32_t callee)
+{
+    return view_child(view, find_node(view, (struct view_node){parent, site, true}, callee),
+                      callee);
+}
+
+uint32_t view_descend(struct view *view, const struct scope_tree *tree, uint32_t function_node,
+                      uint32_t scope)
+{
+    struct u32_array *path = &view->path;
+    for (; tree->scopes.items[scope].kind > SCOPE_FUNCTION;
+         scope = tree->scopes.items[scope].parent)
+        ARRAY_PUSH(path, scope);
+    uint32_t node = function_node;
+    while (path->count > 0)
+        node = view_child(view, node, path->items[--path->count]);
+    return node;
+}
+
+static void copy_flat_tree(struct profile *profile)
+{
+    struct view *view = &profile->view;
+    const struct scope_tree *tree = &profile->tree;
+    uint32_t *nodes = allocate(tree->scopes.count, sizeof *nodes);
+    for (uint32_t i = 1; i < tree->scopes.count; i++) {
+        const struct scope *scope = &tree->scopes.items[i];
+        uint32_t parent = nodes[scope->parent];
+        /* A phase within a phase is shown as if it were called. */
+        if (scope->kind == SCOPE_PHASE && parent != 0)
+            nodes[i] = view_call(view, parent, i, i);
+        else if (scope->kind >= SCOPE_FUNCTION)
+            nodes[i] = view_child(view, parent, i);
+    }
+    view->sources = (struct u32_array){nodes, tree->scopes.count, tree->scopes.count};
+    for (size_t m = 0; m < view->metrics; m++) {
+        const struct metric *metric = &profile->metrics.items[m];
+        if (!metric_is_sum(metric))
+            continue;
+        view->cells[m] = allocate(view->nodes.count, sizeof(uint64_t));
+        for (size_t node = 0; node < view->nodes.count; node++)
+            view->cells[m][node] = metric->cells[view->nodes.items[node].scope];
+    }
+}
+
+enum sibling_group { GROUP_OWN_LINES, GROUP_NESTED, GROUP_CALLS };
+
+static enum sibling_group group_of(const struct view_node *node, const struct scope_tree *tree)
+{
+    const struct scope *scope = &tree->scopes.items[node->scope];
+    if (node->is_call)
+        return GROUP_CALLS;
+    bool is_own_line = scope->kind == SCOPE_LINE && !scope_is_foreign_line(tree, scope);
+    return is_own_line ? GROUP_OWN_LINES : GROUP_NESTED;
+}
+
+static void order_nodes(struct view *view, const struct scope_tree *tree)
+{
+    enum { PARENT, GROUP, PLACE, CALLEE, NODE };
+    uint32_t *scopes = scope_tree_preorder(tree, NULL);
+    uint32_t *places = allocate(tree->scopes.count, sizeof *places);
+    for (uint32_t place = 0; place < tree->scopes.count; place++)
+        places[scopes[place]] = place;
+    struct table sorted = table_create("", "", "parent group place callee node");
+    for (size_t i = 1; i < view->nodes.count; i++) {
+        const struct view_node *node = &view->nodes.items[i];
+        uint32_t callee = node->is_call ? places[node[1].scope] : 0;
+        table_add(&sorted,
+                  (uint64_t[]){node->parent, group_of(node, tree), places[node->scope], callee, i});
+    }
+    table_sort(&sorted, order_by_keys(NODE));
+
+    uint32_t *children = allocate(sorted.rows, sizeof *children);
+    for (size_t i = 0; i < sorted.rows; i++)
+        children[i] = (uint32_t)table_row(&sorted, i)[NODE];
+    view->order = tree_preorder(TREE_LINKS(&view->nodes), children);
+    free(children);
+    table_free(&sorted);
+    free(places);
+    free(scopes);
+}
+
+void profile_build_view(struct profile *profile, struct error *error)
+{
+    struct view *view = &profile->view;
+    ARRAY_PUSH(&view->nodes, ((struct view_node){.parent = NO_INDEX}));
+    view->metrics = profile->metrics.count;
+    view->cells = allocate(view->metrics, sizeof *view->cells);
+    view->has_contexts = reduced_find(profile->reduced, "context_sites") != NULL;
+    if (view->has_contexts)
+        profile_unfold_contexts(profile, error);
+    else
+        copy_flat_tree(profile);
+    order_nodes(view, &profile->tree);
+}
+
+void view_walk(const struct view *view, tree_visitor *visit, void *context)
+{
+    tree_walk(TREE_LINKS(&view->nodes), view->order, visit, context);
+}
+
+uint32_t view_caller(const struct view *view, const struct scope_tree *tree, uint32_t node)
+{
+    do
+        node = view->nodes.items[node].parent;
+    while (node != 0 && !view_is_function(view, tree, node));
+    return node;
+}
+
+void view_free(struct view *view)
+{
+    for (size_t i = 0; i < view->metrics; i++)
+        free(view->cells[i]);
+    free(view->cells);
+    free(view->nodes.items);
+    free(view->order);
+    free(view->path.items);
+    free(view->sources.items);
+    pair_map_free(&view->numbers);
+}

@@ -1,0 +1,52 @@
+#include "features/cache/lru_cache.h"
+
+#include <string.h>
+
+struct lru_cache lru_cache_create(struct cache_geometry geometry)
+{
+    struct lru_cache cache = {
+        .lines = allocate(geometry.size / geometry.line_size, sizeof(uint64_t)),
+        .ways = geometry.ways,
+        .set_mask = geometry.size / geometry.line_size / geometry.ways - 1,
+        .line_bits = log2_exact(geometry.line_size),
+    };
+    lru_cache_clear(&cache);
+    return cache;
+}
+
+void lru_cache_clear(struct lru_cache *cache)
+{
+    memset(cache->lines, 0xff, lru_cache_capacity(cache) * sizeof *cache->lines);
+}
+
+bool lru_cache_add_older(struct lru_cache *cache, uint64_t line)
+{
+    uint64_t *set = lru_cache_set(cache, line);
+    if (set[cache->ways - 1] != NO_VALUE)
+        return false;
+    while (*set != line && *set != NO_VALUE)
+        set++;
+    bool fills = *set != line;
+    *set = line;
+    return fills;
+}
+
+void lru_cache_extend(struct lru_cache *cache, const struct lru_cache *older)
+{
+    for (size_t i = 0; i < lru_cache_capacity(older); i++)
+        if (older->lines[i] != NO_VALUE)
+            lru_cache_add_older(cache, older->lines[i]);
+}
+
+void lru_cache_send(const struct lru_cache *cache, const struct team *team, uint32_t to)
+{
+    team_send(team, to, cache->lines, lru_cache_capacity(cache) * sizeof *cache->lines);
+}
+
+void lru_cache_receive(struct lru_cache *cache, const struct team *team, uint32_t from)
+{
+    struct buffer received = {0};
+    team_receive(team, from, &received);
+    free(cache->lines);
+    cache->lines = (void *)received.items;
+}

@@ -1,0 +1,102 @@
+#include "features/contexts/call_text.h"
+
+#include "driver/labels.h"
+#include "report/text/text_parts.h"
+
+/* Calls with less than one part in this many of the cost are left to the tables. */
+enum { SMALLEST_PART = 200, DEEPEST_INDENT = 40 };
+
+struct call_grid {
+    const struct profile *profile;
+    const struct metric *metrics[MOST_KEY_METRICS];
+    size_t count;
+    struct grid grid;
+};
+
+static struct call_grid begin_grid(const struct profile *profile, const char *title, FILE *stream)
+{
+    struct call_grid calls = {.profile = profile};
+    calls.count = key_metrics(profile, calls.metrics);
+    for (size_t m = 0; m < calls.count; m++)
+        grid_add_metric_columns(&calls.grid, calls.metrics[m]);
+    grid_add_column(&calls.grid, "function", true);
+    fprintf(stream, "\n%s\n", title);
+    return calls;
+}
+
+/* The call tables begin their metrics with the key metrics. Takes over the label. */
+static void add_line(struct call_grid *calls, const uint64_t *values, char *label)
+{
+    for (size_t m = 0; m < calls->count; m++)
+        grid_add_metric_cells(&calls->grid, calls->profile, calls->metrics[m], values[m]);
+    grid_take(&calls->grid, label);
+}
+
+enum { CONTEXT_ID, CONTEXT_CALLER, CONTEXT_FUNCTION, CONTEXT_SITE, CONTEXT_COST };
+
+/* The rows are by falling cost. A line's callees follow it, and `path` holds the open rows. */
+static void add_tree(struct call_grid *calls, const struct table *contexts)
+{
+    const struct reduced_profile *reduced = calls->profile->reduced;
+    struct u64_array path = {0};
+    for (size_t next = 0; next < contexts->rows || path.count > 0; next++) {
+        if (next == contexts->rows) {
+            next = path.items[--path.count];
+            continue;
+        }
+        const uint64_t *row = table_row(contexts, next);
+        uint64_t caller =
+            path.count ? table_row(contexts, *ARRAY_LAST(&path))[CONTEXT_ID] : NO_VALUE;
+        if (row[CONTEXT_CALLER] != caller)
+            continue;
+        const char *site = reduced_text(reduced, row[CONTEXT_SITE]);
+        add_line(calls, row + CONTEXT_COST,
+                 text_format("%*s%s%s%s", (int)min_u64(path.count, DEEPEST_INDENT), "",
+                             reduced_text(reduced, row[CONTEXT_FUNCTION]), *site ? ", from " : "",
+                             site));
+        /* No callee costs more than its caller, and ties are in pre-order, so they come later. */
+        ARRAY_PUSH(&path, next);
+    }
+    free(path.items);
+}
+
+void print_top_down(const struct profile *profile, FILE *stream, struct error *error)
+{
+    struct call_grid calls = begin_grid(
+        profile, "Top-down call tree, with callees' cost; below 0.5% see tables/contexts.csv",
+        stream);
+    struct table contexts = reduced_load(profile->reduced, "contexts", NO_VALUE, error);
+    table_sort(&contexts, order_by_largest(CONTEXT_COST, 1));
+    while (contexts.rows > 0 && table_row(&contexts, contexts.rows - 1)[CONTEXT_COST] <=
+                                    calls.metrics[0]->cells[0] / SMALLEST_PART)
+        contexts.rows--;
+    add_tree(&calls, &contexts);
+    grid_print(&calls.grid, stream);
+    table_free(&contexts);
+}
+
+void print_callers(const struct profile *profile, uint64_t limit, FILE *stream, struct error *error)
+{
+    enum { FUNCTION, SITE, CALLER_VALUES, MOST_CALLERS = 5 };
+    const struct reduced_profile *reduced = profile->reduced;
+    struct call_grid calls = begin_grid(
+        profile, "Callers of each function, with callees' cost; all are in tables/callers.csv",
+        stream);
+    struct table functions = reduced_load(reduced, "inclusive", limit, error);
+    struct table callers = reduced_load(reduced, "callers", NO_VALUE, error);
+    for (size_t f = 0; f < functions.rows; f++) {
+        const uint64_t *function = table_row(&functions, f);
+        add_line(&calls, function + 1, text_copy(reduced_text(reduced, function[FUNCTION])));
+        for (size_t c = 0, shown = 0; c < callers.rows && shown < MOST_CALLERS; c++) {
+            const uint64_t *caller = table_row(&callers, c);
+            if (caller[FUNCTION] != function[FUNCTION] || !*reduced_text(reduced, caller[SITE]))
+                continue;
+            add_line(&calls, caller + CALLER_VALUES,
+                     text_format("  from %s", reduced_text(reduced, caller[SITE])));
+            shown++;
+        }
+    }
+    grid_print(&calls.grid, stream);
+    table_free(&callers);
+    table_free(&functions);
+}

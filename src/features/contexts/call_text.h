@@ -1,0 +1,15 @@
+/* The sections of experiment.txt about calls. Both need calling contexts. */
+#ifndef HPCMEM_FEATURES_CONTEXTS_CALL_TEXT_H
+#define HPCMEM_FEATURES_CONTEXTS_CALL_TEXT_H
+
+#include "driver/result.h"
+
+#include <stdio.h>
+
+void print_top_down(const struct profile *profile, FILE *stream, struct error *error);
+
+/* For the `limit` functions with the highest inclusive cost. */
+void print_callers(const struct profile *profile, uint64_t limit, FILE *stream,
+                   struct error *error);
+
+#endif

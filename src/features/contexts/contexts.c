@@ -1,0 +1,74 @@
+/* Publishes the calling contexts. The scan itself follows the calls, ahead of all analyses. */
+#include "scan/analysis.h"
+
+struct contexts {
+    struct ledger *ledger;
+};
+
+static const char *obstacle(const struct run *run, const struct analysis_settings *settings)
+{
+    (void)settings;
+    for (size_t i = 0; i < run->processes.count; i++)
+        if (!(run->processes.items[i].flags & PROCESS_HAS_CALLS))
+            return "it needs calls and returns in every input; record with hpcmem cc or drmemtrace";
+    return NULL;
+}
+
+static void declare(struct ledger *ledger, const struct analysis_settings *settings)
+{
+    (void)settings;
+    ledger->charges_contexts = true;
+}
+
+static void *create(const struct scan_context *context)
+{
+    struct contexts *state = allocate(1, sizeof *state);
+    state->ledger = context->ledger;
+    return state;
+}
+
+static uint64_t memory_held(const void *state)
+{
+    /* An account's share of the copied code, and of what the analyses keep for that. */
+    enum { BYTES_PER_ACCOUNT = 150 };
+    const struct ledger *ledger = ((const struct contexts *)state)->ledger;
+    return ledger->context_accounts * BYTES_PER_ACCOUNT +
+           table_bytes(&ledger->context_sites.table) +
+           ledger->contexts.contexts.count * sizeof(struct context) +
+           pair_map_bytes(&ledger->contexts.children);
+}
+
+static void publish(void *state, struct results *results)
+{
+    struct ledger *ledger = ((struct contexts *)state)->ledger;
+    const struct context_tree *tree = &ledger->contexts;
+    struct table calls = table_create(
+        "context_calls", "",
+        "context:id parent:id site_module:module site:code callee_module:module callee:code");
+    for (size_t i = 1; i < tree->contexts.count; i++) {
+        const struct context *context = &tree->contexts.items[i];
+        table_add(&calls,
+                  (uint64_t[CONTEXT_WIDTH]){context->key, context_key(tree, context->parent),
+                                            context->site.module, context->site.address,
+                                            context->callee.module, context->callee.address});
+    }
+    table_reduce(results->team, &calls, CONTEXT_WIDTH, CONTEXT_WIDTH);
+    results_publish(results, &calls, order_by_keys(CONTEXT_WIDTH), NO_VALUE);
+
+    table_reduce(results->team, &ledger->context_sites.table, CHARGE_KEYS, CHARGE_KEYS);
+    results_publish(results, &ledger->context_sites.table, order_by_keys(CHARGE_KEYS), NO_VALUE);
+}
+
+const struct analysis contexts_analysis = {
+    .name = "contexts",
+    .is_default_if_recorded = true,
+    .memory_remedy =
+        "contexts keeps each instruction once for each chain of calls that reaches it, "
+        "so allow more memory, or leave contexts out of -a",
+    .memory_held = memory_held,
+    .obstacle = obstacle,
+    .declare = declare,
+    .create = create,
+    .publish = publish,
+    .destroy = free,
+};

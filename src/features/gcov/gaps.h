@@ -1,0 +1,15 @@
+/* Notes on ranks whose gcov data is lost. A process writes its files only as it exits. */
+#ifndef HPCMEM_FEATURES_GCOV_GAPS_H
+#define HPCMEM_FEATURES_GCOV_GAPS_H
+
+#include "tables/publisher.h"
+#include "trace/catalog.h"
+
+/* Names the ranks below the highest that have no set. */
+void coverage_note_missing_ranks(const struct run *run, struct results *results);
+
+/* Names a set that lacks some of the `objects` that have data. `files` is by process. */
+void coverage_note_partial_sets(const struct run *run, const uint64_t *files, uint64_t objects,
+                                struct results *results);
+
+#endif

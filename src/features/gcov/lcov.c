@@ -1,0 +1,120 @@
+/* coverage.info: an lcov tracefile, for genhtml and coverage services. */
+#include "features/gcov/tables.h"
+#include "report/report.h"
+
+#include <inttypes.h>
+
+/* A table's rows, which come file by file and line by line. */
+struct listing {
+    struct table table;
+    size_t next;
+};
+
+static const uint64_t *peek(const struct listing *listing, uint64_t file)
+{
+    const uint64_t *row =
+        listing->next < listing->table.rows ? table_row(&listing->table, listing->next) : NULL;
+    return row && row[COVERED_FILE] == file ? row : NULL;
+}
+
+/* lcov has no escapes, and a comma ends a function's name. */
+static void write_symbol(const struct profile *profile, const uint64_t *function, FILE *stream)
+{
+    char *symbol = text_copy(reduced_text(profile->reduced, function[COVERED_SYMBOL]));
+    for (char *at = symbol; *at; at++)
+        if (*at == ',')
+            *at = '_';
+    write_plain_text(stream, symbol);
+    putc('\n', stream);
+    free(symbol);
+}
+
+static void write_functions(const struct profile *profile, struct listing *functions, uint64_t file,
+                            FILE *stream)
+{
+    size_t first = functions->next;
+    size_t hit = 0;
+    for (const uint64_t *row; (row = peek(functions, file)); functions->next++) {
+        fprintf(stream, "FN:%" PRIu64 ",", row[COVERED_LINE]);
+        write_symbol(profile, row, stream);
+    }
+    for (size_t i = first; i < functions->next; i++) {
+        const uint64_t *row = table_row(&functions->table, i);
+        fprintf(stream, "FNDA:%" PRIu64 ",", row[COVERED_COUNT]);
+        write_symbol(profile, row, stream);
+        hit += row[COVERED_COUNT] > 0;
+    }
+    fprintf(stream, "FNF:%zu\nFNH:%zu\n", functions->next - first, hit);
+}
+
+static void write_branches(struct listing *branches, uint64_t file, FILE *stream)
+{
+    size_t first = branches->next;
+    size_t hit = 0;
+    size_t number = 0;
+    uint64_t line = 0;
+    for (const uint64_t *row; (row = peek(branches, file)); branches->next++) {
+        number = row[COVERED_LINE] == line ? number + 1 : 0;
+        line = row[COVERED_LINE];
+        fprintf(stream, "BRDA:%" PRIu64 ",0,%zu,", line, number);
+        if (row[BRANCH_REACHED] > 0)
+            fprintf(stream, "%" PRIu64 "\n", row[COVERED_COUNT]);
+        else
+            fputs("-\n", stream);
+        hit += row[COVERED_COUNT] > 0;
+    }
+    fprintf(stream, "BRF:%zu\nBRH:%zu\n", branches->next - first, hit);
+}
+
+static void write_lines(struct listing *lines, uint64_t file, FILE *stream)
+{
+    size_t found = 0;
+    size_t hit = 0;
+    for (const uint64_t *row; (row = peek(lines, file)); found++) {
+        uint64_t line = row[COVERED_LINE];
+        uint64_t count = 0;
+        for (; (row = peek(lines, file)) && row[COVERED_LINE] == line; lines->next++)
+            count += row[COVERED_COUNT];
+        fprintf(stream, "DA:%" PRIu64 ",%" PRIu64 "\n", line, count);
+        hit += count > 0;
+    }
+    fprintf(stream, "LF:%zu\nLH:%zu\n", found, hit);
+}
+
+static void write_source_path(const struct profile *profile, uint64_t file, FILE *stream)
+{
+    char *name = path_rules_rewrite(profile->rules, reduced_text(profile->reduced, file));
+    const struct source_file *source = profile_source(profile, name);
+    fputs("TN:\nSF:", stream);
+    write_plain_text(stream, source ? source->path : name);
+    putc('\n', stream);
+    free(name);
+}
+
+bool write_lcov(const struct report *report, struct error *error)
+{
+    const struct profile *profile = report->profile;
+    struct output output;
+    if (!output_open(&output, report->folder, "coverage.info", error))
+        return false;
+    struct listing lines = {reduced_load(profile->reduced, "coverage", NO_VALUE, error), 0};
+    struct listing functions = {reduced_load(profile->reduced, "functions", NO_VALUE, error), 0};
+    struct listing branches = {reduced_load(profile->reduced, "branches", NO_VALUE, error), 0};
+
+    while (lines.next < lines.table.rows) {
+        uint64_t file = table_row(&lines.table, lines.next)[COVERED_FILE];
+        /* A function can start in a file that has none of its lines. */
+        while (functions.next < functions.table.rows &&
+               table_row(&functions.table, functions.next)[COVERED_FILE] < file)
+            functions.next++;
+        write_source_path(profile, file, output.stream);
+        write_functions(profile, &functions, file, output.stream);
+        write_branches(&branches, file, output.stream);
+        write_lines(&lines, file, output.stream);
+        fputs("end_of_record\n", output.stream);
+    }
+    table_free(&lines.table);
+    table_free(&functions.table);
+    table_free(&branches.table);
+    return output_close(&output, error) && !error_is_set(error);
+}

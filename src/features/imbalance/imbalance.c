@@ -1,0 +1,118 @@
+/* Finds the rank that does most of the application's work, and the function in which one thread
+ * does most beyond the mean of the threads that run it. */
+#include "driver/focus.h"
+#include "driver/labels.h"
+
+/* Worth a finding: the thread is this far above the mean, and both its excess and the other
+ * threads' work are this share of the whole. The last rules out start-up code. */
+static const double LEAST_RATIO = 1.2;
+static const double LEAST_SHARE = 0.01;
+
+struct load {
+    uint64_t total;
+    uint64_t members; /* threads or ranks */
+    uint64_t latest_member;
+    uint64_t latest;
+    uint64_t busiest_member;
+    uint64_t busiest;
+};
+
+static void add_work(struct load *load, uint64_t member, uint64_t work)
+{
+    if (work == 0)
+        return;
+    if (load->members == 0 || member != load->latest_member) {
+        load->members++;
+        load->latest_member = member;
+        load->latest = 0;
+    }
+    load->total += work;
+    load->latest += work;
+    if (load->latest > load->busiest) {
+        load->busiest = load->latest;
+        load->busiest_member = member;
+    }
+}
+
+/* By function; or, where values per thread were not kept, for the whole program. */
+static struct load *sum_loads(const struct profile *profile, const struct metric *cost,
+                              struct error *error)
+{
+    struct load *loads = allocate(profile->tree.scopes.count, sizeof *loads);
+    const struct reduced_table *sites = reduced_find(profile->reduced, "thread_sites");
+    for (size_t i = 0; !sites && i < profile->threads.rows; i++)
+        add_work(loads, i, profile->focus.thread_costs[i]);
+    struct row_cursor cursor = row_cursor_open(profile->reduced, sites, error);
+    for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
+        uint32_t line = profile_line_of(profile, row[THREAD_SITE_MODULE], row[THREAD_SITE_ADDRESS]);
+        uint32_t function = scope_tree_enclosing(&profile->tree, line, KIND_BIT(SCOPE_FUNCTION));
+        uint64_t thread = row[THREAD_SITE_THREAD];
+        if (function != NO_INDEX && is_in_focus(profile, function) &&
+            thread < profile->threads.rows && profile->focus.thread_costs[thread] > 0 &&
+            !text_equal(profile->tree.scopes.items[function].name, UNKNOWN_FUNCTION))
+            add_work(&loads[function], thread,
+                     metric_weigh(&profile->metrics, cost, row + THREAD_SITE_KEYS));
+    }
+    row_cursor_close(&cursor);
+    return loads;
+}
+
+/* How far the busiest is above the mean; 0 unless that is worth a finding. */
+static double excess_of(const struct load *load, uint64_t whole)
+{
+    double least = LEAST_SHARE * (double)whole;
+    double busiest = (double)load->busiest;
+    double mean = (double)load->total / (double)max_u64(load->members, 1);
+    bool matters = busiest >= LEAST_RATIO * mean && busiest - mean > least &&
+                   (double)load->total - busiest >= least;
+    return matters ? busiest - mean : 0;
+}
+
+static void find_busy_rank(struct profile *profile, const struct metric *cost)
+{
+    struct load load = {0};
+    for (size_t i = 0; i < profile->threads.rows; i++) {
+        uint64_t rank = profile_rank(profile, table_row(&profile->threads, i)[THREAD_PROCESS]);
+        if (rank != NO_VALUE)
+            add_work(&load, rank, profile->focus.thread_costs[i]);
+    }
+    if (excess_of(&load, load.total) > 0 && has_scopes(profile, SCOPE_FUNCTION))
+        ARRAY_PUSH(&profile->findings,
+                   text_format("Imbalance across ranks: rank %ju has %s %s in the application, "
+                               "%.2f times the mean of the %s ranks.",
+                               (uintmax_t)load.busiest_member, format_count(load.busiest).text,
+                               cost->name,
+                               (double)load.busiest * (double)load.members / (double)load.total,
+                               format_count(load.members).text));
+}
+
+void profile_find_imbalance(struct profile *profile, struct error *error)
+{
+    const struct metric *cost = profile_cost(profile);
+    find_busy_rank(profile, cost);
+    struct load *loads = sum_loads(profile, cost, error);
+    uint64_t whole = total_in_focus(profile, cost);
+    double worst_excess = 0;
+    uint32_t worst = NO_INDEX;
+    for (size_t place = 0; place < profile->tree.scopes.count; place++) {
+        double excess = excess_of(&loads[profile->order[place]], whole);
+        if (excess > worst_excess) {
+            worst = profile->order[place];
+            worst_excess = excess;
+        }
+    }
+    if (worst != NO_INDEX) {
+        const struct load *load = &loads[worst];
+        char *label = worst ? scope_label(&profile->tree, worst) : text_copy("the whole program");
+        char *thread = profile_thread_phrase(profile, load->busiest_member);
+        ARRAY_PUSH(&profile->findings,
+                   text_format("Imbalance in %s: %s has %s %s, %.2f times the mean of the %s "
+                               "threads that run it.",
+                               label, thread, format_count(load->busiest).text, cost->name,
+                               (double)load->busiest / ((double)load->busiest - worst_excess),
+                               format_count(load->members).text));
+        free(thread);
+        free(label);
+    }
+    free(loads);
+}

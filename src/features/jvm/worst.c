@@ -1,0 +1,130 @@
+/* The fleet view: the worst JVMs by MMU, pause and stall, against the median. */
+#include "driver/result.h"
+#include "features/jvm/tables.h"
+#include "trace/gc_event.h"
+
+#include <inttypes.h>
+
+enum { WORST_JVMS = 10 };
+enum { RANKED_JVM, RANKED_PAUSE, RANKED_BADNESS };
+
+enum fleet_measure { BY_MMU, BY_PAUSE, BY_STALL, FLEET_MEASURE_COUNT };
+
+static const size_t measure_columns[FLEET_MEASURE_COUNT] = {JVM_MMU, JVM_PAUSE_MAX,
+                                                            JVM_STALL_TOTAL};
+
+/* The rows that have the figure, worst first. Long pauses make many MMUs 0, so those break ties. */
+static struct table rank_jvms(const struct table *jvms, enum fleet_measure measure)
+{
+    struct table ranked = table_create("", "", "jvm pause badness");
+    for (size_t i = 0; i < jvms->rows; i++) {
+        const uint64_t *jvm = table_row(jvms, i);
+        uint64_t value = jvm[measure_columns[measure]];
+        if (value != NO_VALUE)
+            table_add(&ranked,
+                      (uint64_t[]){i, jvm[JVM_PAUSE_MAX] + 1, measure == BY_MMU ? ~value : value});
+    }
+    table_sort(&ranked, order_by_largest(RANKED_PAUSE, 0));
+    table_sort(&ranked, order_by_largest(RANKED_BADNESS, 0));
+    return ranked;
+}
+
+static uint64_t input_of(const struct profile *profile, uint64_t process)
+{
+    size_t column = table_find_column(&profile->processes, "input");
+    return process < profile->processes.rows && column < profile->processes.width
+               ? table_row(&profile->processes, process)[column]
+               : NO_VALUE;
+}
+
+static void add_finding(struct profile *profile, enum fleet_measure measure, const uint64_t *jvm,
+                        uint64_t median)
+{
+    uint64_t value = jvm[measure_columns[measure]];
+    char *text = text_format(
+        "Process %" PRIu64 " (%s) ", jvm[JVM_PROCESS],
+        path_base_name(reduced_text(profile->reduced, input_of(profile, jvm[JVM_PROCESS]))));
+    if (measure == BY_PAUSE)
+        text_append(&text, "has the longest pause: %s ms in %s.", format_fixed(value, 6, 3).text,
+                    reduced_text(profile->reduced, jvm[JVM_WORST_PAUSE]));
+    else
+        text_append(&text, "stalls most: %s times, for %s ms in all.",
+                    format_count(jvm[JVM_STALLS]).text, format_fixed(value, 6, 3).text);
+    if (profile->processes.rows > 1)
+        text_append(&text, " The median JVM has %s ms.", format_fixed(median, 6, 3).text);
+    if (jvm[JVM_HEAP_PEAK] != NO_VALUE)
+        text_append(&text, " Its heap held up to %s", format_size(jvm[JVM_HEAP_PEAK]).text);
+    if (jvm[JVM_HEAP_PEAK] != NO_VALUE && jvm[JVM_HEAP_AFTER_PEAK] != NO_VALUE)
+        text_append(&text, ", and up to %s after a collection",
+                    format_size(jvm[JVM_HEAP_AFTER_PEAK]).text);
+    if (jvm[JVM_HEAP_PEAK] != NO_VALUE)
+        text_append(&text, ".");
+    ARRAY_PUSH(&profile->findings, text);
+}
+
+static void add_worst(struct profile *profile, const struct table *jvms, enum fleet_measure measure,
+                      struct table *fleet)
+{
+    struct table ranked = rank_jvms(jvms, measure);
+    size_t column = measure_columns[measure];
+    for (size_t i = 0; i < ranked.rows && i < WORST_JVMS; i++) {
+        const uint64_t *jvm = table_row(jvms, table_row(&ranked, i)[RANKED_JVM]);
+        uint64_t median =
+            (table_row(jvms, table_row(&ranked, (ranked.rows - 1) / 2)[RANKED_JVM])[column] +
+             table_row(jvms, table_row(&ranked, ranked.rows / 2)[RANKED_JVM])[column]) /
+            2;
+        if (measure == BY_STALL && jvm[column] == 0)
+            break;
+        table_add(fleet, (uint64_t[]){measure, jvm[JVM_PROCESS], jvm[column], median,
+                                      jvm[JVM_COLLECTOR], input_of(profile, jvm[JVM_PROCESS])});
+        if (i == 0 && measure != BY_MMU)
+            add_finding(profile, measure, jvm, median);
+    }
+    table_free(&ranked);
+}
+
+static void note_reasons(struct profile *profile, const struct table *jvms)
+{
+    enum { REASON, FIRST, COUNT };
+    struct table reasons = table_create("", "", "reason first count");
+    struct pair_map numbers = {0};
+    for (size_t i = 0; i < jvms->rows; i++) {
+        const uint64_t *jvm = table_row(jvms, i);
+        if (jvm[JVM_REASON] == NO_VALUE)
+            continue;
+        uint32_t number = pair_map_number(&numbers, jvm[JVM_REASON], 0);
+        if (number == reasons.rows)
+            table_add(&reasons, (uint64_t[]){jvm[JVM_REASON], jvm[JVM_PROCESS], 0});
+        table_row(&reasons, number)[COUNT]++;
+    }
+    for (size_t i = 0; i < reasons.rows; i++) {
+        const uint64_t *reason = table_row(&reasons, i);
+        char *note = text_format("Some figures are empty for process %" PRIu64, reason[FIRST]);
+        if (reason[COUNT] > 1)
+            text_append(&note, " and %s more", format_count(reason[COUNT] - 1).text);
+        text_append(&note, ": %s.", reduced_text(profile->reduced, reason[REASON]));
+        ARRAY_PUSH(&profile->notes, note);
+    }
+    pair_map_free(&numbers);
+    table_free(&reasons);
+}
+
+void profile_add_fleet(struct profile *profile, struct error *error)
+{
+    struct table jvms = reduced_load(profile->reduced, "jvms", NO_VALUE, error);
+    if (jvms.rows > 0) {
+        char *title =
+            text_format("The worst JVMs, against the median; MMU in windows of %" PRIu64 " ms",
+                        table_row(&jvms, 0)[JVM_MMU_WINDOW]);
+        struct table fleet =
+            table_create("fleet", title,
+                         "by:label=mmu_percent|pause_max_ms|stall_total_ms process:id "
+                         "value:fixed=6 median:fixed=6 collector:text input:file");
+        for (enum fleet_measure measure = 0; measure < FLEET_MEASURE_COUNT; measure++)
+            add_worst(profile, &jvms, measure, &fleet);
+        reduced_add_table(profile->reduced, fleet);
+        note_reasons(profile, &jvms);
+        free(title);
+    }
+    table_free(&jvms);
+}

@@ -1,0 +1,236 @@
+#include "features/objects/naming.h"
+
+#include "driver/labels.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { LOOPS_PER_OBJECT = 3 };
+
+static const char *const data_metrics[] = {
+    "loads",          "stores",          "prefetches",     "bytes_read",      "bytes_written",
+    "d1_read_misses", "d1_write_misses", "ll_read_misses", "ll_write_misses", "accesses",
+    "d1_misses",      "ll_misses",       "data_samples",
+};
+
+static const char *module_name(const struct profile *profile, uint64_t module)
+{
+    return module < profile->modules.count ? path_base_name(profile->modules.items[module].path)
+                                           : "";
+}
+
+/* An allocation inside a system header, as in std::vector, is named by the user's own line. */
+static char *allocation_name(const struct profile *profile, const uint64_t *object)
+{
+    const struct scope_tree *tree = &profile->tree;
+    uint32_t scope = profile_line_of(profile, object[OBJECT_CALLER_MODULE], object[OBJECT_CALLER]);
+    if (scope == NO_INDEX || text_equal(tree->scopes.items[scope].file, UNKNOWN_FILE))
+        return text_format("%s+0x%" PRIx64, module_name(profile, object[OBJECT_CALLER_MODULE]),
+                           object[OBJECT_CALLER]);
+    const char *file = tree->scopes.items[scope].file;
+    uint32_t line = tree->scopes.items[scope].line;
+    for (; scope != NO_INDEX && text_starts_with(file, "/usr/");
+         scope = tree->scopes.items[scope].parent) {
+        if (tree->scopes.items[scope].kind == SCOPE_INLINE) {
+            file = tree->scopes.items[scope].call_file;
+            line = tree->scopes.items[scope].call_line;
+        }
+    }
+    return text_format("%s:%u", path_base_name(file), line);
+}
+
+char *object_name(const struct profile *profile, const uint64_t *object)
+{
+    uint64_t module = object[OBJECT_MODULE];
+    if (object[OBJECT_KIND] == OBJECT_HEAP)
+        return allocation_name(profile, object);
+    if (object[OBJECT_KIND] == OBJECT_STACK)
+        return text_format("stack of %s", profile_thread_name(profile, object[OBJECT_THREAD]).text);
+    if (object[OBJECT_KIND] != OBJECT_GLOBAL)
+        return module == NO_VALUE ? text_copy("<unknown>")
+                                  : text_format("<unknown> in %s", module_name(profile, module));
+    const char *symbol = profile_symbols_at(profile, module, object[OBJECT_VARIABLE], 1);
+    return *symbol ? text_copy(symbol)
+                   : text_format("%s+0x%" PRIx64, module_name(profile, module),
+                                 object[OBJECT_VARIABLE]);
+}
+
+char *object_phrase(const struct profile *profile, const uint64_t *object)
+{
+    static const char *const openings[] = {[OBJECT_GLOBAL] = "the variable ",
+                                           [OBJECT_HEAP] = "the heap data allocated at ",
+                                           [OBJECT_STACK] = "the "};
+    if (object[OBJECT_KIND] >= OBJECT_UNKNOWN)
+        return text_copy("unknown data");
+    char *name = object_name(profile, object);
+    char *phrase = text_format("%s%s", openings[object[OBJECT_KIND]], name);
+    free(name);
+    return phrase;
+}
+
+/* Rows of "objects" before they are sorted and named: an object, then each shown metric. */
+struct summation {
+    struct profile *profile;
+    ARRAY(const struct metric *) shown;
+    ARRAY(const struct metric *) counted; /* as accesses */
+    const struct metric *misses;          /* NULL without the cache analysis */
+    struct table totals;
+    struct table uses;
+    struct pair_map use_numbers;
+    struct pair_map largest;     /* by allocation site */
+    struct pair_map allocations; /* likewise */
+};
+
+enum { TOTAL_ACCESSES = OBJECT_WIDTH, TOTAL_MISSES, TOTAL_FIRST_USE, TOTAL_METRICS };
+
+static void add_site(struct summation *summation, const uint64_t *row)
+{
+    const struct profile *profile = summation->profile;
+    const uint64_t *site = row + OBJECT_WIDTH;
+    const uint64_t *values = site + SITE_KEYS;
+    struct table *totals = &summation->totals;
+    if (totals->rows == 0 ||
+        compare_rows(order_by_keys(OBJECT_WIDTH), table_row(totals, totals->rows - 1), row) != 0) {
+        uint64_t *added = memcpy(table_add(totals, NULL), row, OBJECT_WIDTH * sizeof *row);
+        added[TOTAL_FIRST_USE] = summation->uses.rows;
+    }
+    uint64_t *total = table_row(totals, totals->rows - 1);
+    for (size_t i = 0; i < summation->shown.count; i++)
+        total[TOTAL_METRICS + i] +=
+            metric_weigh(&profile->metrics, summation->shown.items[i], values);
+
+    uint32_t scope = scope_tree_enclosing(
+        &profile->tree, profile_line_of(profile, site[SITE_MODULE], site[SITE_ADDRESS]),
+        KIND_BIT(SCOPE_LOOP) | KIND_BIT(SCOPE_FUNCTION));
+    uint32_t number = pair_map_number(&summation->use_numbers, totals->rows, scope);
+    if (number == summation->uses.rows)
+        memcpy(table_add(&summation->uses, NULL), row, OBJECT_WIDTH * sizeof *row);
+    uint64_t *use = table_row(&summation->uses, number);
+    uint64_t accesses = 0;
+    for (size_t i = 0; i < summation->counted.count; i++)
+        accesses += metric_weigh(&profile->metrics, summation->counted.items[i], values);
+    uint64_t misses =
+        summation->misses ? metric_weigh(&profile->metrics, summation->misses, values) : 0;
+    use[USE_SCOPE] = scope;
+    use[USE_ACCESSES] += accesses;
+    use[USE_MISSES] += misses;
+    total[TOTAL_ACCESSES] += accesses;
+    total[TOTAL_MISSES] += misses;
+}
+
+static void read_heap_sites(struct summation *summation, struct error *error)
+{
+    struct table sites = reduced_load(summation->profile->reduced, "heap_sites", NO_VALUE, error);
+    for (size_t i = 0; i < sites.rows; i++) {
+        const uint64_t *row = table_row(&sites, i);
+        uint64_t *largest =
+            pair_map_slot(&summation->largest, row[HEAP_SITE_MODULE], row[HEAP_SITE_CALLER]);
+        *largest = max_u64(*largest, row[HEAP_SITE_SIZE]);
+        *pair_map_slot(&summation->allocations, row[HEAP_SITE_MODULE], row[HEAP_SITE_CALLER]) +=
+            row[HEAP_SITE_ALLOCATIONS];
+    }
+    table_free(&sites);
+}
+
+static void add_object_row(const struct summation *summation, const uint64_t *total, uint64_t name,
+                           struct table *objects)
+{
+    bool is_heap = total[OBJECT_KIND] == OBJECT_HEAP;
+    uint64_t module = total[is_heap ? OBJECT_CALLER_MODULE : OBJECT_MODULE];
+    uint64_t *cell = table_add(objects, NULL);
+    *cell++ = name;
+    *cell++ = total[OBJECT_KIND];
+    *cell++ = is_heap ? pair_map_get(&summation->largest, module, total[OBJECT_CALLER])
+                      : total[OBJECT_SIZE];
+    for (size_t i = 0; i < summation->shown.count; i++)
+        *cell++ = total[TOTAL_METRICS + i];
+    *cell++ =
+        is_heap ? pair_map_get(&summation->allocations, module, total[OBJECT_CALLER]) : NO_VALUE;
+    *cell = module;
+}
+
+static void add_loop_rows(const struct summation *summation, const uint64_t *total, uint64_t name,
+                          struct table *loops)
+{
+    enum { USE, ACCESSES };
+    struct profile *profile = summation->profile;
+    const struct table *uses = &summation->uses;
+    struct top_rows top = {table_create("", "", "use accesses"), order_by_largest(ACCESSES, 1),
+                           LOOPS_PER_OBJECT, false};
+    for (size_t i = total[TOTAL_FIRST_USE];
+         i < uses->rows && !compare_rows(order_by_keys(OBJECT_WIDTH), table_row(uses, i), total);
+         i++)
+        top_rows_offer(&top, (uint64_t[]){i, table_row(uses, i)[USE_ACCESSES]});
+    top_rows_trim(&top);
+    for (size_t i = 0; i < top.table.rows; i++) {
+        const uint64_t *use = table_row(uses, table_row(&top.table, i)[USE]);
+        uint64_t label = reduced_take_text(profile->reduced,
+                                           scope_label(&profile->tree, (uint32_t)use[USE_SCOPE]));
+        table_add(loops, (uint64_t[]){name, total[OBJECT_KIND], label, use[USE_ACCESSES],
+                                      summation->misses ? use[USE_MISSES] : NO_VALUE});
+    }
+    table_free(&top.table);
+}
+
+static void add_tables(struct summation *summation, const char *metric_columns)
+{
+    struct profile *profile = summation->profile;
+    char *columns = text_format(
+        "name:text " OBJECT_KIND_COLUMN " size:bytes%s allocations module:module", metric_columns);
+    struct table objects = table_create("objects", "Data objects", columns);
+    struct table loops =
+        table_create("object_loops", "The loops that touch each object most",
+                     "name:text " OBJECT_KIND_COLUMN " loop:text accesses d1_misses");
+    table_sort(&summation->totals,
+               order_by_largest(summation->misses ? TOTAL_MISSES : TOTAL_ACCESSES, OBJECT_WIDTH));
+    for (size_t i = 0; i < summation->totals.rows; i++) {
+        const uint64_t *total = table_row(&summation->totals, i);
+        uint64_t name = reduced_take_text(profile->reduced, object_name(profile, total));
+        add_object_row(summation, total, name, &objects);
+        add_loop_rows(summation, total, name, &loops);
+    }
+    reduced_add_table(profile->reduced, objects);
+    reduced_add_table(profile->reduced, loops);
+    free(columns);
+}
+
+struct table profile_add_objects(struct profile *profile, struct error *error)
+{
+    const struct reduced_table *sites = reduced_find(profile->reduced, "object_sites");
+    if (!sites)
+        return (struct table){0};
+    struct summation summation = {
+        .profile = profile,
+        .misses = metrics_find_additive(&profile->metrics, "d1_misses"),
+        .uses = table_create("", "", OBJECT_COLUMNS " scope accesses misses"),
+    };
+    char *metric_columns = text_copy("");
+    for (size_t i = 0; i < COUNT_OF(data_metrics); i++) {
+        const struct metric *metric = metrics_find_additive(&profile->metrics, data_metrics[i]);
+        if (metric) {
+            ARRAY_PUSH(&summation.shown, metric);
+            text_append(&metric_columns, " %s", metric->name);
+        }
+        if (metric && (text_equal(metric->name, "loads") || text_equal(metric->name, "stores") ||
+                       text_equal(metric->name, "data_samples")))
+            ARRAY_PUSH(&summation.counted, metric);
+    }
+    char *columns = text_format(OBJECT_COLUMNS " accesses misses first_use%s", metric_columns);
+    summation.totals = table_create("", "", columns);
+    struct row_cursor cursor = row_cursor_open(profile->reduced, sites, error);
+    for (const uint64_t *row; (row = row_cursor_next(&cursor));)
+        add_site(&summation, row);
+    row_cursor_close(&cursor);
+    read_heap_sites(&summation, error);
+    add_tables(&summation, metric_columns);
+
+    free(columns);
+    free(metric_columns);
+    free(summation.shown.items);
+    free(summation.counted.items);
+    table_free(&summation.totals);
+    pair_map_free(&summation.use_numbers);
+    pair_map_free(&summation.largest);
+    pair_map_free(&summation.allocations);
+    return summation.uses;
+}

@@ -1,0 +1,200 @@
+/* Charges each data access to the variable, allocation site or stack that holds its first byte. */
+#include "features/objects/object_map.h"
+#include "tables/profile.h"
+
+#include <string.h>
+
+/* Most sites stay within one object for long, so each remembers its last. */
+struct site_memory {
+    uint64_t first;
+    uint64_t span;        /* last - first */
+    uint64_t valid_until; /* a number of the map's steps, plus 1; 0 if it remembers nothing */
+    uint64_t count;       /* not yet charged */
+    uint32_t account;
+};
+
+struct objects {
+    const struct scan_context *context;
+    struct object_map map;
+    struct site_memory *memories; /* by site */
+    uint32_t first_thread;        /* of the process, among those that are analyzed */
+    struct table heap_sites;
+    uint32_t accounts[CHUNK_ADDRESSES];
+};
+
+static void declare(struct ledger *ledger, const struct analysis_settings *settings)
+{
+    (void)settings;
+    ledger->charges_objects = true;
+}
+
+static void *create(const struct scan_context *context)
+{
+    struct objects *objects = allocate(1, sizeof *objects);
+    objects->context = context;
+    objects->map = object_map_create(context);
+    objects->heap_sites =
+        table_create("heap_sites", "", "module:module caller:code largest:bytes allocations");
+    return objects;
+}
+
+static void destroy(void *state)
+{
+    struct objects *objects = state;
+    object_map_free(&objects->map);
+    table_free(&objects->heap_sites);
+    free(objects->memories);
+    free(objects);
+}
+
+static void begin_process(void *state)
+{
+    struct objects *objects = state;
+    object_map_begin_process(&objects->map);
+    const struct run *run = objects->context->run;
+    objects->first_thread = run->processes.items[objects->context->process].first_thread;
+    while (run->threads.items[objects->first_thread].is_left_out)
+        objects->first_thread++;
+    free(objects->memories);
+    objects->memories = allocate(objects->context->code->sites.count, sizeof *objects->memories);
+}
+
+static void count_allocations(struct objects *objects)
+{
+    struct heap_history history =
+        heap_history_open(objects->context->events, objects->context->process);
+    size_t first_row = objects->heap_sites.rows;
+    struct pair_map numbers = {0};
+    for (const struct heap_change *change; (change = heap_history_peek(&history));
+         heap_history_advance(&history)) {
+        if (change->size == 0)
+            continue;
+        size_t number = first_row + pair_map_number(&numbers, change->caller, 0);
+        if (number == objects->heap_sites.rows) {
+            struct location site = allocation_site(objects->context, change->caller);
+            table_add(&objects->heap_sites, (uint64_t[HEAP_SITE_WIDTH]){site.module, site.address});
+        }
+        uint64_t *row = table_row(&objects->heap_sites, number);
+        row[HEAP_SITE_SIZE] = max_u64(row[HEAP_SITE_SIZE], change->size);
+        row[HEAP_SITE_ALLOCATIONS]++;
+    }
+    pair_map_free(&numbers);
+    heap_history_close(&history);
+}
+
+static void begin_thread(void *state)
+{
+    struct objects *objects = state;
+    const struct scan_context *context = objects->context;
+    object_map_begin_thread(&objects->map);
+    /* Several ranks may see a process, but only one sees its start. */
+    if (context->thread == objects->first_thread && !thread_is_continued(context))
+        count_allocations(objects);
+}
+
+static void forget(struct objects *objects, uint32_t site)
+{
+    struct site_memory *memory = &objects->memories[site];
+    if (memory->count > 0)
+        site_charge(&objects->context->code->sites.items[site], memory->account, memory->count,
+                    objects->context->ledger);
+    *memory = (struct site_memory){0};
+}
+
+static void look_up(struct objects *objects, uint32_t site, uint64_t address)
+{
+    forget(objects, site);
+    struct object_range range = object_map_find(&objects->map, address);
+    objects->memories[site] = (struct site_memory){
+        .first = range.span.first,
+        .span = range.span.last - range.span.first,
+        .valid_until = range.is_fixed ? NO_VALUE : objects->map.steps + 1,
+        .account =
+            ledger_object_account(objects->context->ledger,
+                                  objects->context->code->sites.items[site].account, range.object),
+    };
+}
+
+static void feed(void *state, struct batch *batch)
+{
+    struct objects *objects = state;
+    for (struct stretch stretch = {0}; object_map_next_stretch(&objects->map, batch, &stretch);) {
+        uint64_t steps = objects->map.steps;
+        for (size_t i = stretch.first; i < stretch.end; i++) {
+            struct site_memory *memory = &objects->memories[batch->sites[i]];
+            if (UNLIKELY(batch->addresses[i] - memory->first > memory->span ||
+                         memory->valid_until <= steps))
+                look_up(objects, batch->sites[i], batch->addresses[i]);
+            memory->count++;
+            objects->accounts[i] = memory->account;
+        }
+    }
+    batch->accounts = objects->accounts;
+}
+
+static void end_thread(void *state, const struct block_count *counts, size_t blocks)
+{
+    struct objects *objects = state;
+    for (size_t i = 0; i < blocks; i++) {
+        const struct block *block = &objects->context->code->blocks.items[counts[i].block];
+        for (uint32_t site = 0; site < block->sites; site++)
+            forget(objects, block->first_site + site);
+    }
+}
+
+/* Makes room for the reduction. */
+static bool settle(void *state)
+{
+    struct objects *objects = state;
+    free(objects->memories);
+    objects->memories = NULL;
+    object_heap_free(&objects->map.heap);
+    return false;
+}
+
+static uint64_t memory_held(const void *state)
+{
+    return object_heap_bytes(&((const struct objects *)state)->map.heap);
+}
+
+static void publish(void *state, struct results *results)
+{
+    enum { KEYS = OBJECT_WIDTH + SITE_KEYS };
+    struct objects *objects = state;
+    const struct ledger *ledger = objects->context->ledger;
+    const struct table *local = &ledger->object_sites.table;
+    struct table sites = ledger_metric_table(ledger, "object_sites", "",
+                                             OBJECT_COLUMNS " module:module address:code");
+    for (size_t i = 0; i < local->rows; i++) {
+        const uint64_t *charges = table_row(local, i);
+        uint64_t *row = table_add(&sites, NULL);
+        memcpy(row, table_row(&objects->map.objects, charges[0]), OBJECT_WIDTH * sizeof *row);
+        memcpy(row + OBJECT_WIDTH, charges + 1, (local->width - 1) * sizeof *row);
+    }
+    table_reduce(results->team, &sites, KEYS, KEYS);
+    results_publish(results, &sites, order_by_keys(KEYS), NO_VALUE);
+
+    table_reduce(results->team, &objects->heap_sites, HEAP_SITE_ALLOCATIONS, HEAP_SITE_ALLOCATIONS);
+    if (team_sum(results->team, objects->heap_sites.rows) == 0 &&
+        objects->context->run->has_traces &&
+        !run_find_flagged(objects->context->run, PROCESS_HAS_HEAP))
+        results_note(results, "The trace has no heap events, so heap data counts as unknown; "
+                              "build with hpcmem cc, or give drmemtrace -record_heap.");
+    results_publish(results, &objects->heap_sites, order_by_keys(HEAP_SITE_ALLOCATIONS), NO_VALUE);
+}
+
+const struct analysis objects_analysis = {
+    .name = "objects",
+    .is_default_if_recorded = true,
+    .takes_samples = true,
+    .needs_objects = true,
+    .memory_remedy = "objects keeps each live heap block, at about 100 bytes, so allow more "
+                     "memory, or leave objects out of -a",
+    .memory_held = memory_held,
+    .declare = declare,
+    .create = create,
+    .scan = {begin_process, begin_thread, feed, end_thread},
+    .settle = settle,
+    .publish = publish,
+    .destroy = destroy,
+};

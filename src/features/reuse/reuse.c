@@ -1,0 +1,341 @@
+/* Exact LRU stack distances per thread, and the miss-ratio curve that follows from them.
+ *
+ * In a slice that starts inside a thread, only first touches are in doubt. They are set aside, and
+ * replayed on the stack that the slices before it left, as in PARDA. */
+#include "features/reuse/lru_stack.h"
+#include "scan/analysis.h"
+
+#include <string.h>
+
+enum { COLD, DISTANCE_SUM, BEYOND_D1, BEYOND_LL, REUSE_METRIC_COUNT };
+
+static const char *const metric_names[REUSE_METRIC_COUNT] = {
+    "cold_accesses", "reuse_distance_sum", "reuses_beyond_d1", "reuses_beyond_ll"};
+
+/* A distance is below 2^31, so the sum of fewer references than this fits in a count. A longer run
+ * counts the distances' high and low bits apart. */
+#define MOST_SUMMED_REFERENCES (UINT64_C(1) << 33)
+enum { LOW_BITS = 16, HIGH_SUM = REUSE_METRIC_COUNT };
+
+enum { BINS = 65, GROUP = 4096, LOOKAHEAD = 24 };
+
+/* A reference of a block whose distance is not known in advance to be 0. */
+struct event {
+    uint64_t line; /* of a fetch */
+    uint32_t account;
+    uint32_t is_access;
+};
+
+struct event_range {
+    uint32_t first;
+    uint32_t count;
+};
+
+struct first_touch {
+    uint64_t line;
+    uint32_t account;
+};
+
+struct reuse {
+    const struct scan_context *context;
+    size_t first_metric;
+    bool splits_sum;
+    unsigned line_bits;
+    uint64_t d1_lines;
+    uint64_t ll_lines;
+    uint64_t bins[BINS]; /* bin 0 is filled in at the end */
+
+    struct lru_stack stack;
+    bool is_continued;
+    ARRAY(struct first_touch) first_touches;
+
+    ARRAY(struct event) events;
+    struct event_range *block_events;
+    uint64_t lines[GROUP + MAX_BLOCK_REFERENCES + LOOKAHEAD];
+    uint32_t accounts[GROUP + MAX_BLOCK_REFERENCES];
+};
+
+static bool sum_could_wrap(const struct run *run, const struct analysis_settings *settings)
+{
+    uint64_t references = 0;
+    for (size_t i = 0; i < run->segments.count; i++) {
+        const struct segment_row *row = run->segments.items[i].row;
+        references += row->addresses + (settings->reuse_of_instructions ? row->instructions : 0);
+    }
+    return references >= MOST_SUMMED_REFERENCES;
+}
+
+static void declare(struct ledger *ledger, const struct analysis_settings *settings)
+{
+    bool splits_sum = sum_could_wrap(ledger->run, settings);
+    for (size_t i = 0; i < REUSE_METRIC_COUNT; i++)
+        ledger_add_metric(ledger,
+                          splits_sum && i == DISTANCE_SUM ? "reuse_distance_low" : metric_names[i]);
+    if (splits_sum) {
+        ledger_add_metric(ledger, "reuse_distance_high");
+        ledger_add_formula(ledger, metric_names[DISTANCE_SUM],
+                           "65536 * reuse_distance_high + reuse_distance_low");
+    }
+    char *mean = text_format("reuse_distance_sum / (%sloads + stores + prefetches - cold_accesses)",
+                             settings->reuse_of_instructions ? "instructions + " : "");
+    ledger_add_formula(ledger, "mean_reuse_distance", mean);
+    free(mean);
+}
+
+static void *create(const struct scan_context *context)
+{
+    const struct analysis_settings *settings = context->settings;
+    struct reuse *reuse = allocate(1, sizeof *reuse);
+    reuse->context = context;
+    reuse->first_metric = ledger_metric(context->ledger, metric_names[0]);
+    reuse->splits_sum = sum_could_wrap(context->run, settings);
+    reuse->line_bits = log2_exact(settings->line_size);
+    reuse->d1_lines = max_u64(settings->caches[CACHE_D1].size >> reuse->line_bits, 1);
+    reuse->ll_lines = max_u64(settings->caches[CACHE_LL].size >> reuse->line_bits, 1);
+    return reuse;
+}
+
+static void destroy(void *state)
+{
+    struct reuse *reuse = state;
+    lru_stack_free(&reuse->stack);
+    free(reuse->first_touches.items);
+    free(reuse->events.items);
+    free(reuse->block_events);
+    free(reuse);
+}
+
+static struct event_range list_events(struct reuse *reuse, const struct block *block)
+{
+    const struct instruction *instructions =
+        reuse->context->code->instructions.items + block->first_instruction;
+    size_t first = reuse->events.count;
+    uint64_t address = block->address;
+    for (uint32_t i = 0; i < block->instructions; address += instructions[i++].length) {
+        struct event fetch = {address >> reuse->line_bits, instructions[i].account, false};
+        const struct event *last = reuse->events.count > first ? ARRAY_LAST(&reuse->events) : NULL;
+        bool repeats = last && !last->is_access && last->line == fetch.line;
+        if (instructions[i].fetch == FETCH_NORMAL && !repeats)
+            ARRAY_PUSH(&reuse->events, fetch);
+        for (uint32_t site = 0; site < instructions[i].sites; site++)
+            ARRAY_PUSH(&reuse->events, ((struct event){0, instructions[i].account, true}));
+    }
+    return (struct event_range){(uint32_t)first, (uint32_t)(reuse->events.count - first)};
+}
+
+static void begin_process(void *state)
+{
+    struct reuse *reuse = state;
+    const struct code *code = reuse->context->code;
+    if (!reuse->context->settings->reuse_of_instructions)
+        return;
+    reuse->events.count = 0;
+    reuse->block_events =
+        reallocate(reuse->block_events, code->blocks.count, sizeof *reuse->block_events);
+    for (size_t i = 0; i < code->blocks.count; i++)
+        reuse->block_events[i] = list_events(reuse, &code->blocks.items[i]);
+}
+
+static void begin_thread(void *state)
+{
+    struct reuse *reuse = state;
+    lru_stack_free(&reuse->stack);
+    reuse->is_continued = thread_is_continued(reuse->context);
+}
+
+static inline void count_distance(struct reuse *reuse, uint32_t account, uint64_t distance)
+{
+    struct ledger *ledger = reuse->context->ledger;
+    if (UNLIKELY(distance == FIRST_TOUCH)) {
+        ledger_charge(ledger, account, reuse->first_metric + COLD, 1);
+        return;
+    }
+    reuse->bins[bit_width(distance)]++;
+    uint64_t high = reuse->splits_sum ? distance >> LOW_BITS : 0;
+    if (high > 0)
+        ledger_charge(ledger, account, reuse->first_metric + HIGH_SUM, high);
+    ledger_charge(ledger, account, reuse->first_metric + DISTANCE_SUM,
+                  distance - (high << LOW_BITS));
+    if (distance >= reuse->d1_lines)
+        ledger_charge(ledger, account, reuse->first_metric + BEYOND_D1, 1);
+    if (distance >= reuse->ll_lines)
+        ledger_charge(ledger, account, reuse->first_metric + BEYOND_LL, 1);
+}
+
+HOT_LOOP static void run_group(struct reuse *reuse, size_t count)
+{
+    enum { CACHED_ENTRIES = 1 << 15 };
+    struct lru_stack *stack = &reuse->stack;
+    bool is_large = stack->times.capacity > CACHED_ENTRIES;
+    for (size_t i = 0; i < count; i++) {
+        if (is_large)
+            pair_map_prefetch(&stack->times, 0, reuse->lines[i + LOOKAHEAD]);
+        uint64_t distance = lru_stack_touch(stack, reuse->lines[i]);
+        if (UNLIKELY(distance == FIRST_TOUCH && reuse->is_continued))
+            ARRAY_PUSH(&reuse->first_touches,
+                       ((struct first_touch){reuse->lines[i], reuse->accounts[i]}));
+        else if (distance > 0)
+            count_distance(reuse, reuse->accounts[i], distance);
+    }
+}
+
+static void feed_accesses(struct reuse *reuse, const struct batch *batch)
+{
+    const struct site *sites = reuse->context->code->sites.items;
+    for (size_t first = 0; first < batch->access_count; first += GROUP) {
+        size_t count = min_u64(GROUP, batch->access_count - first);
+        for (size_t i = 0; i < count; i++) {
+            reuse->lines[i] = batch->addresses[first + i] >> reuse->line_bits;
+            reuse->accounts[i] = sites[batch->sites[first + i]].account;
+        }
+        run_group(reuse, count);
+    }
+}
+
+HOT_LOOP static void feed_blocks(struct reuse *reuse, const struct batch *batch)
+{
+    const uint64_t *address = batch->addresses;
+    unsigned line_bits = reuse->line_bits;
+    size_t count = 0;
+    for (size_t i = 0; i < batch->block_count; i++) {
+        struct event_range range = reuse->block_events[batch->blocks[i]];
+        const struct event *event = reuse->events.items + range.first;
+        for (const struct event *end = event + range.count; event < end; event++, count++) {
+            reuse->lines[count] = event->is_access ? *address++ >> line_bits : event->line;
+            reuse->accounts[count] = event->account;
+        }
+        if (count >= GROUP || i + 1 == batch->block_count) {
+            run_group(reuse, count);
+            count = 0;
+        }
+    }
+}
+
+static void feed(void *state, struct batch *batch)
+{
+    struct reuse *reuse = state;
+    if (reuse->context->settings->reuse_of_instructions)
+        feed_blocks(reuse, batch);
+    else
+        feed_accesses(reuse, batch);
+}
+
+/* Hands on the older lines that this slice did not touch, below its own. The ranks of a thread do
+ * this one after another, so nothing else is done here. */
+static void send_stack(const struct reuse *reuse, const uint64_t *older, size_t older_count,
+                       const struct u64_array *own)
+{
+    struct u64_array lines = {0};
+    ARRAY_RESERVE(&lines, older_count + own->count);
+    for (size_t i = 0; i < older_count; i++) {
+        pair_map_prefetch(&reuse->stack.times, 0, older[min_u64(i + LOOKAHEAD, older_count - 1)]);
+        if (!lru_stack_holds(&reuse->stack, older[i]))
+            lines.items[lines.count++] = older[i];
+    }
+    memcpy(lines.items + lines.count, own->items, own->count * sizeof *own->items);
+    team_send(reuse->context->team, reuse->context->next_rank, lines.items,
+              (lines.count + own->count) * sizeof *lines.items);
+    free(lines.items);
+}
+
+static void replay_first_touches(struct reuse *reuse)
+{
+    const struct first_touch *touches = reuse->first_touches.items;
+    ledger_select_thread(reuse->context->ledger, reuse->context->first_thread);
+    reuse->is_continued = false;
+    for (size_t first = 0; first < reuse->first_touches.count; first += GROUP) {
+        size_t count = min_u64(GROUP, reuse->first_touches.count - first);
+        for (size_t i = 0; i < count; i++) {
+            reuse->lines[i] = touches[first + i].line;
+            reuse->accounts[i] = touches[first + i].account;
+        }
+        run_group(reuse, count);
+    }
+}
+
+static bool settle(void *state)
+{
+    struct reuse *reuse = state;
+    const struct scan_context *context = reuse->context;
+    struct u64_array own = {0};
+    if (context->next_rank != NO_INDEX)
+        lru_stack_export(&reuse->stack, &own);
+    struct buffer received = {0};
+    if (context->previous_rank != NO_INDEX)
+        team_receive(context->team, context->previous_rank, &received);
+    const uint64_t *older = (const void *)received.items;
+    size_t older_count = received.count / sizeof *older;
+    if (context->next_rank != NO_INDEX)
+        send_stack(reuse, older, slice_only_continues(context) ? older_count : 0, &own);
+    free(own.items);
+    lru_stack_free(&reuse->stack);
+    if (reuse->first_touches.count > 0) {
+        reuse->stack = lru_stack_import(older, older_count);
+        replay_first_touches(reuse);
+        lru_stack_free(&reuse->stack);
+    }
+    free(received.items);
+    return false;
+}
+
+/* References at distance 0 are not counted one by one: they are all the rest. */
+static uint64_t count_references(const struct reuse *reuse)
+{
+    const uint64_t *totals = reuse->context->ledger->totals;
+    return totals[METRIC_LOADS] + totals[METRIC_STORES] + totals[METRIC_PREFETCHES] +
+           (reuse->context->settings->reuse_of_instructions ? totals[METRIC_INSTRUCTIONS] : 0);
+}
+
+static void publish(void *state, struct results *results)
+{
+    struct reuse *reuse = state;
+    const struct analysis_settings *settings = reuse->context->settings;
+    uint64_t references = count_references(reuse);
+    uint64_t *bins = reuse->bins;
+    team_combine(results->team, bins, BINS, TEAM_SUM);
+    bins[0] = references - reuse->context->ledger->totals[reuse->first_metric + COLD];
+    size_t used = 1;
+    for (size_t bin = 1; bin < BINS; bin++) {
+        bins[0] -= bins[bin];
+        used = bins[bin] ? bin + 1 : used;
+    }
+    struct table distances = table_create("reuse", "Reuse distances, in lines", "low high count");
+    struct table curve =
+        table_create("miss_ratio_curve", "Miss-ratio curve of a fully associative LRU cache",
+                     "cache_size:bytes lines misses miss_ratio:real");
+    uint64_t misses = references;
+    for (size_t bin = 0; bin < used; bin++) {
+        uint64_t lines = UINT64_C(1) << bin;
+        misses -= bins[bin];
+        double ratio = references ? (double)misses / (double)references : 0;
+        table_add(&distances, (uint64_t[]){lines / 2, lines - 1, bins[bin]});
+        table_add(&curve,
+                  (uint64_t[]){lines * settings->line_size, lines, misses, cell_from_real(ratio)});
+    }
+    results_publish_from_root(results, &distances);
+    results_publish_from_root(results, &curve);
+    results_note(results, "Reuse distances are per thread, over %s, in lines of %s.",
+                 settings->reuse_of_instructions ? "instructions and data" : "data",
+                 format_size(settings->line_size).text);
+}
+
+static uint64_t memory_held(const void *state)
+{
+    const struct reuse *reuse = state;
+    return pair_map_bytes(&reuse->stack.times) +
+           reuse->first_touches.count * sizeof(struct first_touch);
+}
+
+const struct analysis reuse_analysis = {
+    .name = "reuse",
+    .memory_remedy = "reuse keeps one thread's whole footprint on a rank, at about 100 bytes a "
+                     "line, so allow more memory, or raise --line-size",
+    .memory_held = memory_held,
+    .obstacle = obstacle_of_gaps,
+    .declare = declare,
+    .create = create,
+    .scan = {.begin_process = begin_process, .begin_thread = begin_thread, .feed = feed},
+    .settle = settle,
+    .publish = publish,
+    .destroy = destroy,
+};

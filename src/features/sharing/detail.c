@@ -1,0 +1,102 @@
+#include "features/sharing/detail.h"
+
+#include <string.h>
+
+struct sharing_detail sharing_detail_create(const struct scan_context *context)
+{
+    return (struct sharing_detail){
+        .context = context,
+        .map = object_map_create(context),
+        .sites = table_create("sharing_sites", "",
+                              "line:id thread:id " OBJECT_COLUMNS " module:module address:code "
+                              "first_byte:id last_byte:id reads writes"),
+    };
+}
+
+void sharing_detail_free(struct sharing_detail *detail)
+{
+    object_map_free(&detail->map);
+    pair_map_free(&detail->lines);
+    pair_map_free(&detail->processes);
+    pair_map_free(&detail->touchers);
+    pair_map_free(&detail->rows);
+    table_free(&detail->sites);
+}
+
+void sharing_detail_watch(struct sharing_detail *detail, const struct table *top)
+{
+    for (size_t i = 0; i < top->rows; i++) {
+        const uint64_t *row = table_row(top, i);
+        *pair_map_slot(&detail->lines, row[SHARING_PROCESS], row[SHARING_ADDRESS]) = i + 1;
+        *pair_map_slot(&detail->processes, row[SHARING_PROCESS], 0) = 1;
+    }
+}
+
+static void count_piece(struct sharing_detail *detail, const struct site *site,
+                        struct line_piece piece, uint64_t line)
+{
+    const struct scan_context *context = detail->context;
+    uint32_t object = object_map_find(&detail->map, piece.line + piece.first_byte).object;
+    uint64_t toucher = pair_map_number(&detail->touchers, site->account, object);
+    uint32_t number = pair_map_number(&detail->rows, line << 32 | context->thread,
+                                      toucher << 32 | piece.first_byte << 16 | piece.last_byte);
+    if (number == detail->sites.rows) {
+        const struct account *account = &context->ledger->accounts.items[site->account];
+        uint64_t row[SHARER_WIDTH] = {
+            [SHARER_LINE] = line,
+            [SHARER_THREAD] = context->thread,
+            [SHARER_MODULE] = account->module,
+            [SHARER_CODE] = account->address,
+            [SHARER_FIRST_BYTE] = piece.first_byte,
+            [SHARER_LAST_BYTE] = piece.last_byte,
+        };
+        memcpy(row + SHARER_OBJECT, table_row(&detail->map.objects, object),
+               OBJECT_WIDTH * sizeof *row);
+        table_add(&detail->sites, row);
+    }
+    table_row(&detail->sites, number)[SHARER_READS] += site->kind != ACCESS_STORE;
+    table_row(&detail->sites, number)[SHARER_WRITES] += site->kind != ACCESS_LOAD;
+}
+
+static void count_access(struct sharing_detail *detail, const struct site *site, uint64_t address)
+{
+    uint64_t line_size = detail->context->settings->line_size;
+    uint64_t last = last_byte(address, site->size);
+    struct line_piece piece = piece_from(address, last, line_size);
+    do {
+        uint64_t watched = pair_map_get(&detail->lines, detail->context->process, piece.line);
+        if (watched)
+            count_piece(detail, site, piece, watched - 1);
+    } while (next_piece(&piece, last, line_size));
+}
+
+void sharing_detail_feed(struct sharing_detail *detail, const struct batch *batch)
+{
+    const struct site *sites = detail->context->code->sites.items;
+    for (struct stretch stretch = {0}; object_map_next_stretch(&detail->map, batch, &stretch);)
+        for (size_t i = stretch.first; i < stretch.end; i++)
+            if (sites[batch->sites[i]].kind < ACCESS_PREFETCH)
+                count_access(detail, &sites[batch->sites[i]], batch->addresses[i]);
+}
+
+void sharing_detail_publish(struct sharing_detail *detail, struct results *results)
+{
+    struct table *sites = &detail->sites;
+    table_reduce(results->team, sites, SHARER_OBJECT, SHARER_READS);
+    struct pair_map touches = {0};
+    for (size_t i = 0; i < sites->rows; i++) {
+        const uint64_t *row = table_row(sites, i);
+        *pair_map_slot(&touches, row[SHARER_LINE], row[SHARER_THREAD]) +=
+            row[SHARER_READS] + row[SHARER_WRITES];
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < sites->rows; i++) {
+        const uint64_t *row = table_row(sites, i);
+        if (pair_map_get(&touches, row[SHARER_LINE], row[SHARER_THREAD]) >=
+            detail->context->settings->sharing_minimum)
+            memmove(table_row(sites, kept++), row, SHARER_WIDTH * sizeof *row);
+    }
+    sites->rows = kept;
+    pair_map_free(&touches);
+    results_publish(results, sites, order_by_keys(SHARER_READS), NO_VALUE);
+}

@@ -1,0 +1,50 @@
+/* The second pass of the sharing analysis: which code touches which bytes of the top lines.
+ * Knowing those lines first spares keeping that much for every line. */
+#ifndef HPCMEM_FEATURES_SHARING_DETAIL_H
+#define HPCMEM_FEATURES_SHARING_DETAIL_H
+
+#include "features/objects/object_map.h"
+
+/* The bytes of an access that lie in one line. */
+struct line_piece {
+    uint64_t line; /* its address */
+    uint64_t first_byte;
+    uint64_t last_byte;
+};
+
+/* The first piece of the bytes `address` to `last`; next_piece steps to the others. */
+static inline struct line_piece piece_from(uint64_t address, uint64_t last, uint64_t line_size)
+{
+    uint64_t line = address & ~(line_size - 1);
+    return (struct line_piece){line, address - line, min_u64(last - line, line_size - 1)};
+}
+
+static inline bool next_piece(struct line_piece *piece, uint64_t last, uint64_t line_size)
+{
+    if (last - piece->line < line_size)
+        return false;
+    *piece = piece_from(piece->line + line_size, last, line_size);
+    return true;
+}
+
+struct sharing_detail {
+    const struct scan_context *context;
+    struct object_map map;
+    struct pair_map lines;     /* (process, address) to a row of "sharing", plus 1 */
+    struct pair_map processes; /* that have any */
+    struct pair_map touchers;  /* numbers each pair of a site's account and an object */
+    struct pair_map rows;
+    struct table sites;
+};
+
+struct sharing_detail sharing_detail_create(const struct scan_context *context);
+void sharing_detail_free(struct sharing_detail *detail);
+
+/* `top` has the first rows of "sharing". */
+void sharing_detail_watch(struct sharing_detail *detail, const struct table *top);
+void sharing_detail_feed(struct sharing_detail *detail, const struct batch *batch);
+
+/* Collective. Publishes "sharing_sites", for the threads that contend. */
+void sharing_detail_publish(struct sharing_detail *detail, struct results *results);
+
+#endif

@@ -1,0 +1,51 @@
+/* The calling contexts that one rank has met. Context 0 is the root, outside every call. */
+#ifndef HPCMEM_LEDGER_CONTEXT_TREE_H
+#define HPCMEM_LEDGER_CONTEXT_TREE_H
+
+#include "base/pair_map.h"
+#include "trace/catalog.h"
+
+struct context {
+    uint64_t key; /* the same on every rank */
+    uint32_t parent;
+    uint32_t functions; /* distinct ones on the path */
+    struct location site;
+    struct location callee;
+};
+
+/* A zeroed tree is empty. */
+struct context_tree {
+    ARRAY(struct context) contexts;
+    struct pair_map children;
+};
+
+/* The columns of the table "context_calls", and the leading ones of "context_sites". */
+enum {
+    CONTEXT_KEY,
+    CONTEXT_PARENT,
+    CONTEXT_SITE_MODULE,
+    CONTEXT_SITE_ADDRESS,
+    CONTEXT_CALLEE_MODULE,
+    CONTEXT_CALLEE_ADDRESS,
+    CONTEXT_WIDTH
+};
+enum { CHARGE_THREAD, CHARGE_CONTEXT, CHARGE_MODULE, CHARGE_ADDRESS, CHARGE_KEYS };
+
+static inline bool location_equal(struct location a, struct location b)
+{
+    return a.module == b.module && a.address == b.address;
+}
+
+/* Recursion is folded: a call that repeats a function leads back to that function's earlier
+ * context, provided that no function leaves the path thereby. So inclusive costs stay exact. */
+uint32_t context_tree_child(struct context_tree *tree, uint32_t parent, struct location site,
+                            struct location callee);
+
+static inline uint64_t context_key(const struct context_tree *tree, uint64_t context)
+{
+    return context == 0 ? 0 : tree->contexts.items[context].key;
+}
+
+void context_tree_free(struct context_tree *tree);
+
+#endif

@@ -1,0 +1,347 @@
+#include "ledger/ledger.h"
+
+#include "tables/profile.h"
+
+#include <string.h>
+
+struct ledger ledger_create(const struct run *run, bool keeps_threads)
+{
+    static const char *const trace_metrics[] = {"instructions", "loads",      "stores",
+                                                "prefetches",   "bytes_read", "bytes_written"};
+    struct ledger ledger = {.run = run, .keeps_threads = keeps_threads, .thread = NO_INDEX};
+    if (run->has_traces) {
+        for (size_t i = 0; i < COUNT_OF(trace_metrics); i++)
+            ledger_add_metric(&ledger, trace_metrics[i]);
+        ledger_add_formula(&ledger, "accesses", "loads + stores");
+    }
+    return ledger;
+}
+
+void ledger_free(struct ledger *ledger)
+{
+    free(ledger->metrics.items);
+    string_pool_free(&ledger->names);
+    places_free(&ledger->places);
+    table_free(&ledger->own_totals);
+    text_list_free(&ledger->formulas);
+    free(ledger->slots);
+    context_tree_free(&ledger->contexts);
+    table_free(&ledger->sites.table);
+    table_free(&ledger->module_sites.table);
+    table_free(&ledger->context_sites.table);
+    free(ledger->accounts.items);
+    free(ledger->values.items);
+    free(ledger->charged.items);
+    table_free(&ledger->threads);
+    table_free(&ledger->thread_sites.table);
+    table_free(&ledger->object_sites.table);
+    free(ledger->totals);
+}
+
+size_t ledger_add_measure(struct ledger *ledger, struct measure measure)
+{
+    measure.name = string_pool_add(&ledger->names, measure.name);
+    measure.group = string_pool_add(&ledger->names, measure.group);
+    ARRAY_PUSH(&ledger->metrics, measure);
+    return ledger->metrics.count - 1;
+}
+
+void ledger_add_metric(struct ledger *ledger, const char *name)
+{
+    ledger_add_measure(ledger, (struct measure){.name = name, .group = TRACE_GROUP});
+}
+
+size_t ledger_metric(const struct ledger *ledger, const char *name)
+{
+    size_t number = 0;
+    while (number < ledger->metrics.count && !text_equal(ledger->metrics.items[number].name, name))
+        number++;
+    return number;
+}
+
+void ledger_add_formula(struct ledger *ledger, const char *name, const char *formula)
+{
+    text_list_add(&ledger->formulas, name);
+    text_list_add(&ledger->formulas, formula);
+}
+
+struct table ledger_metric_table(const struct ledger *ledger, const char *name, const char *title,
+                                 const char *keys)
+{
+    char *declaration = text_copy(keys);
+    for (size_t i = 0; i < ledger->metrics.count; i++)
+        declaration_add_column(&declaration, ledger->metrics.items[i].name);
+    struct table table = table_create(name, title, declaration);
+    free(declaration);
+    return table;
+}
+
+void ledger_open(struct ledger *ledger)
+{
+    ledger->threads = ledger_metric_table(ledger, "threads", "Threads", "process:id thread:id");
+    ledger->object_sites =
+        (struct row_sums){.table = ledger_metric_table(ledger, "", "", "object module address"),
+                          .keys = 1 + SITE_KEYS};
+    ledger->own_totals = ledger_metric_table(ledger, "", "", "module address");
+
+    ledger->sites = (struct row_sums){
+        .table = ledger_metric_table(ledger, "sites", "", "module:module address:code"),
+        .keys = SITE_KEYS};
+    ledger->thread_sites =
+        (struct row_sums){.table = ledger_metric_table(ledger, "thread_sites", "",
+                                                       "thread:id module:module address:hex"),
+                          .keys = THREAD_SITE_KEYS};
+    ledger->module_sites = (struct row_sums){
+        .table = ledger_metric_table(ledger, "module_sites", "", "thread:id module:module"),
+        .keys = THREAD_SITE_ADDRESS};
+    ledger->context_sites = (struct row_sums){
+        .table = ledger_metric_table(ledger, "context_sites", "",
+                                     "thread:id context:id module:module address:hex"),
+        .keys = CHARGE_KEYS};
+}
+
+/* There can be many millions of accounts, so the slots do not repeat their keys. */
+static uint32_t *find_slot(const struct ledger *ledger, const struct account *key)
+{
+    uint64_t variant = hash_pair((uint64_t)key->context << 32 | key->object, key->module);
+    for (size_t at = hash_pair(variant, key->address);; at++) {
+        uint32_t *slot = &ledger->slots[at & (ledger->slot_count - 1)];
+        if (*slot == 0)
+            return slot;
+        const struct account *account = &ledger->accounts.items[*slot - 1];
+        if (account->address == key->address && account->context == key->context &&
+            account->object == key->object && account->module == key->module)
+            return slot;
+    }
+}
+
+void ledger_expect(struct ledger *ledger, size_t accounts)
+{
+    if (2 * accounts < ledger->slot_count)
+        return;
+    if (accounts >= NO_INDEX)
+        fatal("error: more than 2^32 distinct items on one rank; use more ranks");
+    while (2 * accounts >= ledger->slot_count)
+        ledger->slot_count = max_u64(2 * ledger->slot_count, 1);
+    free(ledger->slots);
+    ledger->slots = allocate(ledger->slot_count, sizeof *ledger->slots);
+    for (uint32_t i = 0; i < ledger->accounts.count; i++)
+        *find_slot(ledger, &ledger->accounts.items[i]) = i + 1;
+}
+
+static uint32_t open_account(struct ledger *ledger, struct account account)
+{
+    ledger_expect(ledger, ledger->accounts.count + 1);
+    uint32_t *slot = find_slot(ledger, &account);
+    if (*slot == 0) {
+        ARRAY_PUSH(&ledger->accounts, account);
+        ledger->context_accounts += account.context != 0;
+        *slot = (uint32_t)ledger->accounts.count;
+    }
+    return *slot - 1;
+}
+
+uint32_t ledger_account(struct ledger *ledger, struct location location)
+{
+    return open_account(ledger,
+                        (struct account){location.address, location.module, NO_INDEX, 0, 0});
+}
+
+uint32_t ledger_place_account(struct ledger *ledger, uint64_t place)
+{
+    return ledger_account(ledger, (struct location){ledger->run->place_module, place});
+}
+
+uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object)
+{
+    const struct account *plain = &ledger->accounts.items[account];
+    return open_account(ledger,
+                        (struct account){plain->address, plain->module, object, plain->context, 0});
+}
+
+uint32_t ledger_context_account(struct ledger *ledger, uint32_t account, uint32_t context)
+{
+    const struct account *plain = &ledger->accounts.items[account];
+    return open_account(ledger,
+                        (struct account){plain->address, plain->module, NO_INDEX, context, 0});
+}
+
+void ledger_note_charged(struct ledger *ledger, uint32_t account)
+{
+    size_t width = ledger->metrics.count;
+    ARRAY_RESERVE(&ledger->values, (ledger->charged.count + 1) * width);
+    memset(ledger->values.items + ledger->charged.count * width, 0, width * sizeof(uint64_t));
+    ARRAY_PUSH(&ledger->charged, account);
+    ledger->accounts.items[account].row = (uint32_t)ledger->charged.count;
+}
+
+static void add_charge(struct table *table, const uint64_t *keys, const uint64_t *values,
+                       size_t width)
+{
+    uint64_t *row = table_add(table, NULL);
+    memcpy(row, keys, (table->width - width) * sizeof *row);
+    memcpy(row + table->width - width, values, width * sizeof *row);
+}
+
+/* With too many threads to keep their instructions apart, their modules still are. */
+static bool keeps_modules(const struct ledger *ledger)
+{
+    return !ledger->keeps_threads && ledger->run->has_traces && ledger->run->threads.count > 1;
+}
+
+/* Moves the charged accounts' values into tables, from the last, so that one shrinks as the others
+ * grow. */
+static void flush_accounts(struct ledger *ledger)
+{
+    enum { ROWS_BETWEEN_SHRINKS = 1 << 16 };
+    size_t width = ledger->metrics.count;
+    struct row_sums *sites = ledger->keeps_threads ? &ledger->thread_sites : &ledger->sites;
+    for (size_t i = ledger->charged.count; i-- > 0;) {
+        struct account *account = &ledger->accounts.items[ledger->charged.items[i]];
+        const uint64_t *values = ledger->values.items + i * width;
+        const uint64_t keys[] = {ledger->thread, account->module, account->address};
+        add_charge(&sites->table, keys + !ledger->keeps_threads, values, width);
+        if (keeps_modules(ledger))
+            add_charge(&ledger->module_sites.table, keys, values, width);
+        if (account->object != NO_INDEX)
+            add_charge(&ledger->object_sites.table,
+                       (uint64_t[]){account->object, account->module, account->address}, values,
+                       width);
+        if (ledger->charges_contexts) {
+            add_charge(&ledger->context_sites.table,
+                       (uint64_t[]){ledger->keeps_threads ? ledger->thread : 0,
+                                    context_key(&ledger->contexts, account->context),
+                                    account->module, account->address},
+                       values, width);
+            /* These get an instruction's row once for each of its contexts. */
+            row_sums_tidy(sites);
+            row_sums_tidy(&ledger->module_sites);
+        }
+        row_sums_tidy(&ledger->object_sites);
+        account->row = 0;
+        if (i > 0 && i % ROWS_BETWEEN_SHRINKS == 0) {
+            ledger->values.capacity = i * width;
+            ledger->values.items = reallocate(ledger->values.items, i * width, sizeof *values);
+        }
+    }
+    ledger->charged.count = 0;
+}
+
+static uint64_t *add_thread_row(struct ledger *ledger, uint32_t thread)
+{
+    uint32_t process = ledger->run->threads.items[thread].process;
+    uint64_t *row = table_add(&ledger->threads, NULL);
+    row[THREAD_PROCESS] = process;
+    row[THREAD_NUMBER] = thread - ledger->run->processes.items[process].first_thread;
+    return row;
+}
+
+void ledger_select_thread(struct ledger *ledger, uint32_t thread)
+{
+    if (thread == ledger->thread)
+        return;
+    if (ledger->keeps_threads || keeps_modules(ledger)) {
+        flush_accounts(ledger);
+        row_sums_tidy(&ledger->sites);
+        row_sums_tidy(&ledger->module_sites);
+        row_sums_tidy(&ledger->context_sites);
+    }
+    ledger->thread = thread;
+    ledger->thread_totals = add_thread_row(ledger, thread) + THREAD_KEYS;
+}
+
+void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric, uint64_t amount)
+{
+    uint64_t *row = table_add(&ledger->own_totals, NULL);
+    row[SITE_MODULE] = ledger->accounts.items[account].module;
+    row[SITE_ADDRESS] = ledger->accounts.items[account].address;
+    row[SITE_KEYS + metric] = amount;
+}
+
+static void publish_measures(const struct ledger *ledger, struct results *results)
+{
+    struct table table = table_create(
+        "measures", "", "name:text group:text holder:label=all|functions|loops|phases");
+    for (size_t i = 0; i < ledger->metrics.count; i++) {
+        const struct measure *measure = &ledger->metrics.items[i];
+        uint64_t name = results_text(results, measure->name);
+        table_add(&table,
+                  (uint64_t[]){name, results_text(results, measure->group), measure->holder});
+    }
+    results_publish_from_root(results, &table);
+    results_publish_texts(results, "formulas", "name:text formula:text", &ledger->formulas);
+}
+
+static void take_own_totals(const struct ledger *ledger, struct table *sites)
+{
+    for (size_t metric = 0; metric < ledger->metrics.count; metric++)
+        for (size_t row = 0; ledger->metrics.items[metric].has_own_totals && row < sites->rows;
+             row++)
+            table_row(sites, row)[SITE_KEYS + metric] = 0;
+    for (size_t row = 0; row < ledger->own_totals.rows; row++)
+        table_add(sites, table_row(&ledger->own_totals, row));
+}
+
+static void publish_totals(struct ledger *ledger, const struct table *sites,
+                           struct results *results)
+{
+    size_t width = ledger->metrics.count;
+    uint64_t *totals = ledger->totals = allocate(width, sizeof *totals);
+    for (size_t row = 0; row < sites->rows; row++)
+        for (size_t metric = 0; metric < width; metric++)
+            totals[metric] += table_row(sites, row)[SITE_KEYS + metric];
+    team_combine(results->team, totals, width, TEAM_SUM);
+    for (size_t metric = 0; metric < width; metric++)
+        results_total(results, ledger->metrics.items[metric].name, totals[metric]);
+}
+
+static void publish_threads(struct ledger *ledger, struct results *results)
+{
+    /* A thread that made no reference has no chunk, but still gets its row. */
+    for (uint32_t thread = results->team->rank; thread < ledger->run->threads.count;
+         thread += results->team->size)
+        add_thread_row(ledger, thread);
+    table_reduce(results->team, &ledger->threads, THREAD_KEYS, THREAD_KEYS);
+    results_publish(results, &ledger->threads, order_by_keys(THREAD_KEYS), NO_VALUE);
+}
+
+/* Their memory is needed for sorting the rows. */
+static void close_accounts(struct ledger *ledger)
+{
+    free(ledger->slots);
+    ledger->slots = NULL;
+    flush_accounts(ledger);
+    free(ledger->accounts.items);
+    free(ledger->values.items);
+    memset(&ledger->accounts, 0, sizeof ledger->accounts);
+    ledger->values = (struct u64_array){0};
+    ledger->context_accounts = 0;
+}
+
+void ledger_publish(struct ledger *ledger, struct results *results)
+{
+    struct table *sites = &ledger->sites.table;
+    struct table *thread_sites = &ledger->thread_sites.table;
+    close_accounts(ledger);
+    publish_measures(ledger, results);
+    publish_threads(ledger, results);
+
+    if (ledger->keeps_threads) {
+        table_reduce(results->team, thread_sites, THREAD_SITE_KEYS, THREAD_SITE_KEYS);
+        for (size_t row = 0; row < thread_sites->rows; row++)
+            table_add(sites, table_row(thread_sites, row) + THREAD_SITE_MODULE);
+        results_publish(results, thread_sites, order_by_keys(THREAD_SITE_KEYS), NO_VALUE);
+    }
+    if (keeps_modules(ledger)) {
+        table_reduce(results->team, &ledger->module_sites.table, THREAD_SITE_ADDRESS,
+                     THREAD_SITE_ADDRESS);
+        results_publish(results, &ledger->module_sites.table, order_by_keys(THREAD_SITE_ADDRESS),
+                        NO_VALUE);
+    }
+    take_own_totals(ledger, sites);
+    table_reduce(results->team, sites, SITE_KEYS, SITE_KEYS);
+    publish_totals(ledger, sites, results);
+    results_publish(results, sites, order_by_keys(SITE_KEYS), NO_VALUE);
+    if (ledger->run->units.count > 0)
+        places_publish(&ledger->places, ledger->run->place_module, results);
+}

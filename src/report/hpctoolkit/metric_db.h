@@ -1,0 +1,26 @@
+/* The files beside experiment.xml that hold each thread's values, for hpcviewer and Hatchet. */
+#ifndef HPCMEM_REPORT_HPCTOOLKIT_METRIC_DB_H
+#define HPCMEM_REPORT_HPCTOOLKIT_METRIC_DB_H
+
+#include "driver/own_costs.h"
+#include "report/report.h"
+
+/* An element of the XML tree. Its id is its index plus 1, and parents come first. */
+struct xml_node {
+    uint32_t parent;
+    uint32_t view_node; /* whose own cost it has; NO_INDEX for a wrapper */
+    bool is_statement;
+};
+
+struct xml_nodes {
+    ARRAY_FIELDS(struct xml_node);
+};
+
+/* Whether the files stay below their limits. If not, warns. */
+bool metric_db_fits(const struct profile *profile);
+
+void write_metric_db_table(const struct profile *profile, FILE *stream);
+bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
+                     struct error *error);
+
+#endif

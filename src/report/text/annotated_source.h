@@ -1,0 +1,13 @@
+/* Source files with each line's cost beside it. */
+#ifndef HPCMEM_REPORT_TEXT_ANNOTATED_SOURCE_H
+#define HPCMEM_REPORT_TEXT_ANNOTATED_SOURCE_H
+
+#include "driver/result.h"
+
+#include <stdio.h>
+
+/* Shows those of the metrics that are additive. A line's cost is that of all its instances. */
+void print_annotated_sources(const struct profile *profile, const struct u32_array *metrics,
+                             FILE *stream);
+
+#endif

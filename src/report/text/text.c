@@ -1,0 +1,180 @@
+/* experiment.txt. */
+#include "driver/labels.h"
+#include "features/contexts/call_text.h"
+#include "report/cells.h"
+#include "report/report.h"
+#include "report/text/annotated_source.h"
+#include "report/text/text_parts.h"
+
+/* A list has at least this many rows; --top can raise that, to a point. */
+enum { LEAST_ROWS = 50, MOST_ROWS = 10000, MOST_THREAD_COLUMNS = 16 };
+
+static const struct {
+    enum section section;
+    enum scope_kind kind;
+    const char *title;
+} scope_sections[] = {
+    {SECTION_MODULE, SCOPE_MODULE, "Load module summary"},
+    {SECTION_FILE, SCOPE_FILE, "File summary"},
+    {SECTION_PROCEDURE, SCOPE_FUNCTION, "Procedure summary"},
+    {SECTION_LOOP, SCOPE_LOOP, "Loop summary"},
+    {SECTION_STATEMENT, SCOPE_LINE, "Statement summary"},
+    {SECTION_PROCEDURE, SCOPE_PHASE, "Phase summary"},
+};
+
+static bool has_section(const struct report *report, enum section section)
+{
+    return report->sections >> section & 1;
+}
+
+static uint64_t row_limit(const struct report *report)
+{
+    return min_u64(max_u64(report->top, LEAST_ROWS), MOST_ROWS);
+}
+
+static void add_spread_columns(const struct metrics *metrics, const struct metric *metric,
+                               struct u32_array *columns)
+{
+    for (enum population population = 0; population < POPULATION_COUNT; population++) {
+        const struct metric *first = metric_spread(metrics, metric, population, 0);
+        for (uint32_t statistic = 0; statistic < STATISTIC_COUNT; statistic++)
+            ARRAY_PUSH(columns, (uint32_t)(first - metrics->items) + statistic);
+    }
+}
+
+/* Every metric would not fit on a line. These do: the sort metric, the first few of each input,
+ * the formulas, and how the cost is spread. */
+static struct u32_array choose_columns(const struct profile *profile)
+{
+    enum { LEADING_MEASURED = 3 };
+    const struct metrics *metrics = &profile->metrics;
+    const struct metric *cost = profile_cost(profile);
+    char *thread_prefix = text_format("%s:", cost->name);
+    struct u32_array columns = {0};
+    size_t thread_columns = 0;
+    size_t place_in_group = 0;
+    ARRAY_PUSH(&columns, (uint32_t)metrics->sort);
+    for (uint32_t i = 0; i < metrics->count; i++) {
+        const struct metric *metric = &metrics->items[i];
+        bool is_thread_cost = metric->kind == METRIC_OF_THREAD &&
+                              text_starts_with(metric->name, thread_prefix) &&
+                              thread_columns++ < MOST_THREAD_COLUMNS;
+        bool starts_group =
+            metric->group && (i == 0 || !text_equal(metric->group, metric[-1].group));
+        place_in_group = starts_group ? 0 : place_in_group + 1;
+        bool is_leading =
+            metric->group && (place_in_group < LEADING_MEASURED || metric->kind == METRIC_OWN);
+        if (i != metrics->sort && metric->is_shown &&
+            (is_leading || metric->definition || is_thread_cost))
+            ARRAY_PUSH(&columns, i);
+    }
+    if (cost->first_spread)
+        add_spread_columns(metrics, cost, &columns);
+    free(thread_prefix);
+    return columns;
+}
+
+static void print_program(const struct profile *profile, FILE *stream, struct error *error)
+{
+    struct grid grid = {0};
+    grid_add_column(&grid, "metric", true);
+    grid_add_column(&grid, "total", false);
+    grid_add_column(&grid, "definition", true);
+    for (size_t i = 0; i < profile->metrics.count; i++) {
+        const struct metric *metric = &profile->metrics.items[i];
+        if (!metric->is_shown || metric->kind > METRIC_DERIVED ||
+            (metric->cells[0] == NO_VALUE && !metric->definition))
+            continue;
+        grid_add(&grid, metric->name);
+        grid_add(&grid, metric_cell_text(profile, metric, metric->cells[0], FOR_PEOPLE).text);
+        grid_add(&grid, metric->definition ? metric->definition : "");
+    }
+    struct table totals = reduced_load(profile->reduced, "totals", NO_VALUE, error);
+    for (size_t row = 0; row < totals.rows; row++) {
+        const char *name = reduced_text(profile->reduced, table_row(&totals, row)[0]);
+        if (metrics_find_additive(&profile->metrics, name))
+            continue;
+        grid_add(&grid, name);
+        grid_add(&grid, format_count(table_row(&totals, row)[1]).text);
+        grid_add(&grid, "");
+    }
+    table_free(&totals);
+    fputs("\nProgram summary\n", stream);
+    grid_print(&grid, stream);
+}
+
+static void print_scopes(const struct report *report, enum scope_kind kind,
+                         const struct u32_array *columns, FILE *stream)
+{
+    const struct profile *profile = report->profile;
+    const struct metric *metrics = profile->metrics.items;
+    const struct metric *sort = &metrics[profile->metrics.sort];
+    struct u32_array ranked = rank_scopes(profile, kind, sort->cells, sort->type);
+    size_t shown = min_u64(ranked.count, row_limit(report));
+    struct grid grid = {0};
+    for (size_t c = 0; c < columns->count; c++)
+        grid_add_metric_columns(&grid, &metrics[columns->items[c]]);
+    grid_add_column(&grid, scope_kind_names[kind], true);
+    for (size_t i = 0; i < shown; i++) {
+        for (size_t c = 0; c < columns->count; c++) {
+            const struct metric *metric = &metrics[columns->items[c]];
+            grid_add_metric_cells(&grid, profile, metric, metric->cells[ranked.items[i]]);
+        }
+        grid_take(&grid, scope_label(&profile->tree, ranked.items[i]));
+    }
+    grid_print(&grid, stream);
+    if (shown < ranked.count)
+        fprintf(stream, "  (%s more in experiment.csv)\n", format_count(ranked.count - shown).text);
+    free(ranked.items);
+}
+
+static void print_tables(const struct report *report, FILE *stream, struct error *error)
+{
+    const struct reduced_profile *reduced = report->profile->reduced;
+    for (size_t i = 0; i < reduced->tables.count; i++) {
+        const struct reduced_table *table = &reduced->tables.items[i];
+        if (!*table->schema.title || text_equal(table->schema.name, "fleet"))
+            continue;
+        uint64_t left_out = print_table(report->profile, table, row_limit(report), stream, error);
+        if (left_out > 0)
+            fprintf(stream, "  (%s more in tables/%s.csv)\n", format_count(left_out).text,
+                    table->schema.name);
+    }
+}
+
+bool write_experiment_text(const struct report *report, struct error *error)
+{
+    const struct profile *profile = report->profile;
+    struct output output;
+    if (!output_open(&output, report->folder, "experiment.txt", error))
+        return false;
+    FILE *stream = output.stream;
+    print_heading(profile, stream);
+    print_fleet(profile, NO_VALUE, stream, error);
+    print_paragraphs("Findings", &profile->findings, stream);
+    print_paragraphs("Notes", &profile->notes, stream);
+    if (has_section(report, SECTION_PROGRAM))
+        print_program(profile, stream, error);
+
+    struct u32_array columns = choose_columns(profile);
+    for (size_t i = 0; i < COUNT_OF(scope_sections); i++) {
+        enum scope_kind needed = scope_sections[i].kind == SCOPE_PHASE ? SCOPE_PHASE : SCOPE_MODULE;
+        if (!has_section(report, scope_sections[i].section) || !has_scopes(profile, needed))
+            continue;
+        fprintf(stream, "\n%s\n", scope_sections[i].title);
+        print_scopes(report, scope_sections[i].kind, &columns, stream);
+    }
+    if (has_section(report, SECTION_TOP_DOWN) && profile->view.has_contexts)
+        print_top_down(profile, stream, error);
+    if (has_section(report, SECTION_CALLERS) && profile->view.has_contexts)
+        print_callers(profile, row_limit(report), stream, error);
+
+    if (has_section(report, SECTION_TABLES))
+        print_tables(report, stream, error);
+    if (has_section(report, SECTION_SOURCE)) {
+        print_annotated_sources(profile, &columns, stream);
+        limit_readers_to_sources(&output, profile);
+    }
+    free(columns.items);
+    return output_close(&output, error) && !error_is_set(error);
+}

@@ -1,0 +1,112 @@
+#include "report/text/text_parts.h"
+
+#include "report/cells.h"
+#include "system/output.h"
+
+#include <string.h>
+
+void print_heading(const struct profile *profile, FILE *stream)
+{
+    size_t processes = profile->processes.rows;
+    size_t threads = profile->threads.rows;
+    write_plain_text(stream, profile->title);
+    const struct reduced_table *jvms = reduced_find(profile->reduced, "jvms");
+    if (jvms && jvms->rows == processes)
+        fprintf(stream, ": %s JVM%s\n", format_count(processes).text, plural_ending(processes));
+    else
+        fprintf(stream, ": %s process%s, %s thread%s\n", format_count(processes).text,
+                processes == 1 ? "" : "es", format_count(threads).text, plural_ending(threads));
+}
+
+static void print_paragraph(const char *paragraph, FILE *stream)
+{
+    enum { WIDTH = 100, INDENT = 3 };
+    struct text_list words = text_split(paragraph, " ");
+    size_t used = INDENT;
+    fputs("  -", stream);
+    for (size_t i = 0; i < words.count; i++) {
+        size_t length = 1 + strlen(words.items[i]);
+        if (i > 0 && used + length > WIDTH) {
+            fprintf(stream, "\n%*s", INDENT, "");
+            used = INDENT;
+        }
+        putc(' ', stream);
+        write_plain_text(stream, words.items[i]);
+        used += length;
+    }
+    putc('\n', stream);
+    text_list_free(&words);
+}
+
+void print_paragraphs(const char *heading, const struct text_list *paragraphs, FILE *stream)
+{
+    if (paragraphs->count > 0)
+        fprintf(stream, "\n%s\n", heading);
+    for (size_t i = 0; i < paragraphs->count; i++)
+        print_paragraph(paragraphs->items[i], stream);
+}
+
+void grid_add_metric_columns(struct grid *grid, const struct metric *metric)
+{
+    grid_add_column(grid, metric->name, false);
+    if (metric->has_percent)
+        grid_add_column(grid, "%", false);
+}
+
+void grid_add_metric_cells(struct grid *grid, const struct profile *profile,
+                           const struct metric *metric, uint64_t cell)
+{
+    grid_add(grid, metric_cell_text(profile, metric, cell, FOR_PEOPLE).text);
+    if (metric->has_percent)
+        grid_add(grid, cell == NO_VALUE ? "" : format_percent(cell, metric->cells[0]).text);
+}
+
+/* Names go last, where their length cannot push the numbers apart. */
+static struct u32_array order_columns(const struct table *schema)
+{
+    struct u32_array order = {0};
+    for (int names = 0; names <= 1; names++)
+        for (uint32_t column = 0; column < schema->width; column++)
+            if ((schema->columns[column].type >= COLUMN_TEXT) == names)
+                ARRAY_PUSH(&order, column);
+    return order;
+}
+
+uint64_t print_table(const struct profile *profile, const struct reduced_table *table,
+                     uint64_t limit, FILE *stream, struct error *error)
+{
+    const struct table *schema = &table->schema;
+    putc('\n', stream);
+    write_plain_text(stream, schema->title);
+    putc('\n', stream);
+
+    struct u32_array order = order_columns(schema);
+    struct grid grid = {0};
+    for (size_t i = 0; i < order.count; i++)
+        grid_add_column(&grid, schema->columns[order.items[i]].name,
+                        column_is_text(&schema->columns[order.items[i]]));
+
+    bool has_groups = schema->columns[0].type == COLUMN_LABEL;
+    struct pair_map seen = {0};
+    uint64_t shown = 0;
+    struct row_cursor cursor = row_cursor_open(profile->reduced, table, error);
+    for (const uint64_t *row; (has_groups || shown < limit) && (row = row_cursor_next(&cursor));) {
+        if (has_groups && (*pair_map_slot(&seen, row[0], 0))++ >= limit)
+            continue;
+        shown++;
+        for (size_t i = 0; i < order.count; i++)
+            grid_take(&grid, table_cell_text(profile, schema, row, order.items[i], FOR_PEOPLE));
+    }
+    row_cursor_close(&cursor);
+    grid_print(&grid, stream);
+    pair_map_free(&seen);
+    free(order.items);
+    return table->rows - shown;
+}
+
+void print_fleet(const struct profile *profile, uint64_t limit, FILE *stream, struct error *error)
+{
+    const struct reduced_table *fleet = reduced_find(profile->reduced, "fleet");
+    if (fleet)
+        print_table(profile, fleet, limit, stream, error);
+}

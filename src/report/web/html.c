@@ -1,0 +1,229 @@
+/* report.html: the page in web/, with the result as JSON in the place of its marker. */
+#include "driver/focus.h"
+#include "report/cells.h"
+#include "report/report.h"
+
+#include <string.h>
+
+/* The build makes this from the files in web/. */
+extern const unsigned char web_page[];
+
+static const char DATA_MARKER[] = "{\"data\": \"goes here\"}";
+
+enum { MOST_TABLE_ROWS = 20000, LARGEST_SOURCE = 2 << 20, SOURCE_BUDGET = 16 << 20 };
+
+struct page_writer {
+    const struct profile *profile;
+    FILE *stream;
+    struct pair_map numbers; /* of the tree's strings */
+    ARRAY(const char *) strings;
+    uint32_t *places; /* by scope */
+};
+
+static void write_number(FILE *stream, const char *digits)
+{
+    bool is_number = *digits && strspn(digits, "0123456789+-.e") == strlen(digits);
+    fputs_unlocked(is_number ? digits : "null", stream);
+}
+
+static void write_texts(FILE *stream, const char *key, const char *const *texts, size_t count)
+{
+    fprintf(stream, "\"%s\":[", key);
+    for (size_t i = 0; i < count; i++) {
+        fputs(i ? "," : "", stream);
+        write_json_text(stream, texts[i]);
+    }
+    fputs("],\n", stream);
+}
+
+static uint32_t string_number(struct page_writer *writer, const char *text)
+{
+    uint32_t number = pair_map_number(&writer->numbers, (uintptr_t)text, 0);
+    if (number == writer->strings.count)
+        ARRAY_PUSH(&writer->strings, text);
+    return number;
+}
+
+static bool is_on_page(const struct metric *metric)
+{
+    return metric->is_shown && metric->kind <= METRIC_DERIVED;
+}
+
+/* Each row: parent, kind, name, file, line, last line, and then the metrics. */
+static void write_scopes(struct page_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    FILE *stream = writer->stream;
+    fputs("\"metrics\":[", stream);
+    for (size_t m = 0, shown = 0; m < profile->metrics.count; m++) {
+        const struct metric *metric = &profile->metrics.items[m];
+        if (!is_on_page(metric))
+            continue;
+        fprintf(stream, "%s{\"additive\":%d,\"isCost\":%d,\"name\":", shown++ ? "," : "",
+                metric->kind == METRIC_ADDITIVE, metric == profile_cost(profile));
+        write_json_text(stream, metric->name);
+        putc('}', stream);
+    }
+    fputs("],\n\"scopes\":[", stream);
+    for (uint32_t place = 0; place < profile->tree.scopes.count; place++) {
+        uint32_t number = profile->order[place];
+        const struct scope *scope = &profile->tree.scopes.items[number];
+        writer->places[number] = place;
+        uint32_t name = string_number(writer, scope->name);
+        fprintf(stream, "%s[%u,%d,%u,%u,%u,%u", place ? ",\n" : "",
+                place ? writer->places[scope->parent] : 0, scope->kind, name,
+                string_number(writer, scope->file), scope->line, scope->end_line);
+        for (size_t m = 0; m < profile->metrics.count; m++) {
+            const struct metric *metric = &profile->metrics.items[m];
+            if (!is_on_page(metric))
+                continue;
+            putc_unlocked(',', stream);
+            write_number(
+                stream,
+                metric_cell_text(profile, metric, metric->cells[number], FOR_PROGRAMS).text);
+        }
+        putc_unlocked(']', stream);
+    }
+    fputs("],\n\"application\":[0", stream);
+    for (uint32_t i = 0; i < profile->tree.scopes.count; i++)
+        if (profile->tree.scopes.items[profile->order[i]].kind == SCOPE_MODULE &&
+            is_in_focus(profile, profile->order[i]))
+            fprintf(stream, ",%u", i);
+    fputs("],\n", stream);
+    write_texts(stream, "strings", writer->strings.items, writer->strings.count);
+    write_texts(stream, "kinds", scope_kind_names, SCOPE_KIND_COUNT);
+}
+
+/* Each row: the caller's row, the function's scope, and then the additive metrics. */
+static void write_calls(const struct page_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    const struct view *view = &profile->view;
+    uint32_t *rows = allocate(view->nodes.count, sizeof *rows);
+    fputs("\"calls\":[", writer->stream);
+    for (uint32_t place = 0, count = 0; view->has_contexts && place < view->nodes.count; place++) {
+        uint32_t node = view->order[place];
+        if (node != 0 && !view_is_function(view, &profile->tree, node))
+            continue;
+        rows[node] = count++;
+        fprintf(writer->stream, "%s[%u,%u", node ? ",\n" : "",
+                node ? rows[view_caller(view, &profile->tree, node)] : 0,
+                writer->places[view->nodes.items[node].scope]);
+        for (size_t m = 0; m < profile->metrics.count; m++)
+            if (is_on_page(&profile->metrics.items[m]))
+                fprintf(writer->stream, ",%s",
+                        view->cells[m] ? format_integer(view->cells[m][node]).text : "null");
+        putc(']', writer->stream);
+    }
+    fputs("],\n", writer->stream);
+    free(rows);
+}
+
+/* The files with most cost come first, as long as the budget lasts. */
+static void write_sources(const struct page_writer *writer)
+{
+    const struct profile *profile = writer->profile;
+    const uint64_t *cost = profile_cost(profile)->cells;
+    struct table files = table_create("", "", "source cost");
+    for (size_t i = 0; i < profile->tree.scopes.count; i++) {
+        const struct scope *scope = &profile->tree.scopes.items[i];
+        const struct source_file *source = profile_source(profile, scope->file);
+        if (source && scope->kind == SCOPE_LINE)
+            table_add(&files, (uint64_t[]){(uint64_t)(source - profile->sources.items), cost[i]});
+    }
+    table_sum_by_key(&files, 1);
+    table_sort(&files, order_by_largest(1, 1));
+    fputs("\"sources\":[", writer->stream);
+    for (size_t i = 0, used = 0; i < files.rows && used < SOURCE_BUDGET; i++) {
+        const struct source_file *source = &profile->sources.items[table_row(&files, i)[0]];
+        struct buffer content = {0};
+        struct error unreadable = {0};
+        if (path_read_file(source->path, LARGEST_SOURCE, &content, &unreadable)) {
+            for (uint8_t *zero; (zero = memchr(content.items, 0, content.count));)
+                *zero = 1;
+            fputs(used ? ",\n[" : "[", writer->stream);
+            write_json_text(writer->stream, source->name);
+            putc(',', writer->stream);
+            write_json_text(writer->stream, (const char *)content.items);
+            putc(']', writer->stream);
+            used += content.count + 1;
+        }
+        free(content.items);
+    }
+    fputs("],\n", writer->stream);
+    table_free(&files);
+}
+
+static void write_table(const struct profile *profile, const struct reduced_table *table,
+                        FILE *stream, struct error *error)
+{
+    const struct table *schema = &table->schema;
+    fprintf(stream, "\"%s\":{\"count\":%ju,\"columns\":[", schema->name, (uintmax_t)table->rows);
+    for (size_t i = 0; i < schema->width; i++) {
+        fputs(i ? "," : "", stream);
+        write_json_text(stream, schema->columns[i].name);
+    }
+    fputs("],\"rows\":[", stream);
+    struct row_cursor cursor = row_cursor_open(profile->reduced, table, error);
+    for (const uint64_t *row; cursor.next < MOST_TABLE_ROWS && (row = row_cursor_next(&cursor));) {
+        for (size_t i = 0; i < schema->width; i++) {
+            bool is_text =
+                column_is_text(&schema->columns[i]) || schema->columns[i].type == COLUMN_HEX;
+            char *cell =
+                table_cell_text(profile, schema, row, i, is_text ? FOR_PEOPLE : FOR_PROGRAMS);
+            fputs(i > 0 ? "," : cursor.next > 1 ? ",\n[" : "[", stream);
+            (is_text ? write_json_text : write_number)(stream, cell);
+            free(cell);
+        }
+        putc(']', stream);
+    }
+    row_cursor_close(&cursor);
+    fputs("]},\n", stream);
+}
+
+static void write_data(struct page_writer *writer, struct error *error)
+{
+    static const char *const pictured[] = {
+        "settings", "processes",        "threads", "categories",      "lines",
+        "regions",  "miss_ratio_curve", "objects", "sharing_threads", "callsites",
+        "pauses",   "cycles",           "mmu",     "g1_liveness"};
+    const struct profile *profile = writer->profile;
+    FILE *stream = writer->stream;
+    putc('{', stream);
+    write_texts(stream, "findings", (const char *const *)profile->findings.items,
+                profile->findings.count);
+    write_texts(stream, "notes", (const char *const *)profile->notes.items, profile->notes.count);
+    write_scopes(writer);
+    write_calls(writer);
+    write_sources(writer);
+    for (size_t i = 0; i < COUNT_OF(pictured); i++) {
+        const struct reduced_table *table = reduced_find(profile->reduced, pictured[i]);
+        if (table)
+            write_table(profile, table, stream, error);
+    }
+    fputs("\"title\":", stream);
+    write_json_text(stream, profile->title);
+    putc('}', stream);
+}
+
+bool write_html(const struct report *report, struct error *error)
+{
+    struct output output;
+    if (!output_open(&output, report->folder, "report.html", error))
+        return false;
+    const char *page = (const char *)web_page;
+    const char *marker = strstr(page, DATA_MARKER);
+    struct page_writer writer = {
+        .profile = report->profile,
+        .stream = output.stream,
+        .places = allocate(report->profile->tree.scopes.count, sizeof(uint32_t)),
+    };
+    fwrite(page, 1, (size_t)(marker - page), output.stream);
+    write_data(&writer, error);
+    limit_readers_to_sources(&output, report->profile);
+    fputs(marker + strlen(DATA_MARKER), output.stream);
+    free(writer.places);
+    free(writer.strings.items);
+    pair_map_free(&writer.numbers);
+    return output_close(&output, error) && !error_is_set(error);
+}

@@ -1,0 +1,151 @@
+/* The interface between the scan and an analysis. To add an analysis, write one and list it in
+ * analysis.c. It sees batches and a team, and knows neither MPI nor HDF5. */
+#ifndef HPCMEM_SCAN_ANALYSIS_H
+#define HPCMEM_SCAN_ANALYSIS_H
+
+#include "base/ratio.h"
+#include "counters/counter_map.h"
+#include "decode/code.h"
+#include "decode/heap_history.h"
+
+enum cache_name { CACHE_I1, CACHE_D1, CACHE_LL, CACHE_COUNT };
+
+struct cache_geometry {
+    uint64_t size;
+    uint64_t ways;
+    uint64_t line_size;
+};
+
+struct input_weight {
+    char *path; /* absolute */
+    struct ratio factor;
+};
+
+struct analysis_settings {
+    uint64_t line_size;
+    uint64_t region_size;
+    uint64_t top; /* NO_VALUE for all */
+    bool merge_processes;
+    struct cache_geometry caches[CACHE_COUNT];
+    bool reuse_of_instructions;
+    uint64_t sharing_minimum;
+
+    struct ratio scale; /* zeroed if none was given */
+    ARRAY(struct input_weight) weights;
+    uint64_t weight_denominator; /* common to all */
+
+    struct u64_array mmu_windows; /* in milliseconds, beside the usual ones */
+};
+
+/* A global variable's ELF addresses; the end is exclusive. */
+struct variable {
+    uint64_t start;
+    uint64_t end;
+};
+
+struct variables {
+    ARRAY_FIELDS(struct variable);
+};
+
+/* The scan keeps this current. An analysis holds on to it from `create` to `destroy`. */
+struct scan_context {
+    const struct analysis_settings *settings;
+    const struct team *team;
+    const struct run *run;
+    struct ledger *ledger;
+    struct cell_maps *cell_maps;       /* which the scan keeps within the memory budget */
+    const struct variables *variables; /* by module, sorted; only for `needs_objects` */
+
+    /* A slice can begin and end inside a thread. These ranks have the rest, or are NO_INDEX. */
+    uint32_t previous_rank;
+    uint32_t next_rank;
+    uint32_t first_thread;
+    uint32_t last_thread;
+
+    uint32_t process;
+    uint32_t thread;
+    const struct code *code;           /* of the process */
+    const struct event_source *events; /* clocks and allocations, during a pass */
+};
+
+/* Addresses of different processes are different places, unless the user merges them. */
+static inline uint64_t address_space(const struct scan_context *context)
+{
+    return context->settings->merge_processes ? 0 : context->process;
+}
+
+/* Whether the current thread began in an earlier slice. */
+static inline bool thread_is_continued(const struct scan_context *context)
+{
+    return context->previous_rank != NO_INDEX && context->thread == context->first_thread;
+}
+
+/* Whether the whole slice lies inside one thread, which began in an earlier slice. */
+static inline bool slice_only_continues(const struct scan_context *context)
+{
+    return context->previous_rank != NO_INDEX && context->first_thread == context->last_thread;
+}
+
+/* One pass over a slice, which is a run of threads ordered by process. Only `feed` is required. */
+struct pass {
+    void (*begin_process)(void *state);
+    void (*begin_thread)(void *state);
+    void (*feed)(void *state, struct batch *batch);
+    void (*end_thread)(void *state, const struct block_count *counts, size_t blocks);
+};
+
+enum look_back { LOOK_BACK_DONE, LOOK_BACK_AT_BLOCKS, LOOK_BACK_AT_ACCESSES };
+
+/* The hooks are in the order of their calls. Only `create` and `destroy` are required.
+ */
+struct analysis {
+    const char *name;
+    bool is_default;
+    bool is_default_if_recorded; /* by hpcmem, with calls and allocations */
+    bool needs_objects;
+    bool takes_samples;        /* of data addresses, as well as traces */
+    const char *memory_remedy; /* if more ranks do not shrink its memory: what to tell the user */
+
+    /* With a remedy: roughly the bytes that it is about. Called within any allocation. */
+    uint64_t (*memory_held)(const void *state);
+    /* Why it cannot serve this run, or NULL. */
+    const char *(*obstacle)(const struct run *run, const struct analysis_settings *settings);
+    /* Adds its metrics and formulas. */
+    void (*declare)(struct ledger *ledger, const struct analysis_settings *settings);
+    void *(*create)(const struct scan_context *context);
+
+    /* For state that the next slice needs from its start: sees this slice's last batches, latest
+     * first, and says what it needs of the one before. The first call follows begin_process. */
+    enum look_back (*look_back)(void *state, const struct batch *batch);
+    /* Collective. Hands that state on. */
+    void (*warm_up)(void *state);
+
+    struct pass scan;
+
+    /* Collective. Decides what the slice alone could not. Returns whether to `revisit`. */
+    bool (*settle)(void *state);
+    bool (*revisits)(const void *state, uint32_t process);
+    struct pass revisit;
+
+    /* Collective. */
+    void (*publish)(void *state, struct results *results);
+    void (*destroy)(void *state);
+};
+
+/* The obstacle for analyses that need every reference. */
+const char *obstacle_of_gaps(const struct run *run, const struct analysis_settings *settings);
+
+extern const struct analysis histogram_analysis;
+extern const struct analysis regions_analysis;
+extern const struct analysis objects_analysis;
+extern const struct analysis cache_analysis;
+extern const struct analysis reuse_analysis;
+extern const struct analysis sharing_analysis;
+extern const struct analysis contexts_analysis;
+
+enum { ANALYSIS_COUNT = 7 };
+
+/* In the order in which they see each batch. */
+extern const struct analysis *const analyses[ANALYSIS_COUNT];
+
+#endif

@@ -1,0 +1,19 @@
+/* What a store holds, in words. */
+#ifndef HPCMEM_SCAN_CATALOG_TEXT_H
+#define HPCMEM_SCAN_CATALOG_TEXT_H
+
+#include "tables/publisher.h"
+#include "trace/catalog.h"
+
+#include <stdio.h>
+
+/* Those with the flag: "process 2", or "each of 3 processes (0, 4-5)". The caller frees. */
+char *catalog_name_processes(const struct run *run, uint64_t flag);
+
+/* What the inputs lack: as notes for people, and as the table "limits" for `diff`. */
+void catalog_publish_limits(const struct run *run, struct results *results);
+
+/* With `with_processes`, each is listed. */
+void catalog_print(const struct run *run, const char *name, bool with_processes, FILE *stream);
+
+#endif

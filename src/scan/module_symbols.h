@@ -1,0 +1,20 @@
+/* What the scan needs from the binaries: their variables and their functions. */
+#ifndef HPCMEM_SCAN_MODULE_SYMBOLS_H
+#define HPCMEM_SCAN_MODULE_SYMBOLS_H
+
+#include "calls/context_code.h"
+#include "commands/request.h"
+
+/* Both are by module, and NULL unless they were asked for. */
+struct module_symbols {
+    struct variables *variables;
+    struct function_ranges *functions;
+};
+
+/* Collective. Ranks share out the modules. One whose file is not found has no symbols. */
+struct module_symbols module_symbols_read(const struct run *run, struct job *job,
+                                          bool wants_variables, bool wants_functions,
+                                          const struct team *team);
+void module_symbols_free(struct module_symbols *symbols, const struct run *run);
+
+#endif

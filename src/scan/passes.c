@@ -1,0 +1,217 @@
+#include "scan/passes.h"
+
+#include "decode/thread_events.h"
+#include "scan/memory_plan.h"
+#include "system/interruption.h"
+
+struct listener {
+    const struct pass *hooks;
+    void *state;
+};
+
+struct pass_run {
+    struct scan *scan;
+    const struct active_analysis *revisitor; /* NULL in the main pass */
+    struct listener listeners[ANALYSIS_COUNT];
+    size_t listener_count;
+    struct progress progress;
+    struct memory_watch memory;
+};
+
+/* Whether the adopter counts the blocks, and not the reader's own decoder. */
+static bool changes_batches(const struct scan *scan)
+{
+    return scan->spans || scan->ledger.charges_contexts;
+}
+
+static bool load_process(struct scan *scan, uint32_t process, bool in_contexts, struct error *error)
+{
+    if (in_contexts ? !call_follower_load(&scan->follower, &scan->slice, process, error)
+                    : !chunk_reader_load(&scan->reader, &scan->slice, process, error))
+        return false;
+    if (changes_batches(scan))
+        decoder_select_code(&scan->adopter, &scan->reader.code);
+    scan->context.process = process;
+    return true;
+}
+
+static bool read_batch(struct scan *scan, const struct slice_chunk *chunk, bool with_accesses,
+                       bool in_contexts, struct batch *batch, struct error *error)
+{
+    const struct thread_span *span = scan->spans ? &scan->spans[chunk->segment->thread] : NULL;
+    bool is_wanted = !span || span_meets_chunk(*span, chunk);
+    *batch = (struct batch){0};
+    if ((is_wanted || in_contexts) &&
+        !chunk_reader_read(&scan->reader, chunk, with_accesses && is_wanted, batch, error))
+        return false;
+    if (in_contexts)
+        call_follower_rewrite(&scan->follower, chunk, batch);
+    if (span && batch->block_count > 0)
+        span_trim_batch(*span, &scan->reader.code, batch);
+    if (changes_batches(scan) && with_accesses)
+        decoder_adopt(&scan->adopter, batch);
+    return true;
+}
+
+static const struct block_count *take_counts(struct scan *scan, size_t *blocks)
+{
+    return decoder_take_counts(changes_batches(scan) ? &scan->adopter : &scan->reader.decoder,
+                               blocks);
+}
+
+static void look_back_for(struct scan *scan, const struct active_analysis *analysis,
+                          struct error *error)
+{
+    struct chunk_reader *reader = &scan->reader;
+    scan->context.thread = scan->context.last_thread;
+    if (!load_process(scan, reader->run->threads.items[scan->context.thread].process, false, error))
+        return;
+    analysis->type->scan.begin_process(analysis->state);
+    enum look_back need = LOOK_BACK_AT_ACCESSES;
+    for (size_t c = reader->chunks.count; need != LOOK_BACK_DONE && c-- > 0;) {
+        const struct slice_chunk *chunk = &reader->chunks.items[c];
+        struct batch batch;
+        if (chunk->segment->thread != scan->context.thread ||
+            !read_batch(scan, chunk, need == LOOK_BACK_AT_ACCESSES, false, &batch, error))
+            break;
+        if (batch.block_count > 0)
+            need = analysis->type->look_back(analysis->state, &batch);
+    }
+    /* The main pass counts these executions. */
+    size_t blocks;
+    take_counts(scan, &blocks);
+}
+
+bool pass_look_back(struct scan *scan, struct error *error)
+{
+    struct scan_context *context = &scan->context;
+    for (size_t i = 0; i < scan->analysis_count; i++) {
+        const struct active_analysis *analysis = &scan->analyses[i];
+        if (!analysis->type->look_back)
+            continue;
+        if (context->next_rank != NO_INDEX)
+            look_back_for(scan, analysis, error);
+        analysis->type->warm_up(analysis->state);
+    }
+    return team_agree(context->team, error);
+}
+
+static void begin_thread(struct pass_run *pass, uint32_t thread)
+{
+    pass->scan->context.thread = thread;
+    if (!pass->revisitor)
+        ledger_select_thread(&pass->scan->ledger, thread);
+    for (size_t i = 0; i < pass->listener_count; i++)
+        if (pass->listeners[i].hooks->begin_thread)
+            pass->listeners[i].hooks->begin_thread(pass->listeners[i].state);
+}
+
+static void end_thread(struct pass_run *pass)
+{
+    struct scan *scan = pass->scan;
+    size_t blocks;
+    const struct block_count *counts = take_counts(scan, &blocks);
+    if (!pass->revisitor)
+        code_charge(&scan->reader.code, counts, blocks, &scan->ledger);
+    for (size_t i = 0; i < pass->listener_count; i++)
+        if (pass->listeners[i].hooks->end_thread)
+            pass->listeners[i].hooks->end_thread(pass->listeners[i].state, counts, blocks);
+}
+
+static void choose_listeners(struct pass_run *pass, uint32_t process)
+{
+    const struct scan *scan = pass->scan;
+    bool is_traced = run_is_traced(scan->context.run, process);
+    pass->listener_count = 0;
+    for (size_t i = 0; i < scan->analysis_count; i++) {
+        const struct active_analysis *analysis = &scan->analyses[i];
+        if (analysis->type->scan.feed && (is_traced || analysis->type->takes_samples) &&
+            (!pass->revisitor || analysis == pass->revisitor))
+            pass->listeners[pass->listener_count++] = (struct listener){
+                pass->revisitor ? &analysis->type->revisit : &analysis->type->scan,
+                analysis->state};
+    }
+}
+
+static bool begin_process(struct pass_run *pass, uint32_t process, struct error *error)
+{
+    struct scan *scan = pass->scan;
+    if (!load_process(scan, process, scan->ledger.charges_contexts, error))
+        return false;
+    choose_listeners(pass, process);
+    for (size_t i = 0; i < pass->listener_count; i++)
+        if (pass->listeners[i].hooks->begin_process)
+            pass->listeners[i].hooks->begin_process(pass->listeners[i].state);
+    return true;
+}
+
+/* Returns false to stop: after a failure here, or on another rank. */
+static bool run_process(struct pass_run *pass, struct error *error)
+{
+    struct chunk_reader *reader = &pass->scan->reader;
+    for (size_t c = 0; c < reader->chunks.count; c++) {
+        const struct slice_chunk *chunk = &reader->chunks.items[c];
+        uint32_t thread = chunk->segment->thread;
+        if (c == 0 || thread != chunk[-1].segment->thread)
+            begin_thread(pass, thread);
+        struct batch batch;
+        if (!read_batch(pass->scan, chunk, true, pass->scan->ledger.charges_contexts, &batch,
+                        error))
+            return false;
+        for (size_t i = 0; batch.block_count > 0 && i < pass->listener_count; i++)
+            pass->listeners[i].hooks->feed(pass->listeners[i].state, &batch);
+        if (c + 1 == reader->chunks.count || thread != chunk[1].segment->thread)
+            end_thread(pass);
+        if (error_is_set(error))
+            return false;
+
+        uint64_t references = chunk->row.instructions + chunk->row.addresses;
+        if (memory_watch_is_pressed(&pass->memory))
+            progress_call_meeting(&pass->progress);
+        if (!progress_advance(&pass->progress, references, references) ||
+            progress_is_interrupted(&pass->progress))
+            return false;
+    }
+    return true;
+}
+
+static bool run_pass(struct pass_run *pass, const char *name, struct error *error)
+{
+    struct scan *scan = pass->scan;
+    const struct active_analysis *revisitor = pass->revisitor;
+    const struct slice_piece *pieces = scan->slice.pieces.items;
+    progress_begin(&pass->progress, scan->context.team, name, scan->slice.total_references,
+                   job_progress_display(scan->job));
+    scan->events = thread_events_source(&scan->reader, error);
+    pass->memory = memory_watch_create(&scan->cell_maps, scan->context.team);
+    pass->progress.meeting = (struct meeting){memory_watch_relieve, &pass->memory};
+    interruption_watch();
+    for (size_t i = 0; i < scan->slice.pieces.count; i++) {
+        uint32_t process = pieces[i].segment->process;
+        if (!slice_begins_process(&scan->slice, i) ||
+            (revisitor && !revisitor->type->revisits(revisitor->state, process)))
+            continue;
+        if (!begin_process(pass, process, error) || !run_process(pass, error))
+            break;
+    }
+    timings_charge(scan->timings, PHASE_SCAN);
+    progress_end(&pass->progress, error_is_set(error));
+    interruption_unwatch();
+    interruption_report("scan", "run the job again, with more time or more ranks", error);
+    timings_charge(scan->timings, PHASE_WAIT);
+    return team_agree(scan->context.team, error) && memory_watch_check(&pass->memory, error);
+}
+
+bool pass_scan(struct scan *scan, struct error *error)
+{
+    struct pass_run pass = {.scan = scan};
+    bool ok = run_pass(&pass, "scan", error);
+    scan->timings->references = pass.progress.mine.references;
+    return ok;
+}
+
+bool pass_revisit(struct scan *scan, const struct active_analysis *analysis, struct error *error)
+{
+    struct pass_run pass = {.scan = scan, .revisitor = analysis};
+    return run_pass(&pass, analysis->type->name, error);
+}

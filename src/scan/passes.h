@@ -1,0 +1,47 @@
+/* Feeds a rank's slice to analyses. */
+#ifndef HPCMEM_SCAN_PASSES_H
+#define HPCMEM_SCAN_PASSES_H
+
+#include "calls/call_follower.h"
+#include "commands/request.h"
+#include "decode/chunk_reader.h"
+#include "scan/module_symbols.h"
+#include "scan/selection.h"
+#include "scan/unit_analysis.h"
+#include "team/timings.h"
+
+struct active_analysis {
+    const struct analysis *type;
+    void *state;
+};
+
+struct scan {
+    struct job *job;
+    struct timings *timings;
+    struct slice slice;
+    struct ledger ledger;
+    struct chunk_reader reader;
+    struct module_symbols symbols;
+    struct thread_span *spans; /* by thread; NULL if threads are taken whole */
+    struct call_follower follower;
+    struct decoder adopter; /* of batches that were trimmed, or rewritten by context */
+    struct event_source events;
+    struct cell_maps cell_maps;
+    struct scan_context context;
+    struct active_analysis analyses[ANALYSIS_COUNT];
+    size_t analysis_count;
+    void *unit_states[UNIT_ANALYSIS_COUNT]; /* NULL for those that do not run */
+};
+
+/* All are collective. */
+
+/* Gives analyses the state at which their slice starts, from the ends of the slices before. */
+bool pass_look_back(struct scan *scan, struct error *error);
+
+/* The main pass, for all analyses and the ledger. */
+bool pass_scan(struct scan *scan, struct error *error);
+
+/* A second pass for one analysis. */
+bool pass_revisit(struct scan *scan, const struct active_analysis *analysis, struct error *error);
+
+#endif

@@ -1,0 +1,183 @@
+#include "scan/selection.h"
+
+#include "base/number_list.h"
+#include "decode/thread_events.h"
+
+static const char *const cut_options[CUT_COUNT] = {"--start-at", "--stop-at"};
+
+bool selection_choose_threads(const struct job *job, struct run *run, struct error *error)
+{
+    const struct selection_request *request = &job->selection;
+    bool any_remains = false;
+    for (uint32_t i = 0; i < run->threads.count; i++) {
+        struct run_thread *thread = &run->threads.items[i];
+        const struct run_process *process = &run->processes.items[thread->process];
+        uint64_t rank = process->rank == NO_VALUE ? thread->process : process->rank;
+        thread->is_left_out =
+            (request->ranks && !number_list_holds(request->ranks, rank)) ||
+            (request->threads && !number_list_holds(request->threads, i - process->first_thread));
+        any_remains |= !thread->is_left_out;
+    }
+    return any_remains ||
+           FAIL(error, "%s: %s leaves no thread; hpcmem info lists those that there are",
+                job->inputs.items[0], request->threads ? "--threads" : "--ranks");
+}
+
+struct search {
+    const struct function_ranges *functions;
+    struct chunk_reader *reader;
+    const struct slice *slice;
+    struct thread_span *spans;
+    enum cut cut;
+    uint64_t *entries; /* by thread: where it first runs the function, or NO_VALUE */
+};
+
+static void search_process(struct search *search, struct error *error)
+{
+    struct chunk_reader *reader = search->reader;
+    const struct code *code = &reader->code;
+    bool *is_named = allocate(code->blocks.count, sizeof *is_named);
+    bool has_any = false;
+    for (size_t b = 0; b < code->blocks.count; b++) {
+        const struct block *block = &code->blocks.items[b];
+        if (block->instructions == 0)
+            continue;
+        uint32_t account = code->instructions.items[block->first_instruction].account;
+        const struct function_range *range =
+            function_range_at(search->functions, ledger_location(reader->ledger, account));
+        is_named[b] = range && range->cuts >> search->cut & 1;
+        has_any |= is_named[b];
+    }
+    for (size_t c = 0; has_any && c < reader->chunks.count; c++) {
+        const struct slice_chunk *chunk = &reader->chunks.items[c];
+        uint64_t *entry = &search->entries[chunk->segment->thread];
+        struct thread_span span = search->spans[chunk->segment->thread];
+        struct batch batch;
+        if (*entry != NO_VALUE || !span_meets_chunk(span, chunk) ||
+            !chunk_reader_read(reader, chunk, false, &batch, error))
+            continue;
+        span_trim_batch(span, code, &batch);
+        for (size_t i = 0; i < batch.block_count && *entry == NO_VALUE; i++)
+            if (is_named[batch.blocks[i]])
+                *entry = batch.position + i;
+    }
+    free(is_named);
+}
+
+/* The earliest entry cuts all threads of the process, by their clocks. */
+static void cut_process(struct search *search, uint32_t process, struct error *error)
+{
+    const struct run_process *owner = &search->reader->run->processes.items[process];
+    const uint64_t *entries = search->entries;
+    struct event_source events = thread_events_source(search->reader, error);
+    uint32_t end = owner->first_thread + owner->threads;
+    uint32_t first = NO_INDEX;
+    uint64_t first_time = 0;
+    for (uint32_t thread = owner->first_thread; thread < end; thread++) {
+        if (entries[thread] == NO_VALUE)
+            continue;
+        uint64_t time = thread_time_at(&events, thread, entries[thread]);
+        if (first == NO_INDEX || time < first_time) {
+            first = thread;
+            first_time = time;
+        }
+    }
+    for (uint32_t thread = owner->first_thread; thread < end; thread++)
+        search->spans[thread].cuts[search->cut] =
+            first == NO_INDEX || thread == first
+                ? entries[thread]
+                : min_u64(thread_position_after(&events, thread, first, first_time),
+                          entries[thread]);
+}
+
+static bool find_cut(struct search *search, const char *name, const struct team *team,
+                     struct error *error)
+{
+    const struct run *run = search->reader->run;
+    const struct slice *slice = search->slice;
+    for (size_t i = 0; i < run->threads.count; i++)
+        search->entries[i] = NO_VALUE;
+    for (size_t i = 0; i < slice->pieces.count; i++)
+        if (slice_begins_process(slice, i) &&
+            chunk_reader_load(search->reader, slice, slice->pieces.items[i].segment->process,
+                              error))
+            search_process(search, error);
+    team_combine(team, search->entries, run->threads.count, TEAM_MIN);
+
+    bool is_reached = false;
+    for (size_t i = 0; i < run->threads.count; i++)
+        is_reached |= search->entries[i] != NO_VALUE;
+    if (team_agree(team, error) && !is_reached)
+        error_set(error, EXIT_FAILED,
+                  "%s %.200s: the trace never enters such a function%s; name one that "
+                  "experiment.csv lists and that is not inlined",
+                  cut_options[search->cut], name,
+                  search->cut == CUT_STOP ? " after its start" : "");
+    for (size_t i = 0; i < slice->pieces.count && !error_is_set(error); i++)
+        if (slice_begins_process(slice, i))
+            cut_process(search, slice->pieces.items[i].segment->process, error);
+    return team_agree(team, error);
+}
+
+struct thread_span *selection_find_spans(const struct job *job,
+                                         const struct function_ranges *functions,
+                                         struct chunk_reader *reader, const struct slice *slice,
+                                         const struct team *team, struct error *error)
+{
+    if (!job_has_cuts(job))
+        return NULL;
+    size_t threads = reader->run->threads.count;
+    struct search search = {
+        .functions = functions,
+        .reader = reader,
+        .slice = slice,
+        .spans = allocate(threads, sizeof *search.spans),
+        .entries = allocate(threads, sizeof *search.entries),
+    };
+    for (size_t i = 0; i < threads; i++)
+        search.spans[i].cuts[CUT_STOP] = NO_VALUE;
+    for (; search.cut < CUT_COUNT && !error_is_set(error); search.cut++)
+        if (job->selection.functions[search.cut])
+            find_cut(&search, job->selection.functions[search.cut], team, error);
+    free(search.entries);
+    return search.spans;
+}
+
+static size_t count_sites(const struct code *code, const uint32_t *blocks, size_t count)
+{
+    size_t sites = 0;
+    for (size_t i = 0; i < count; i++)
+        sites += code->blocks.items[blocks[i]].sites;
+    return sites;
+}
+
+void span_trim_batch(struct thread_span span, const struct code *code, struct batch *batch)
+{
+    uint64_t end = batch->position + batch->block_count;
+    uint64_t first = min_u64(max_u64(span.cuts[CUT_START], batch->position), end);
+    size_t dropped = first - batch->position;
+    size_t kept = max_u64(min_u64(span.cuts[CUT_STOP], end), first) - first;
+    if (batch->addresses && kept < batch->block_count) {
+        batch->addresses += count_sites(code, batch->blocks, dropped);
+        batch->access_count = count_sites(code, batch->blocks + dropped, kept);
+    }
+    batch->position = first;
+    batch->blocks += dropped;
+    batch->block_count = kept;
+}
+
+void selection_publish(const struct job *job, struct results *results)
+{
+    const struct selection_request *request = &job->selection;
+    char *options = NULL;
+    if (request->ranks)
+        text_append(&options, " --ranks %s", request->ranks);
+    if (request->threads)
+        text_append(&options, " --threads %s", request->threads);
+    for (size_t cut = 0; cut < CUT_COUNT; cut++)
+        if (request->functions[cut])
+            text_append(&options, " %s %s", cut_options[cut], request->functions[cut]);
+    if (options)
+        results_note(results, "Only a part of the run was analyzed:%s.", options);
+    free(options);
+}

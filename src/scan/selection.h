@@ -1,0 +1,36 @@
+/* The part of a run that the user wants analyzed: --ranks, --threads, --start-at and --stop-at. */
+#ifndef HPCMEM_SCAN_SELECTION_H
+#define HPCMEM_SCAN_SELECTION_H
+
+#include "calls/context_code.h"
+#include "commands/request.h"
+#include "decode/chunk_reader.h"
+
+/* Marks the threads that are left out. Fails if none remains. */
+bool selection_choose_threads(const struct job *job, struct run *run, struct error *error);
+
+/* Positions in a thread; the end is exclusive. */
+struct thread_span {
+    uint64_t cuts[CUT_COUNT];
+};
+
+/* Collective. Returns NULL if the job names no function; otherwise the span of each thread that
+ * the slice's processes have. The caller frees it. */
+struct thread_span *selection_find_spans(const struct job *job,
+                                         const struct function_ranges *functions,
+                                         struct chunk_reader *reader, const struct slice *slice,
+                                         const struct team *team, struct error *error);
+
+static inline bool span_meets_chunk(struct thread_span span, const struct slice_chunk *chunk)
+{
+    uint64_t first = chunk->segment->position + chunk->row.position;
+    return first < span.cuts[CUT_STOP] && span.cuts[CUT_START] < first + chunk->row.blocks;
+}
+
+/* Drops the blocks outside the span, and their addresses. The sites are then out of date. */
+void span_trim_batch(struct thread_span span, const struct code *code, struct batch *batch);
+
+/* Says in the result what was left out. */
+void selection_publish(const struct job *job, struct results *results);
+
+#endif

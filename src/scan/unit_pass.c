@@ -1,0 +1,105 @@
+#include "scan/unit_pass.h"
+
+#include "team/share.h"
+
+struct unit_reader {
+    struct scan *scan;
+    uint32_t part; /* whose tables are loaded */
+    char *names;
+    size_t names_size;
+    struct place_row *places;
+    size_t place_count;
+};
+
+static void load_tables(struct unit_reader *reader, struct trace_part *file, uint32_t part,
+                        struct error *error)
+{
+    if (part == reader->part)
+        return;
+    free(reader->names);
+    free(reader->places);
+    reader->part = part;
+    reader->names = trace_part_read_table(file, TRACE_NAMES, &reader->names_size, error);
+    reader->places = trace_part_read_table(file, TRACE_PLACES, &reader->place_count, error);
+    /* Damage must not leave the last name without its end. */
+    if (reader->names_size > 0)
+        reader->names[reader->names_size - 1] = '\0';
+}
+
+static void feed_unit(struct unit_reader *reader, const struct run_unit *entry, struct error *error)
+{
+    struct scan *scan = reader->scan;
+    const struct run *run = scan->context.run;
+    struct trace_part *file = chunk_reader_part(&scan->reader, entry->part, error);
+    if (!file)
+        return;
+    load_tables(reader, file, entry->part, error);
+    void *rows = trace_part_read_rows(file, unit_table(entry->row->kind), entry->row->first_row,
+                                      entry->row->rows, error);
+    struct unit unit = {
+        entry, rows, reader->names, reader->names_size, reader->places, reader->place_count};
+    if (entry->thread != NO_INDEX) {
+        scan->context.thread = entry->thread;
+        scan->context.process = run->threads.items[entry->thread].process;
+        ledger_select_thread(&scan->ledger, entry->thread);
+    }
+
+    const struct part_header *header = &run->parts.items[entry->part];
+    for (size_t i = 0; i < UNIT_ANALYSIS_COUNT && !error_is_set(error); i++)
+        if (scan->unit_states[i] && unit_analyses[i]->kinds & UNIT_BIT(entry->row->kind) &&
+            !unit_analyses[i]->feed(scan->unit_states[i], &unit, error))
+            trace_part_inconsistent(header->path, "unit",
+                                    (uint64_t)(entry->row - header->units.items), error);
+    free(rows);
+}
+
+/* Of the units from `first` on that have its thread. */
+static uint64_t work_of_thread(const struct run *run, size_t first)
+{
+    enum { UNIT_OVERHEAD = 1024 };
+    const struct run_unit *units = run->units.items;
+    uint64_t work = 0;
+    for (size_t i = first; i < run->units.count && units[i].thread == units[first].thread; i++)
+        work += units[i].row->rows + UNIT_OVERHEAD;
+    return units[first].thread == NO_INDEX ? 0 : work;
+}
+
+static bool starts_thread(const struct run *run, size_t unit)
+{
+    return unit == 0 || run->units.items[unit].thread != run->units.items[unit - 1].thread;
+}
+
+bool pass_units(struct scan *scan, struct error *error)
+{
+    const struct run *run = scan->context.run;
+    const struct team *team = scan->context.team;
+    if (run->units.count == 0)
+        return true;
+    struct share share = {.pieces = 1, .ranks = team->size};
+    for (size_t i = 0; i < run->units.count; i++)
+        share.total_work += starts_thread(run, i) ? work_of_thread(run, i) : 0;
+
+    struct unit_reader reader = {.scan = scan, .part = NO_INDEX};
+    struct progress progress;
+    progress_begin(&progress, team, "merge", share.total_work, job_progress_display(scan->job));
+    for (size_t i = 0; i < run->units.count && !error_is_set(error); i++) {
+        const struct run_unit *unit = &run->units.items[i];
+        if (starts_thread(run, i)) {
+            share.work_before += share.work;
+            share.work = work_of_thread(run, i);
+        }
+        if (unit->row->kind == UNIT_REMARK ||
+            (unit->thread != NO_INDEX && (run->threads.items[unit->thread].is_left_out ||
+                                          share_owner(&share, 0) != team->rank)))
+            continue;
+        feed_unit(&reader, unit, error);
+        if (!progress_advance(&progress, starts_thread(run, i) ? share.work : 0, 0))
+            break;
+    }
+    free(reader.names);
+    free(reader.places);
+    timings_charge(scan->timings, PHASE_SCAN);
+    progress_end(&progress, error_is_set(error));
+    timings_charge(scan->timings, PHASE_WAIT);
+    return team_agree(team, error);
+}

@@ -1,0 +1,20 @@
+/* TERM, INT and USR1 during a long phase, which can then end in good order. */
+#ifndef HPCMEM_SYSTEM_INTERRUPTION_H
+#define HPCMEM_SYSTEM_INTERRUPTION_H
+
+#include "base/error.h"
+
+/* Outside this span, the signals end the process as usual. */
+void interruption_watch(void);
+void interruption_unwatch(void);
+
+bool interruption_came(void);
+
+/* Whether there is no more time to finish the work at hand. USR1 is a warning, and leaves some
+ * seconds. After TERM, mpirun waits for only one. */
+bool interruption_is_urgent(void);
+
+/* Sets the error if a signal came. */
+void interruption_report(const char *phase, const char *remedy, struct error *error);
+
+#endif

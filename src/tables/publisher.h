@@ -1,0 +1,61 @@
+/* Where analyses put their findings: tables that all ranks hold pieces of, and a few global facts.
+ * Rank 0 merges the pieces as a stream into a sink, so it never holds a whole table. */
+#ifndef HPCMEM_TABLES_PUBLISHER_H
+#define HPCMEM_TABLES_PUBLISHER_H
+
+#include "base/string_pool.h"
+#include "tables/table.h"
+#include "team/team.h"
+
+/* Rows arrive table by table. `schema` gives the name and the columns; its own rows are unused. */
+struct table_sink {
+    void *context;
+    void (*append)(void *context, const struct table *schema, const uint64_t *cells, size_t rows);
+};
+
+struct results {
+    const struct team *team;
+    struct table_sink sink; /* used on rank 0 only */
+    struct string_pool texts;
+    struct table totals;
+    struct table notes;
+};
+
+struct results results_create(const struct team *team, struct table_sink sink);
+
+/* Publishes the totals and the notes. */
+void results_finish(struct results *results);
+void results_free(struct results *results);
+
+/* Only rank 0's calls of these count. */
+uint64_t results_text(struct results *results, const char *text);
+void results_total(struct results *results, const char *name, uint64_t value);
+PRINTF_LIKE(2) void results_note(struct results *results, const char *format, ...);
+
+/* Collective. Adds all ranks' texts in alphabetical order, and returns the numbers of this
+ * rank's. The caller frees them. */
+uint64_t *results_share_texts(struct results *results, const struct text_list *texts);
+
+/* Publishes rank 0's rows as they stand, and frees the table. */
+void results_publish_from_root(struct results *results, struct table *table);
+
+/* Publishes rank 0's texts as a table of text columns, row by row. */
+void results_publish_texts(struct results *results, const char *name, const char *declaration,
+                           const struct text_list *texts);
+
+/* Collective. Publishes the first `limit` rows of all ranks in the given order, and frees the
+ * table. Publishing the same name again at once continues that table. */
+void results_publish(struct results *results, struct table *table, struct row_order order,
+                     uint64_t limit);
+
+/* Collective. Moves each row to the rank that owns its first `owner_keys` columns, and adds up
+ * rows whose first `keys` columns are equal. */
+void table_reduce(const struct team *team, struct table *table, size_t owner_keys, size_t keys);
+
+/* Collective. Gives rank 0 the rows of all ranks, in their order. */
+void table_gather(const struct team *team, struct table *table);
+
+/* Collective. Gives every rank the first rows of all ranks. */
+void top_rows_share(const struct team *team, struct top_rows *top);
+
+#endif

@@ -1,0 +1,22 @@
+/* A user's own table, row by row, whether it comes from CSV or from HDF5 columns. */
+#ifndef HPCMEM_TABLES_USER_TABLE_H
+#define HPCMEM_TABLES_USER_TABLE_H
+
+#include "base/text.h"
+
+struct user_cell {
+    const char *text; /* NULL where the file holds a whole number that is not negative */
+    uint64_t number;
+    bool may_be_rounded; /* its floating-point type cannot hold every whole number of that size */
+};
+
+struct user_table {
+    struct text_list names;
+    void *context;
+    /* Fills a cell for each name, valid until the next call. False at the end and on failure. */
+    bool (*next_row)(void *context, struct user_cell *cells, struct error *error);
+    /* Puts the file and the latest row's place before the error's message. */
+    void (*locate)(const void *context, struct error *error);
+};
+
+#endif

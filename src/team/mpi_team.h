@@ -1,0 +1,12 @@
+/* The team of an MPI job. */
+#ifndef HPCMEM_TEAM_MPI_TEAM_H
+#define HPCMEM_TEAM_MPI_TEAM_H
+
+#include "team/team.h"
+
+/* Collective. Starts MPI only if there are other ranks: alone, its start-up outlasts many whole
+ * runs. */
+struct team mpi_team_join(void);
+void mpi_team_leave(void);
+
+#endif

@@ -1,0 +1,21 @@
+/* Cuts a sequence of jobs into one contiguous slice per rank, balanced by work.
+ * A job is made of pieces of about equal work, and can be cut between any two. */
+#ifndef HPCMEM_TEAM_SHARE_H
+#define HPCMEM_TEAM_SHARE_H
+
+#include <stdint.h>
+
+struct share {
+    uint64_t work_before; /* of all earlier jobs */
+    uint64_t work;
+    uint64_t pieces;
+    uint64_t total_work;
+    uint32_t ranks;
+};
+
+uint32_t share_owner(const struct share *share, uint64_t piece);
+
+/* A rank has the pieces from its first up to the next rank's first. */
+uint64_t share_first_piece(const struct share *share, uint32_t rank);
+
+#endif

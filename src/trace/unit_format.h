@@ -1,0 +1,56 @@
+/* The rows of stored inputs that are no traces. They come in units, which one rank reads whole.
+ * hdf5-schemas/trace-store.md is the specification: every number here is part of the format. */
+#ifndef HPCMEM_TRACE_UNIT_FORMAT_H
+#define HPCMEM_TRACE_UNIT_FORMAT_H
+
+#include "base/number.h"
+
+enum unit_kind {
+    UNIT_COSTS,      /* one thread's flat profile */
+    UNIT_GCOV_NOTES, /* one .gcno file */
+    UNIT_GCOV_DATA,  /* the .gcda files of one set */
+    UNIT_REMARK,     /* no rows: its label says what the import left out */
+    UNIT_GC_EVENTS,  /* all of one JVM */
+    UNIT_KIND_COUNT
+};
+
+#define UNIT_BIT(kind) (1U << (kind))
+
+enum { MOST_UNIT_METRICS = 256, LONGEST_METRIC_NAME = 100 };
+
+struct unit_row {
+    uint64_t segment; /* NO_VALUE for a unit that belongs to no thread */
+    uint64_t kind;
+    uint64_t first_row;
+    uint64_t rows;
+    uint64_t
+        label; /* in the text. Costs: the tool, then each metric, line by line. Notes: a path */
+};
+
+/* A cost's `mapping` when its `address` is a row of the places. */
+#define MAPPING_PLACE (NO_VALUE - 2)
+
+struct cost_row {
+    uint64_t mapping;
+    uint64_t address;
+    uint64_t metric; /* among its unit's */
+    uint64_t value;
+};
+
+/* All but `line` are offsets into the names. */
+struct place_row {
+    uint64_t module;
+    uint64_t function_file;
+    uint64_t function;
+    uint64_t file;
+    uint64_t line;
+};
+
+/* In a gcov unit, each file is these words and then its bytes, padded to whole words. */
+struct stored_file_head {
+    uint32_t name; /* in the names: its path within the set */
+    uint32_t size;
+    uint32_t notes_key[2]; /* low word first */
+};
+
+#endif
