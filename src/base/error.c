@@ -22,14 +22,14 @@ void error_set(struct error *error, enum exit_status status, const char *format,
 
 void error_prefix(struct error *error, const char *format, ...)
 {
-    char place[sizeof error->message];
+    char where[sizeof error->message];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(place, sizeof place, format, arguments);
+    vsnprintf(where, sizeof where, format, arguments);
     va_end(arguments);
 
     struct error prefixed = {0};
-    error_set(&prefixed, error->status, "%s: %s", place, error->message);
+    error_set(&prefixed, error->status, "%s: %s", where, error->message);
     *error = prefixed;
 }
 

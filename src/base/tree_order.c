@@ -15,17 +15,17 @@ uint32_t *tree_preorder(struct tree_links tree, const uint32_t *children)
         sizes[parent_of(tree, node)] += ++sizes[node];
 
     /* Children come by parent, so each parent is placed before its turn. */
-    uint32_t *next_place = allocate(tree.count, sizeof *next_place);
+    uint32_t *next_nth = allocate(tree.count, sizeof *next_nth);
     uint32_t *order = allocate(tree.count, sizeof *order);
-    next_place[0] = 1;
+    next_nth[0] = 1;
     for (size_t i = 0; i + 1 < tree.count; i++) {
         uint32_t node = children[i];
-        uint32_t *place = &next_place[parent_of(tree, node)];
-        order[*place] = node;
-        next_place[node] = *place + 1;
-        *place += sizes[node];
+        uint32_t *nth = &next_nth[parent_of(tree, node)];
+        order[*nth] = node;
+        next_nth[node] = *nth + 1;
+        *nth += sizes[node];
     }
-    free(next_place);
+    free(next_nth);
     free(sizes);
     return order;
 }
@@ -33,10 +33,10 @@ uint32_t *tree_preorder(struct tree_links tree, const uint32_t *children)
 void tree_walk(struct tree_links tree, const uint32_t *preorder, tree_visitor *visit, void *context)
 {
     uint32_t open = 0;
-    for (size_t place = 1; place < tree.count; place++) {
-        for (; open != parent_of(tree, preorder[place]); open = parent_of(tree, open))
+    for (size_t nth = 1; nth < tree.count; nth++) {
+        for (; open != parent_of(tree, preorder[nth]); open = parent_of(tree, open))
             visit(context, open, false);
-        open = preorder[place];
+        open = preorder[nth];
         visit(context, open, true);
     }
     for (; open != 0; open = parent_of(tree, open))

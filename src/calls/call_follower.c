@@ -12,12 +12,12 @@ struct call_follower call_follower_create(struct chunk_reader *reader,
                                           const struct function_ranges *functions,
                                           const struct category_rules *rules)
 {
-    const struct run *run = reader->run;
-    bool *is_library = allocate(run->modules.count, sizeof *is_library);
+    const struct catalog *catalog = reader->catalog;
+    bool *is_library = allocate(catalog->modules.count, sizeof *is_library);
     struct classifier classifier = classifier_create(rules);
-    for (size_t i = 0; i < run->modules.count; i++)
+    for (size_t i = 0; i < catalog->modules.count; i++)
         is_library[i] =
-            classify_module(&classifier, run->modules.items[i].path) != CATEGORY_APPLICATION;
+            classify_module(&classifier, catalog->modules.items[i].path) != CATEGORY_APPLICATION;
     classifier_free(&classifier);
     return (struct call_follower){
         .reader = reader,
@@ -28,7 +28,7 @@ struct call_follower call_follower_create(struct chunk_reader *reader,
 }
 
 /* `window` is the number of the thread's latest. */
-static void read_marks(struct call_follower *follower, const struct run_segment *segment,
+static void read_marks(struct call_follower *follower, const struct catalog_segment *segment,
                        uint64_t *window, struct error *error)
 {
     const struct segment_row *row = segment->row;
@@ -61,7 +61,7 @@ static bool prepare(struct call_follower *follower, const struct slice *slice, u
     reader->process = NO_INDEX; /* its code may hold copies */
     if (!chunk_reader_load(reader, slice, process, error))
         return false;
-    follower->stack.is_balanced = reader->run->processes.items[process].flags & PROCESS_REBUILT;
+    follower->stack.is_balanced = reader->catalog->processes.items[process].flags & PROCESS_REBUILT;
     context_code_free(&follower->copier);
     follower->copier = context_code_create(&reader->code, reader->ledger, follower->functions,
                                            follower->stack.is_balanced);
@@ -70,7 +70,7 @@ static bool prepare(struct call_follower *follower, const struct slice *slice, u
     follower->marks = table_create("", "", "thread position number kind");
     uint64_t window = NO_VALUE;
     for (size_t c = 0; !follower->stack.is_balanced && c < reader->chunks.count; c++) {
-        const struct run_segment *segment = reader->chunks.items[c].segment;
+        const struct catalog_segment *segment = reader->chunks.items[c].segment;
         /* A mark at the end of one segment acts on the first block of the next. */
         if (c == 0 && segment->position > 0)
             read_marks(follower, segment - 1, &window, error);
@@ -149,7 +149,7 @@ static bool rewrite_all(struct call_follower *follower, struct error *error)
             return FAIL(error,
                         "%s: its calling contexts hold over 2^28 instructions and accesses; use "
                         "more ranks, or leave contexts out of -a",
-                        reader->run->processes.items[reader->process].source);
+                        reader->catalog->processes.items[reader->process].source);
     }
     return true;
 }
@@ -182,7 +182,7 @@ bool call_follower_connect(struct call_follower *follower, const struct slice *s
                            const struct team *team, struct error *error)
 {
     bool hands_on = slice->next_rank != NO_INDEX;
-    const struct run_segment *last = hands_on ? ARRAY_LAST(&slice->pieces)->segment : NULL;
+    const struct catalog_segment *last = hands_on ? ARRAY_LAST(&slice->pieces)->segment : NULL;
     struct call_log log = {0};
     bool has_log = hands_on && prepare(follower, slice, last->process, error) &&
                    log_thread(follower, last->thread, &log, error);

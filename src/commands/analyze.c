@@ -22,8 +22,8 @@ struct analysis_run {
     char *profile_path;
     /* The rest is rank 0's. */
     struct module_structures structures;
-    struct reduced_profile reduced;
     struct profile profile;
+    struct result result;
 };
 
 static const char *output_folder(const struct job *job)
@@ -67,12 +67,12 @@ static bool reduce_traces(struct analysis_run *run, struct error *error)
              import_traces(&inputs->traces, store, run->job, team, &inputs->parts, error);
         timings_charge(&run->timings, PHASE_IMPORT);
     }
-    struct run catalog = {0};
+    struct catalog catalog = {0};
     ok = ok && catalog_read(&catalog, &inputs->parts, doubted_parts, team, error);
     if (ok)
         binaries_check(&catalog, &run->structures, run->job, team);
     ok = ok && scan_run(&catalog, run->job, run->profile_path, team, &run->timings, error);
-    run_free(&catalog);
+    catalog_free(&catalog);
     /* NFS cannot remove a folder while another rank still has a file open in it. */
     team_agree(team, error);
     if (team_is_root(team) && !error->is_interruption)
@@ -85,17 +85,17 @@ static bool open_profile(struct analysis_run *run, struct error *error)
 {
     const char *given = run->inputs.profile;
     return (!given || output_copy_file(given, run->destination.path, "profile.h5", error)) &&
-           profile_file_open(given ? given : run->profile_path, &run->reduced, error) &&
-           scan_settings_check(run->job, &run->reduced, error) &&
-           needs_check(run->job, needs_met_by_profile(&run->reduced), error) &&
-           profile_open(&run->profile, &run->reduced, run->job->title, &run->job->rules, error);
+           profile_file_open(given ? given : run->profile_path, &run->profile, error) &&
+           scan_settings_check(run->job, &run->profile, error) &&
+           needs_check(run->job, needs_met_by_profile(&run->profile), error) &&
+           result_open(&run->result, &run->profile, run->job->title, &run->job->rules, error);
 }
 
 static bool write_result(struct analysis_run *run, struct error *error)
 {
     const struct job *job = run->job;
     struct report report = {
-        .profile = &run->profile,
+        .result = &run->result,
         .folder = run->destination.path,
         .sections = job->sections ? job->sections : ~0U,
         .top = job->analysis.top,
@@ -131,16 +131,16 @@ static bool drive(struct analysis_run *run, struct error *error)
     struct job *job = run->job;
     bool is_root = team_is_root(run->team);
     memory_plan_end_sharing(job);
-    budget_watch_growth(find_growth, &run->profile.view);
+    budget_watch_growth(find_growth, &run->result.view);
     if (is_root)
         open_profile(run, error);
     if (!team_agree(run->team, error))
         return false;
-    correlate(&run->profile, &run->structures, job, run->team);
-    bool has_profile = is_root && profile_finish(&run->profile, &job->metrics, error);
+    correlate(&run->result, &run->structures, job, run->team);
+    bool has_profile = is_root && result_finish(&run->result, &job->metrics, error);
     timings_charge(&run->timings, PHASE_CORRELATE);
     if (has_profile && write_result(run, error) && !job->quiet)
-        write_summary(&run->profile, stdout, error);
+        write_summary(&run->result, stdout, error);
     timings_charge(&run->timings, PHASE_WRITE);
     return destination_commit(&run->destination, run->team, error);
 }
@@ -156,8 +156,8 @@ bool command_analyze(struct job *job, const struct team *team, struct error *err
         timings_print(&run.timings, team);
 
     budget_watch_growth(NULL, NULL);
-    profile_free(&run.profile);
-    profile_file_close(&run.reduced);
+    result_free(&run.result);
+    profile_file_close(&run.profile);
     for (size_t i = 0; i < run.structures.count; i++)
         module_structure_free(&run.structures.items[i]);
     free(run.structures.items);

@@ -5,11 +5,11 @@
 /* After a shorter scan, the summary says the same soon enough. */
 enum { LONG_SCAN_CHUNKS = 1000, MOST_NAMED = 5 };
 
-static bool is_worth_a_warning(const struct run *run, const struct job *job)
+static bool is_worth_a_warning(const struct catalog *catalog, const struct job *job)
 {
     uint64_t chunks = 0;
-    for (size_t i = 0; i < run->segments.count; i++)
-        chunks += run->segments.items[i].row->chunks;
+    for (size_t i = 0; i < catalog->segments.count; i++)
+        chunks += catalog->segments.items[i].row->chunks;
     return !job->no_symbols && (job->verbose || job->progress || chunks >= LONG_SCAN_CHUNKS);
 }
 
@@ -25,20 +25,20 @@ static bool is_absent(const struct module *module, struct path_rules *rules)
     return !is_found;
 }
 
-void binaries_check(const struct run *run, const struct module_structures *structures,
+void binaries_check(const struct catalog *catalog, const struct module_structures *structures,
                     struct job *job, const struct team *team)
 {
-    if (!is_worth_a_warning(run, job))
+    if (!is_worth_a_warning(catalog, job))
         return;
-    const struct module *modules = run->modules.items;
-    uint64_t *absent = allocate(run->modules.count, sizeof *absent);
-    for (size_t i = team->rank; i < run->modules.count; i += team->size)
+    const struct module *modules = catalog->modules.items;
+    uint64_t *absent = allocate(catalog->modules.count, sizeof *absent);
+    for (size_t i = team->rank; i < catalog->modules.count; i += team->size)
         absent[i] = is_absent(&modules[i], &job->rules);
-    team_combine(team, absent, run->modules.count, TEAM_SUM);
+    team_combine(team, absent, catalog->modules.count, TEAM_SUM);
 
     char *names = NULL;
     size_t count = 0;
-    for (size_t i = 0; team_is_root(team) && i < run->modules.count; i++)
+    for (size_t i = 0; team_is_root(team) && i < catalog->modules.count; i++)
         if (absent[i] && !structure_for_module(structures, &job->rules, modules[i].path) &&
             count++ < MOST_NAMED)
             text_append(&names, "%s%s", names ? ", " : "", modules[i].path);

@@ -7,7 +7,7 @@
 #include "trace/catalog.h"
 
 /* Collective. Warns of those that are missing or rebuilt. `structures` count on rank 0 only. */
-void binaries_check(const struct run *run, const struct module_structures *structures,
+void binaries_check(const struct catalog *catalog, const struct module_structures *structures,
                     struct job *job, const struct team *team);
 
 #endif

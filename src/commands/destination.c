@@ -50,8 +50,7 @@ static bool find_store_files(const char *folder, struct string_pool *names)
 static bool find_own_files(const char *folder, enum destination_kind kind,
                            struct string_pool *names, struct error *error)
 {
-    if (kind == DESTINATION_STORE ? find_store_files(folder, names)
-                                  : result_files_find(folder, names))
+    if (kind == DESTINATION_STORE ? find_store_files(folder, names) : own_files_find(folder, names))
         return true;
     return FAIL(error, "%s: not an hpcmem %s, so --force leaves it alone; choose another -o",
                 folder, kind == DESTINATION_STORE ? "store" : "result");
@@ -135,7 +134,7 @@ static void put_in_place(struct destination *destination, struct error *error)
     struct staging *staging = &destination->staging;
     struct string_pool own_files = {0};
     bool replaces = destination->replaces && path_exists(staging->target);
-    if ((destination->kind != DESTINATION_RESULT || result_files_record(staging->path, error)) &&
+    if ((destination->kind != DESTINATION_RESULT || own_files_record(staging->path, error)) &&
         (!replaces || find_own_files(staging->target, destination->kind, &own_files, error)))
         staging_commit(staging, replaces ? &own_files : NULL, error);
     string_pool_free(&own_files);

@@ -1,19 +1,19 @@
 #include "commands/needs.h"
 
-unsigned needs_met_by_run(const struct run *run)
+unsigned needs_met_by_run(const struct catalog *catalog)
 {
-    bool has_gcov = run->unit_kinds & UNIT_BIT(UNIT_GCOV_DATA);
-    bool has_gc_log = run->unit_kinds & UNIT_BIT(UNIT_GC_EVENTS);
-    return (unsigned)(run->has_traces || run->has_samples) << NEED_ADDRESSES |
+    bool has_gcov = catalog->unit_kinds & UNIT_BIT(UNIT_GCOV_DATA);
+    bool has_gc_log = catalog->unit_kinds & UNIT_BIT(UNIT_GC_EVENTS);
+    return (unsigned)(catalog->has_traces || catalog->has_samples) << NEED_ADDRESSES |
            (unsigned)has_gcov << NEED_GCOV | (unsigned)has_gc_log << NEED_GC_LOG;
 }
 
-unsigned needs_met_by_profile(const struct reduced_profile *profile)
+unsigned needs_met_by_profile(const struct profile *profile)
 {
     /* The table "settings" decides about the options for traces. */
     return 1U << NEED_ADDRESSES |
-           (unsigned)(reduced_find(profile, "coverage") != NULL) << NEED_GCOV |
-           (unsigned)(reduced_find(profile, "jvms") != NULL) << NEED_GC_LOG;
+           (unsigned)(profile_find(profile, "coverage") != NULL) << NEED_GCOV |
+           (unsigned)(profile_find(profile, "jvms") != NULL) << NEED_GC_LOG;
 }
 
 bool needs_check(const struct job *job, unsigned met, struct error *error)
@@ -30,15 +30,16 @@ bool needs_check(const struct job *job, unsigned met, struct error *error)
     return true;
 }
 
-bool needs_check_weights(const struct job *job, const struct run *run, struct error *error)
+bool needs_check_weights(const struct job *job, const struct catalog *catalog, struct error *error)
 {
     for (size_t w = 0; w < job->analysis.weights.count; w++) {
         const char *path = job->analysis.weights.items[w].path;
         bool is_used = false;
-        for (size_t i = 0; i < run->units.count && !is_used; i++) {
-            const struct run_unit *unit = &run->units.items[i];
+        for (size_t i = 0; i < catalog->units.count && !is_used; i++) {
+            const struct catalog_unit *unit = &catalog->units.items[i];
             is_used = unit->row->kind == UNIT_GCOV_DATA &&
-                      run_process_is_from(run, run->threads.items[unit->thread].process, path);
+                      catalog_process_is_from(catalog, catalog->threads.items[unit->thread].process,
+                                              path);
         }
         if (!is_used)
             return FAIL_USAGE(error,

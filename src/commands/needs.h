@@ -5,12 +5,12 @@
 #include "commands/request.h"
 
 /* Each gives a bit for each `enum need` that is met. */
-unsigned needs_met_by_run(const struct run *run);
-unsigned needs_met_by_profile(const struct reduced_profile *profile);
+unsigned needs_met_by_run(const struct catalog *catalog);
+unsigned needs_met_by_profile(const struct profile *profile);
 
 bool needs_check(const struct job *job, unsigned met, struct error *error);
 
 /* Whether each --weight names a gcov set of the run. */
-bool needs_check_weights(const struct job *job, const struct run *run, struct error *error);
+bool needs_check_weights(const struct job *job, const struct catalog *catalog, struct error *error);
 
 #endif

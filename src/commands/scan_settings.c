@@ -69,18 +69,17 @@ static struct text_list describe(const struct job *job)
     return settings;
 }
 
-void scan_settings_publish(const struct job *job, struct results *results)
+void scan_settings_publish(const struct job *job, struct publisher *publisher)
 {
     struct text_list settings = describe(job);
-    results_publish_texts(results, "settings", "option:text value:text", &settings);
+    publish_texts(publisher, "settings", "option:text value:text", &settings);
     text_list_free(&settings);
 }
 
-bool scan_settings_check(const struct job *job, const struct reduced_profile *profile,
-                         struct error *error)
+bool scan_settings_check(const struct job *job, const struct profile *profile, struct error *error)
 {
     struct text_list wanted = describe(job);
-    struct text_list stored = reduced_load_texts(profile, "settings", error);
+    struct text_list stored = profile_load_texts(profile, "settings", error);
     for (size_t i = 0; i < wanted.count; i += 2) {
         const char *option = wanted.items[i];
         const char *value = text_list_value(&stored, option, "unset");

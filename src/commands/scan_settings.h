@@ -4,11 +4,10 @@
 
 #include "commands/request.h"
 
-void scan_settings_publish(const struct job *job, struct results *results);
+void scan_settings_publish(const struct job *job, struct publisher *publisher);
 
 /* A profile cannot be scanned again, so a job may give only the scan options that it was made with.
  */
-bool scan_settings_check(const struct job *job, const struct reduced_profile *profile,
-                         struct error *error);
+bool scan_settings_check(const struct job *job, const struct profile *profile, struct error *error);
 
 #endif

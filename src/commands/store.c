@@ -19,30 +19,30 @@ bool command_import(struct job *job, const struct team *team, struct error *erro
     struct timings timings = timings_start();
     struct inputs inputs = {0};
     struct destination store = {0};
-    struct run run = {0};
+    struct catalog catalog = {0};
     bool ok = memory_plan_begin(job, team, error) && inputs_find(&inputs, job, team, error) &&
               check_importable(&inputs, error) &&
               destination_begin(&store, job->output, DESTINATION_STORE, job, &inputs, team, error);
     timings_charge(&timings, PHASE_INPUTS);
     ok = ok && import_traces(&inputs.traces, store.path, job, team, &inputs.parts, error) &&
-         catalog_read(&run, &inputs.parts, 0, team, error) &&
+         catalog_read(&catalog, &inputs.parts, 0, team, error) &&
          destination_commit(&store, team, error);
     timings_charge(&timings, PHASE_IMPORT);
 
     if (ok && team_is_root(team) && !job->quiet)
-        catalog_print(&run, job->output, false, stdout);
-    if (ok && team_is_root(team) && run_find_flagged(&run, PROCESS_CRASHED)) {
-        char *processes = catalog_name_processes(&run, PROCESS_CRASHED);
+        catalog_print(&catalog, job->output, false, stdout);
+    if (ok && team_is_root(team) && catalog_find_flagged(&catalog, PROCESS_CRASHED)) {
+        char *processes = catalog_name_processes(&catalog, PROCESS_CRASHED);
         diagnose("warning: %s: the traced program crashed, so the trace of %s ends early",
                  job->output, processes);
         free(processes);
     }
-    for (size_t i = 0; ok && team_is_root(team) && i < run.units.count; i++)
-        if (run.units.items[i].row->kind == UNIT_REMARK)
-            diagnose("warning: %s", run.units.items[i].label);
+    for (size_t i = 0; ok && team_is_root(team) && i < catalog.units.count; i++)
+        if (catalog.units.items[i].row->kind == UNIT_REMARK)
+            diagnose("warning: %s", catalog.units.items[i].label);
     if (ok && job->stats)
         timings_print(&timings, team);
-    run_free(&run);
+    catalog_free(&catalog);
     destination_end(&store, error);
     inputs_free(&inputs);
     return ok;
@@ -51,19 +51,19 @@ bool command_import(struct job *job, const struct team *team, struct error *erro
 bool command_info(struct job *job, const struct team *team, struct error *error)
 {
     struct inputs inputs;
-    struct run run = {0};
+    struct catalog catalog = {0};
     bool ok = inputs_find(&inputs, job, team, error);
     if (ok && inputs.parts.count == 0)
         ok =
             FAIL(error, "%s: not a trace store; make one with hpcmem import", job->inputs.items[0]);
-    ok = ok && catalog_read(&run, &inputs.parts, 0, team, error) &&
-         (!job->verify || scan_verify(&run, job, team, error));
+    ok = ok && catalog_read(&catalog, &inputs.parts, 0, team, error) &&
+         (!job->verify || scan_verify(&catalog, job, team, error));
     if (ok && team_is_root(team) && !job->quiet) {
-        catalog_print(&run, job->inputs.items[0], true, stdout);
+        catalog_print(&catalog, job->inputs.items[0], true, stdout);
         if (job->verify)
             puts("\nEvery chunk and table was read, and passes its checksum.");
     }
-    run_free(&run);
+    catalog_free(&catalog);
     inputs_free(&inputs);
     return ok;
 }

@@ -1,8 +1,9 @@
-/* A 64-bit cell for each line or word of a footprint: fast where that is dense, and compact where
- * it is scattered.
+/* A 64-bit counter for each line or word of a footprint: fast where that is dense, and compact
+ * where it is scattered.
  *
- * Busy pages of cells are dense arrays, and all other cells are packed. When there are too many
- * pages, the sparse ones are packed too. A hand-over moves every cell to the rank that owns it. */
+ * Busy pages of counters are dense arrays, and all other counters are packed. When there are too
+ * many pages, the sparse ones are packed too. A hand-over moves every counter to the rank that owns
+ * it. */
 #ifndef HPCMEM_COUNTERS_COUNTER_MAP_H
 #define HPCMEM_COUNTERS_COUNTER_MAP_H
 
@@ -11,10 +12,10 @@
 
 enum { CANDIDATE_BITS = 10 };
 
-struct cell_map {
+struct counter_map {
     struct page_table *dense;
-    struct packed_cells *scattered;
-    struct packed_cells *owned; /* what hand-overs have brought */
+    struct packed_counters *scattered;
+    struct packed_counters *owned; /* what hand-overs have brought */
     bool has_handed_over;
     size_t page_limit;
     uint64_t pageless; /* values so far that found no page */
@@ -26,28 +27,28 @@ struct cell_map {
 };
 
 /* Those of one scan, in the same order on every rank. */
-struct cell_maps {
-    ARRAY_FIELDS(struct cell_map *);
+struct counter_maps {
+    ARRAY_FIELDS(struct counter_map *);
     uint64_t lookups; /* for --stats */
 };
 
 /* The list owns the new map. */
-struct cell_map *cell_maps_add(struct cell_maps *maps, enum cell_rule rule);
-void cell_maps_free(struct cell_maps *maps);
+struct counter_map *counter_maps_add(struct counter_maps *maps, enum counter_rule rule);
+void counter_maps_free(struct counter_maps *maps);
 
-/* Works in the space that is selected in `dense`. Where page_table_peek finds the cell, changing
+/* Works in the space that is selected in `dense`. Where page_table_peek finds the counter, changing
  * it directly is quicker; that pointer is valid until the map is tidied or handed over. */
-void cell_map_put(struct cell_map *map, uint64_t index, uint64_t value);
+void counter_map_put(struct counter_map *map, uint64_t index, uint64_t value);
 
 /* Call now and then. It does nothing unless the pages have reached their limit. */
-void cell_map_tidy(struct cell_map *map);
+void counter_map_tidy(struct counter_map *map);
 
 /* Collective. */
-void cell_map_hand_over(struct cell_map *map, const struct team *team);
+void counter_map_hand_over(struct counter_map *map, const struct team *team);
 
-/* Collective. Visits each cell once, with its global value, on the rank that owns its page.
+/* Collective. Visits each counter once, with its global value, on the rank that owns its page.
  * Leaves the map empty. */
-void cell_map_reduce(struct cell_map *map, const struct team *team, cell_visitor *visit,
-                     void *context);
+void counter_map_reduce(struct counter_map *map, const struct team *team, counter_visitor *visit,
+                        void *context);
 
 #endif

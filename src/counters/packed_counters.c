@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-/* A cell is its index's difference from the one before, and then its value. A difference of 0
+/* A counter is its index's difference from the one before, and then its value. A difference of 0
  * announces another space, and is followed by the space and the whole index. */
-enum { LONGEST_NUMBER = 10, LONGEST_CELL = 1 + 3 * LONGEST_NUMBER };
+enum { LONGEST_NUMBER = 10, LONGEST_COUNTER = 1 + 3 * LONGEST_NUMBER };
 enum { WAITING_SPACE, WAITING_INDEX, WAITING_VALUE };
 enum { LEAST_WAITING = 2048, PACKED_BYTES_PER_WAITING = 32 };
 
@@ -27,162 +27,165 @@ static inline uint64_t take_number(const uint8_t **in)
     return number | (uint64_t) * (*in)++ << shift;
 }
 
-/* Steps `cell` to the next one. */
-static inline void take_cell(const uint8_t **in, struct cell *cell)
+/* Steps `counter` to the next one. */
+static inline void take_counter(const uint8_t **in, struct counter *counter)
 {
     uint64_t difference = take_number(in);
-    cell->index += difference;
+    counter->index += difference;
     if (UNLIKELY(difference == 0)) {
-        cell->space = take_number(in);
-        cell->index = take_number(in);
+        counter->space = take_number(in);
+        counter->index = take_number(in);
     }
-    cell->value = take_number(in);
+    counter->value = take_number(in);
 }
 
-struct cell_writer {
+struct counter_writer {
     uint8_t *out;
-    uint8_t *latest_value; /* NULL before the first cell */
-    struct cell latest;
-    size_t page_cells;
+    uint8_t *latest_value; /* NULL before the first counter */
+    struct counter latest;
+    size_t page_counters;
     size_t dense_pages;
 };
 
-/* Takes cells in order. One that repeats the latest is combined with it. */
-static inline void write_cell(struct cell_writer *writer, enum cell_rule rule, struct cell cell)
+/* Takes counters in order. One that repeats the latest is combined with it. */
+static inline void write_counter(struct counter_writer *writer, enum counter_rule rule,
+                                 struct counter counter)
 {
-    const struct cell *latest = &writer->latest;
-    bool continues = writer->latest_value && cell.space == latest->space;
-    if (continues && cell.index == latest->index) {
-        cell.value = cell_combine(rule, cell.value, latest->value);
+    const struct counter *latest = &writer->latest;
+    bool continues = writer->latest_value && counter.space == latest->space;
+    if (continues && counter.index == latest->index) {
+        counter.value = counter_combine(rule, counter.value, latest->value);
     } else {
-        bool in_same_page = continues && (cell.index ^ latest->index) < PAGE_CELLS;
-        writer->page_cells = in_same_page ? writer->page_cells + 1 : 1;
-        writer->dense_pages += writer->page_cells == DENSE_PAGE_CELLS;
+        bool in_same_page = continues && (counter.index ^ latest->index) < PAGE_COUNTERS;
+        writer->page_counters = in_same_page ? writer->page_counters + 1 : 1;
+        writer->dense_pages += writer->page_counters == DENSE_PAGE_COUNTERS;
         writer->latest_value =
-            continues ? put_number(writer->out, cell.index - latest->index)
-                      : put_number(put_number(put_number(writer->out, 0), cell.space), cell.index);
+            continues
+                ? put_number(writer->out, counter.index - latest->index)
+                : put_number(put_number(put_number(writer->out, 0), counter.space), counter.index);
     }
-    writer->out = put_number(writer->latest_value, cell.value);
-    writer->latest = cell;
+    writer->out = put_number(writer->latest_value, counter.value);
+    writer->latest = counter;
 }
 
-static inline struct cell waiting_cell(const struct cell_shard *shard, size_t number)
+static inline struct counter waiting_counter(const struct counter_shard *shard, size_t number)
 {
     const uint64_t *row = table_row(&shard->waiting, number);
-    return (struct cell){row[WAITING_SPACE], row[WAITING_INDEX], row[WAITING_VALUE]};
+    return (struct counter){row[WAITING_SPACE], row[WAITING_INDEX], row[WAITING_VALUE]};
 }
 
-static inline bool precedes(struct cell a, struct cell b)
+static inline bool precedes(struct counter a, struct counter b)
 {
     return a.space != b.space ? a.space < b.space : a.index < b.index;
 }
 
-static void empty_shard(struct packed_cells *cells, struct cell_shard *shard)
+static void empty_shard(struct packed_counters *counters, struct counter_shard *shard)
 {
-    cells->dense_pages -= shard->dense_pages;
+    counters->dense_pages -= shard->dense_pages;
     shard->dense_pages = 0;
     free(shard->packed.items);
     shard->packed = (struct buffer){0};
     table_clear(&shard->waiting);
 }
 
-static void merge_waiting(struct packed_cells *cells, struct cell_shard *shard)
+static void merge_waiting(struct packed_counters *counters, struct counter_shard *shard)
 {
     size_t waiting = shard->waiting.rows;
     if (waiting == 0)
         return;
     table_sort(&shard->waiting, order_by_keys(WAITING_VALUE));
-    uint8_t *merged = ARRAY_RESERVE(&cells->merged, shard->packed.count + waiting * LONGEST_CELL);
-    struct cell_writer writer = {.out = merged};
+    uint8_t *merged =
+        ARRAY_RESERVE(&counters->merged, shard->packed.count + waiting * LONGEST_COUNTER);
+    struct counter_writer writer = {.out = merged};
     const uint8_t *start = ARRAY_RESERVE(&shard->packed, 0);
     size_t next = 0;
-    struct cell old = {0};
+    struct counter old = {0};
     for (const uint8_t *in = start; in < start + shard->packed.count;) {
-        take_cell(&in, &old);
-        while (next < waiting && precedes(waiting_cell(shard, next), old))
-            write_cell(&writer, cells->rule, waiting_cell(shard, next++));
-        write_cell(&writer, cells->rule, old);
+        take_counter(&in, &old);
+        while (next < waiting && precedes(waiting_counter(shard, next), old))
+            write_counter(&writer, counters->rule, waiting_counter(shard, next++));
+        write_counter(&writer, counters->rule, old);
     }
     while (next < waiting)
-        write_cell(&writer, cells->rule, waiting_cell(shard, next++));
+        write_counter(&writer, counters->rule, waiting_counter(shard, next++));
 
     /* A shard keeps its memory, because fresh pages are slow to touch. */
     size_t size = (size_t)(writer.out - merged);
     shard->packed = (struct buffer){reallocate(shard->packed.items, size, 1), size, size};
     memcpy(shard->packed.items, merged, size);
     shard->waiting.rows = 0;
-    cells->dense_pages += writer.dense_pages - shard->dense_pages;
+    counters->dense_pages += writer.dense_pages - shard->dense_pages;
     shard->dense_pages = writer.dense_pages;
 }
 
-static void release_merged(struct packed_cells *cells)
+static void release_merged(struct packed_counters *counters)
 {
-    free(cells->merged.items);
-    cells->merged = (struct buffer){0};
+    free(counters->merged.items);
+    counters->merged = (struct buffer){0};
 }
 
-struct packed_cells *packed_cells_create(enum cell_rule rule)
+struct packed_counters *packed_counters_create(enum counter_rule rule)
 {
-    struct packed_cells *cells = allocate(1, sizeof *cells);
-    cells->rule = rule;
-    cells->kept_shards = SHARD_COUNT;
+    struct packed_counters *counters = allocate(1, sizeof *counters);
+    counters->rule = rule;
+    counters->kept_shards = SHARD_COUNT;
     for (size_t i = 0; i < SHARD_COUNT; i++)
-        cells->shards[i].waiting = table_create("", "", "space index value");
-    return cells;
+        counters->shards[i].waiting = table_create("", "", "space index value");
+    return counters;
 }
 
-void packed_cells_destroy(struct packed_cells *cells)
+void packed_counters_destroy(struct packed_counters *counters)
 {
     for (size_t i = 0; i < SHARD_COUNT; i++) {
-        free(cells->shards[i].packed.items);
-        table_free(&cells->shards[i].waiting);
+        free(counters->shards[i].packed.items);
+        table_free(&counters->shards[i].waiting);
     }
-    release_merged(cells);
-    free(cells);
+    release_merged(counters);
+    free(counters);
 }
 
-void packed_cells_put(struct packed_cells *cells, struct cell cell)
+void packed_counters_put(struct packed_counters *counters, struct counter counter)
 {
-    size_t number = hash_pair(cell.space, cell.index >> PAGE_CELL_BITS) % SHARD_COUNT;
-    if (number >= cells->kept_shards)
+    size_t number = hash_pair(counter.space, counter.index >> PAGE_COUNTER_BITS) % SHARD_COUNT;
+    if (number >= counters->kept_shards)
         return;
-    struct cell_shard *shard = &cells->shards[number];
-    table_add(&shard->waiting, (uint64_t[]){cell.space, cell.index, cell.value});
+    struct counter_shard *shard = &counters->shards[number];
+    table_add(&shard->waiting, (uint64_t[]){counter.space, counter.index, counter.value});
     if (shard->waiting.rows >= LEAST_WAITING + shard->packed.count / PACKED_BYTES_PER_WAITING)
-        merge_waiting(cells, shard);
+        merge_waiting(counters, shard);
 }
 
-uint64_t packed_cells_settle(struct packed_cells *cells)
+uint64_t packed_counters_settle(struct packed_counters *counters)
 {
     uint64_t bytes = 0;
     for (size_t i = 0; i < SHARD_COUNT; i++) {
-        merge_waiting(cells, &cells->shards[i]);
-        table_clear(&cells->shards[i].waiting);
-        bytes += cells->shards[i].packed.count;
+        merge_waiting(counters, &counters->shards[i]);
+        table_clear(&counters->shards[i].waiting);
+        bytes += counters->shards[i].packed.count;
     }
-    release_merged(cells);
+    release_merged(counters);
     return bytes;
 }
 
-void packed_cells_thin(struct packed_cells *cells)
+void packed_counters_thin(struct packed_counters *counters)
 {
-    cells->kept_shards /= 2;
-    for (size_t i = cells->kept_shards; i < SHARD_COUNT; i++)
-        empty_shard(cells, &cells->shards[i]);
+    counters->kept_shards /= 2;
+    for (size_t i = counters->kept_shards; i < SHARD_COUNT; i++)
+        empty_shard(counters, &counters->shards[i]);
 }
 
-void packed_cells_drain(struct packed_cells *cells, cell_visitor *visit, void *context)
+void packed_counters_drain(struct packed_counters *counters, counter_visitor *visit, void *context)
 {
     for (size_t i = 0; i < SHARD_COUNT; i++) {
-        struct cell_shard *shard = &cells->shards[i];
-        merge_waiting(cells, shard);
+        struct counter_shard *shard = &counters->shards[i];
+        merge_waiting(counters, shard);
         const uint8_t *start = ARRAY_RESERVE(&shard->packed, 0);
-        struct cell cell = {0};
+        struct counter counter = {0};
         for (const uint8_t *in = start; in < start + shard->packed.count;) {
-            take_cell(&in, &cell);
-            visit(context, cell);
+            take_counter(&in, &counter);
+            visit(context, counter);
         }
-        empty_shard(cells, shard);
+        empty_shard(counters, shard);
     }
-    release_merged(cells);
+    release_merged(counters);
 }

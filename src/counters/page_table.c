@@ -3,7 +3,7 @@
 #include <string.h>
 
 enum {
-    PAGE_BYTES = PAGE_CELLS * sizeof(uint64_t),
+    PAGE_BYTES = PAGE_COUNTERS * sizeof(uint64_t),
     SLAB_BYTES = 2 << 20,
     SLAB_PAGES = SLAB_BYTES / PAGE_BYTES
 };
@@ -47,17 +47,17 @@ void page_table_select(struct page_table *table, uint64_t space)
 
 uint64_t *page_table_find(struct page_table *table, uint64_t index)
 {
-    uint64_t *cell = page_table_peek(table, index);
-    uint64_t number = index >> PAGE_CELL_BITS;
-    uint64_t known = cell ? 0 : pair_map_get(&table->index, table->space, number);
+    uint64_t *counter = page_table_peek(table, index);
+    uint64_t number = index >> PAGE_COUNTER_BITS;
+    uint64_t known = counter ? 0 : pair_map_get(&table->index, table->space, number);
     if (!known)
-        return cell;
+        return counter;
 
     struct front_entry *entry = &table->front[front_slot(number)];
     if (entry->number == NO_VALUE)
         ARRAY_PUSH(&table->filled, front_slot(number));
-    *entry = (struct front_entry){number, table->pages.items[known - 1].cells};
-    return entry->cells + index % PAGE_CELLS;
+    *entry = (struct front_entry){number, table->pages.items[known - 1].counters};
+    return entry->counters + index % PAGE_COUNTERS;
 }
 
 /* The nth page always has the nth place in the slabs. */
@@ -66,36 +66,36 @@ static uint64_t *append_page(struct page_table *table, uint64_t space, uint64_t 
     size_t count = table->pages.count;
     if (count == table->slabs.count * SLAB_PAGES)
         ARRAY_PUSH(&table->slabs, allocate_table(SLAB_BYTES));
-    struct page page = {space, number,
-                        table->slabs.items[count / SLAB_PAGES] + count % SLAB_PAGES * PAGE_CELLS};
+    struct page page = {
+        space, number, table->slabs.items[count / SLAB_PAGES] + count % SLAB_PAGES * PAGE_COUNTERS};
     ARRAY_PUSH(&table->pages, page);
     *pair_map_slot(&table->index, space, number) = count + 1;
-    return page.cells;
+    return page.counters;
 }
 
 uint64_t *page_table_add(struct page_table *table, uint64_t index)
 {
-    memset(append_page(table, table->space, index >> PAGE_CELL_BITS), 0, PAGE_BYTES);
+    memset(append_page(table, table->space, index >> PAGE_COUNTER_BITS), 0, PAGE_BYTES);
     return page_table_find(table, index);
 }
 
-HOT_LOOP static bool has_cells(const struct page *page, size_t least)
+HOT_LOOP static bool has_counters(const struct page *page, size_t least)
 {
     size_t used = 0;
-    for (size_t i = 0; least <= PAGE_CELLS && i < PAGE_CELLS; i++)
-        used += page->cells[i] != 0;
+    for (size_t i = 0; least <= PAGE_COUNTERS && i < PAGE_COUNTERS; i++)
+        used += page->counters[i] != 0;
     return used >= least;
 }
 
-static void visit_page(const struct page *page, cell_visitor *visit, void *context)
+static void visit_page(const struct page *page, counter_visitor *visit, void *context)
 {
-    for (uint64_t i = 0; i < PAGE_CELLS; i++)
-        if (page->cells[i])
-            visit(context,
-                  (struct cell){page->space, page->number << PAGE_CELL_BITS | i, page->cells[i]});
+    for (uint64_t i = 0; i < PAGE_COUNTERS; i++)
+        if (page->counters[i])
+            visit(context, (struct counter){page->space, page->number << PAGE_COUNTER_BITS | i,
+                                            page->counters[i]});
 }
 
-void page_table_evict(struct page_table *table, size_t least, cell_visitor *visit, void *context)
+void page_table_evict(struct page_table *table, size_t least, counter_visitor *visit, void *context)
 {
     size_t count = table->pages.count;
     table->pages.count = 0;
@@ -103,13 +103,13 @@ void page_table_evict(struct page_table *table, size_t least, cell_visitor *visi
     clear_front(table);
     for (size_t i = 0; i < count; i++) {
         struct page page = table->pages.items[i];
-        if (!has_cells(&page, least)) {
+        if (!has_counters(&page, least)) {
             visit_page(&page, visit, context);
             continue;
         }
-        uint64_t *cells = append_page(table, page.space, page.number);
-        if (cells != page.cells)
-            memcpy(cells, page.cells, PAGE_BYTES);
+        uint64_t *counters = append_page(table, page.space, page.number);
+        if (counters != page.counters)
+            memcpy(counters, page.counters, PAGE_BYTES);
     }
     release_spare_slabs(table);
 }

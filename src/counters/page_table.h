@@ -1,4 +1,4 @@
-/* Dense pages of cells, found through a direct-mapped cache in front of a hash map.
+/* Dense pages of counters, found through a direct-mapped cache in front of a hash map.
  * A hit costs one compare; a collision evicts. */
 #ifndef HPCMEM_COUNTERS_PAGE_TABLE_H
 #define HPCMEM_COUNTERS_PAGE_TABLE_H
@@ -12,12 +12,12 @@ enum { FRONT_BITS = 16 };
 struct page {
     uint64_t space;
     uint64_t number;
-    uint64_t *cells;
+    uint64_t *counters;
 };
 
 struct front_entry {
     uint64_t number; /* NO_VALUE if empty */
-    uint64_t *cells;
+    uint64_t *counters;
 };
 
 struct page_table {
@@ -41,25 +41,26 @@ static inline uint32_t front_slot(uint64_t number)
     return (uint32_t)(number * 0x9e3779b97f4a7c15U >> (64 - FRONT_BITS));
 }
 
-/* The cell if its page is in the front cache, or NULL. */
+/* The counter if its page is in the front cache, or NULL. */
 static inline uint64_t *page_table_peek(const struct page_table *table, uint64_t index)
 {
-    const struct front_entry *entry = &table->front[front_slot(index >> PAGE_CELL_BITS)];
-    if (UNLIKELY(entry->number != index >> PAGE_CELL_BITS))
+    const struct front_entry *entry = &table->front[front_slot(index >> PAGE_COUNTER_BITS)];
+    if (UNLIKELY(entry->number != index >> PAGE_COUNTER_BITS))
         return NULL;
-    if (!entry->cells)
+    if (!entry->counters)
         __builtin_unreachable();
-    return entry->cells + index % PAGE_CELLS;
+    return entry->counters + index % PAGE_COUNTERS;
 }
 
-/* The cell if it has a page, which then enters the front cache; or NULL. */
+/* The counter if it has a page, which then enters the front cache; or NULL. */
 uint64_t *page_table_find(struct page_table *table, uint64_t index);
 
-/* For a cell that has no page: adds one of zeros. */
+/* For a counter that has no page: adds one of zeros. */
 uint64_t *page_table_add(struct page_table *table, uint64_t index);
 
-/* Removes each page with fewer than `least` cells in use, and visits those cells. The other pages
- * may move. */
-void page_table_evict(struct page_table *table, size_t least, cell_visitor *visit, void *context);
+/* Removes each page with fewer than `least` counters in use, and visits those counters. The other
+ * pages may move. */
+void page_table_evict(struct page_table *table, size_t least, counter_visitor *visit,
+                      void *context);
 
 #endif

@@ -1,9 +1,9 @@
 #include "decode/chunk_reader.h"
 
-struct chunk_reader chunk_reader_create(const struct run *run, struct ledger *ledger)
+struct chunk_reader chunk_reader_create(const struct catalog *catalog, struct ledger *ledger)
 {
     return (struct chunk_reader){
-        .run = run, .ledger = ledger, .process = NO_INDEX, .decoder = decoder_create()};
+        .catalog = catalog, .ledger = ledger, .process = NO_INDEX, .decoder = decoder_create()};
 }
 
 void chunk_reader_free(struct chunk_reader *reader)
@@ -16,7 +16,7 @@ void chunk_reader_free(struct chunk_reader *reader)
 
 static const struct part_header *open_header(const struct chunk_reader *reader)
 {
-    return &reader->run->parts.items[reader->part];
+    return &reader->catalog->parts.items[reader->part];
 }
 
 struct trace_part *chunk_reader_part(struct chunk_reader *reader, uint32_t part,

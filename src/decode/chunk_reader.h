@@ -9,12 +9,12 @@
 struct slice_chunk {
     struct chunk_row row;
     uint64_t number; /* in its part */
-    const struct run_segment *segment;
+    const struct catalog_segment *segment;
     struct block_range dictionary;
 };
 
 struct chunk_reader {
-    const struct run *run;
+    const struct catalog *catalog;
     struct ledger *ledger;
     uint32_t part;
     struct trace_part *file;
@@ -26,7 +26,7 @@ struct chunk_reader {
     struct decoder decoder;
 };
 
-struct chunk_reader chunk_reader_create(const struct run *run, struct ledger *ledger);
+struct chunk_reader chunk_reader_create(const struct catalog *catalog, struct ledger *ledger);
 void chunk_reader_free(struct chunk_reader *reader);
 
 /* Loads the index and the code of the slice's chunks of one process, unless they are loaded. */

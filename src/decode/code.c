@@ -53,7 +53,7 @@ static bool add_block(struct code *code, struct dictionary_cursor *cursor,
         .first_site = (uint32_t)code->sites.count,
     };
     struct location location =
-        run_locate_in_mapping(ledger->run, dictionary->part, row->mapping, row->address);
+        catalog_locate_in_mapping(ledger->catalog, dictionary->part, row->mapping, row->address);
     for (size_t i = 0; i < row->instructions; i++) {
         if (!add_instruction(code, cursor, ledger_account(ledger, location)))
             return false;
@@ -65,13 +65,14 @@ static bool add_block(struct code *code, struct dictionary_cursor *cursor,
 }
 
 /* The ledger has metrics only for what the catalog announced. */
-static bool fits_metrics(const struct stored_dictionary *dictionary, const struct run *run)
+static bool fits_metrics(const struct stored_dictionary *dictionary, const struct catalog *catalog)
 {
     bool fits = true;
-    for (size_t i = 0; !run->has_traces && i < dictionary->extent.instructions; i++)
+    for (size_t i = 0; !catalog->has_traces && i < dictionary->extent.instructions; i++)
         fits &= dictionary->instructions[i].fetch == FETCH_LABEL;
     for (size_t i = 0; i < dictionary->extent.sites; i++)
-        fits &= dictionary->sites[i].kind == ACCESS_SAMPLE ? run->has_samples : run->has_traces;
+        fits &=
+            dictionary->sites[i].kind == ACCESS_SAMPLE ? catalog->has_samples : catalog->has_traces;
     return fits;
 }
 
@@ -82,7 +83,7 @@ bool code_add_dictionary(struct code *code, const struct stored_dictionary *dict
     if (!range_fits(code->blocks.count, extent->blocks, NO_INDEX) ||
         !range_fits(code->instructions.count, extent->instructions, NO_INDEX) ||
         !range_fits(code->sites.count, extent->sites, NO_INDEX) ||
-        !fits_metrics(dictionary, ledger->run))
+        !fits_metrics(dictionary, ledger->catalog))
         return false;
     ledger_expect(ledger, extent->instructions);
 

@@ -7,8 +7,8 @@ enum { WINDOW_ROWS = 2048, FIRST_WINDOW_ROWS = 64 };
 static struct event_window open_window(const struct event_source *source, uint32_t thread,
                                        enum trace_table table)
 {
-    const struct run_thread *owner = &source->run->threads.items[thread];
-    const struct run_segment *first = source->run->segments.items + owner->first_segment;
+    const struct catalog_thread *owner = &source->catalog->threads.items[thread];
+    const struct catalog_segment *first = source->catalog->segments.items + owner->first_segment;
     return (struct event_window){
         .source = source, .table = table, .segment = first, .end = first + owner->segments};
 }
@@ -70,9 +70,9 @@ static void pass_reading(struct thread_clock *clock)
 
 struct thread_clock thread_clock_open(const struct event_source *source, uint32_t thread)
 {
-    const struct run *run = source->run;
+    const struct catalog *catalog = source->catalog;
     struct thread_clock clock = {.marks = open_window(source, thread, TRACE_MARKS)};
-    if (run->processes.items[run->threads.items[thread].process].threads == 1)
+    if (catalog->processes.items[catalog->threads.items[thread].process].threads == 1)
         clock.marks.segment = clock.marks.end;
     find_next_reading(&clock);
     return clock;
@@ -108,16 +108,16 @@ uint64_t thread_position_after(const struct event_source *source, uint32_t threa
     return clock.has_started ? clock.next_position : 0;
 }
 
-uint64_t *heap_first_sequences(const struct run *run, uint32_t process)
+uint64_t *heap_first_sequences(const struct catalog *catalog, uint32_t process)
 {
-    const struct run_process *owner = &run->processes.items[process];
+    const struct catalog_process *owner = &catalog->processes.items[process];
     uint64_t *firsts = allocate(owner->threads + 1, sizeof *firsts);
     for (uint32_t i = 0; i < owner->threads; i++) {
-        const struct run_thread *thread = &run->threads.items[owner->first_thread + i];
+        const struct catalog_thread *thread = &catalog->threads.items[owner->first_thread + i];
         /* No thread has more changes than events, since a reallocation takes two of each. */
         firsts[i + 1] = firsts[i];
         for (size_t s = 0; s < thread->segments; s++)
-            firsts[i + 1] += run->segments.items[thread->first_segment + s].row->heap_events;
+            firsts[i + 1] += catalog->segments.items[thread->first_segment + s].row->heap_events;
     }
     return firsts;
 }
@@ -227,8 +227,8 @@ static void sift_down(struct heap_history *history, size_t at)
 
 struct heap_history heap_history_open(const struct event_source *source, uint32_t process)
 {
-    const struct run_process *owner = &source->run->processes.items[process];
-    uint64_t *firsts = heap_first_sequences(source->run, process);
+    const struct catalog_process *owner = &source->catalog->processes.items[process];
+    uint64_t *firsts = heap_first_sequences(source->catalog, process);
     struct heap_history history = {0};
     for (uint32_t i = 0; i < owner->threads; i++) {
         struct thread_changes *changes = allocate(1, sizeof *changes);

@@ -9,7 +9,7 @@
 #include "trace/catalog.h"
 
 struct event_source {
-    const struct run *run;
+    const struct catalog *catalog;
     void *reader;
     struct error *error;
     /* Returns rows for the caller to free. After a failure, all streams end early. */
@@ -21,8 +21,8 @@ struct event_source {
 struct event_window {
     const struct event_source *source;
     enum trace_table table;
-    const struct run_segment *segment;
-    const struct run_segment *end;
+    const struct catalog_segment *segment;
+    const struct catalog_segment *end;
     uint64_t rows_read; /* of the segment */
     void *rows;
     size_t count;
@@ -82,7 +82,7 @@ struct thread_changes {
 };
 
 /* By thread of the process, and one more: the sequence numbers that its changes start from. */
-uint64_t *heap_first_sequences(const struct run *run, uint32_t process);
+uint64_t *heap_first_sequences(const struct catalog *catalog, uint32_t process);
 
 void thread_changes_open(struct thread_changes *changes, const struct event_source *source,
                          uint32_t thread, uint64_t first_sequence);

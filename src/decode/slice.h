@@ -8,7 +8,7 @@
 
 /* Some chunks of one segment. */
 struct slice_piece {
-    const struct run_segment *segment;
+    const struct catalog_segment *segment;
     uint64_t first_chunk; /* in its part */
     uint64_t chunks;
 };
@@ -28,6 +28,6 @@ static inline bool slice_begins_process(const struct slice *slice, size_t piece)
 }
 
 /* The caller frees `pieces.items`. */
-struct slice slice_plan(const struct run *run, const struct team *team);
+struct slice slice_plan(const struct catalog *catalog, const struct team *team);
 
 #endif

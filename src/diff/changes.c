@@ -81,16 +81,16 @@ static void add_change(struct grid *grid, const long double values[SIDES], char 
 static char *match_label(const struct match *match)
 {
     const struct item *item = latest_item(match);
-    char *place = item->line ? text_format("%s:%u", path_base_name(item->file), item->line)
+    char *where = item->line ? text_format("%s:%u", path_base_name(item->file), item->line)
                              : text_copy(path_base_name(item->module));
     if (item->kind == ITEM_LOOP && item->end_line > item->line)
-        text_append(&place, "-%u", item->end_line);
-    char *label = item->kind == ITEM_LOOP ? text_format("%s in %s", place, item->function)
-                  : *place                ? text_format("%s (%s)", item->function, place)
+        text_append(&where, "-%u", item->end_line);
+    char *label = item->kind == ITEM_LOOP ? text_format("%s in %s", where, item->function)
+                  : *where                ? text_format("%s (%s)", item->function, where)
                                           : text_copy(item->function);
     if (!match->items[OLD] || !match->items[NEW])
         text_append(&label, ", %s", match->items[NEW] ? "new" : "gone");
-    free(place);
+    free(where);
     return label;
 }
 

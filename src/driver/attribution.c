@@ -59,7 +59,7 @@ static void add_cost(struct tally *tally, size_t module, uint64_t cost)
     top_rows_offer(&tally->costliest, (uint64_t[]){module, cost});
 }
 
-static enum cause cause_of_unknown_code(size_t index, const struct profile_module *module)
+static enum cause cause_of_unknown_code(size_t index, const struct result_module *module)
 {
     if (index < FIRST_REAL_MODULE)
         return index == MODULE_UNKNOWN ? CAUSE_NO_MODULE : CAUSE_AMBIGUOUS;
@@ -79,9 +79,9 @@ static enum cause cause_of_unknown_code(size_t index, const struct profile_modul
 }
 
 /* By module scope: the cost of lines whose file is unknown. */
-static uint64_t *cost_without_lines(const struct profile *profile, const struct metric *cost)
+static uint64_t *cost_without_lines(const struct result *result, const struct metric *cost)
 {
-    const struct scope_tree *tree = &profile->tree;
+    const struct scope_tree *tree = &result->tree;
     uint64_t *sums = allocate(tree->scopes.count, sizeof *sums);
     for (uint32_t i = 0; i < tree->scopes.count; i++) {
         const struct scope *scope = &tree->scopes.items[i];
@@ -91,7 +91,7 @@ static uint64_t *cost_without_lines(const struct profile *profile, const struct 
     return sums;
 }
 
-static void add_note(struct profile *profile, enum cause cause, struct tally *tally,
+static void add_note(struct result *result, enum cause cause, struct tally *tally,
                      const struct metric *cost)
 {
     double percent = 100 * (double)tally->cost / (double)cost->cells[0];
@@ -104,20 +104,20 @@ static void add_note(struct profile *profile, enum cause cause, struct tally *ta
     for (size_t i = 0; cause > CAUSE_NOT_SOUGHT && i < tally->costliest.table.rows; i++) {
         uint64_t module = table_row(&tally->costliest.table, i)[TALLY_MODULE];
         text_append(&note, "%s %s", i ? "," : "",
-                    path_base_name(profile->modules.items[module].path));
+                    path_base_name(result->modules.items[module].path));
     }
     if (cause > CAUSE_NOT_SOUGHT && tally->modules > NAMED_MODULES)
         text_append(&note, " and %zu more", tally->modules - NAMED_MODULES);
     text_append(&note, "; %s.", causes[cause].remedy);
-    ARRAY_PUSH(&profile->notes, note);
+    ARRAY_PUSH(&result->notes, note);
 }
 
-static void tally_modules(const struct profile *profile, const struct metric *cost,
+static void tally_modules(const struct result *result, const struct metric *cost,
                           struct tally tallies[CAUSE_COUNT])
 {
-    uint64_t *without_lines = cost_without_lines(profile, cost);
-    for (size_t i = 0; i < profile->modules.count; i++) {
-        const struct profile_module *module = &profile->modules.items[i];
+    uint64_t *without_lines = cost_without_lines(result, cost);
+    for (size_t i = 0; i < result->modules.count; i++) {
+        const struct result_module *module = &result->modules.items[i];
         if (module->scope == NO_INDEX)
             continue;
         uint64_t unknown = module->unknown_line == NO_INDEX ? 0 : cost->cells[module->unknown_line];
@@ -131,17 +131,17 @@ static void tally_modules(const struct profile *profile, const struct metric *co
     free(without_lines);
 }
 
-void profile_note_attribution(struct profile *profile)
+void result_note_attribution(struct result *result)
 {
-    const struct metric *cost = profile_cost(profile);
+    const struct metric *cost = result_cost(result);
     struct tally tallies[CAUSE_COUNT];
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         tallies[cause] =
             (struct tally){.costliest = {table_create("", "", "module cost"),
                                          order_by_largest(TALLY_COST, 1), NAMED_MODULES, false}};
-    tally_modules(profile, cost, tallies);
+    tally_modules(result, cost, tallies);
 
-    size_t earlier_notes = profile->notes.count;
+    size_t earlier_notes = result->notes.count;
     uint64_t minor = 0;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         /* Start-up code always leaves a trace of these, which nobody can mend. */
@@ -150,12 +150,12 @@ void profile_note_attribution(struct profile *profile)
         if (is_routine && minor + tallies[cause].cost <= cost->cells[0] / 1000)
             minor += tallies[cause].cost;
         else if (tallies[cause].cost > 0)
-            add_note(profile, cause, &tallies[cause], cost);
+            add_note(result, cause, &tallies[cause], cost);
         table_free(&tallies[cause].costliest.table);
     }
     if (minor > 0)
-        ARRAY_PUSH(&profile->notes,
+        ARRAY_PUSH(&result->notes,
                    text_format("At most %s0.1%% of %s lack symbols or debug information.",
-                               profile->notes.count > earlier_notes ? "a further " : "",
+                               result->notes.count > earlier_notes ? "a further " : "",
                                cost->name));
 }

@@ -3,23 +3,23 @@
 #include "ledger/context_tree.h"
 
 struct unfolder {
-    struct profile *profile;
+    struct result *result;
     struct table calls;    /* by key */
     uint32_t *nodes;       /* by call: the callee's, or 0 */
     struct u32_array path; /* calls that still need one */
 };
 
-static uint32_t function_of(const struct profile *profile, uint32_t line)
+static uint32_t function_of(const struct result *result, uint32_t line)
 {
-    return scope_tree_enclosing(&profile->tree, line, KIND_BIT(SCOPE_FUNCTION));
+    return scope_tree_enclosing(&result->tree, line, KIND_BIT(SCOPE_FUNCTION));
 }
 
 /* Code can run in another function's context: at the root, inside a library, and where a library
  * that was not recorded calls back. That function then gets a node of its own. */
-static uint32_t node_for_code(struct profile *profile, uint32_t context_node, uint32_t line)
+static uint32_t node_for_code(struct result *result, uint32_t context_node, uint32_t line)
 {
-    struct view *view = &profile->view;
-    uint32_t function = function_of(profile, line);
+    struct view *view = &result->view;
+    uint32_t function = function_of(result, line);
     uint32_t expected = view->nodes.items[context_node].scope;
     if (function == expected)
         return context_node;
@@ -27,16 +27,16 @@ static uint32_t node_for_code(struct profile *profile, uint32_t context_node, ui
                         : view_child(view, 0, function);
 }
 
-static uint32_t add_call(struct profile *profile, uint32_t context_node, const uint64_t *call)
+static uint32_t add_call(struct result *result, uint32_t context_node, const uint64_t *call)
 {
-    uint32_t site = profile_line_of(profile, call[CONTEXT_SITE_MODULE], call[CONTEXT_SITE_ADDRESS]);
-    uint32_t callee = function_of(profile, profile_line_of(profile, call[CONTEXT_CALLEE_MODULE],
-                                                           call[CONTEXT_CALLEE_ADDRESS]));
-    if (function_of(profile, site) == NO_INDEX || callee == NO_INDEX)
+    uint32_t site = result_line_of(result, call[CONTEXT_SITE_MODULE], call[CONTEXT_SITE_ADDRESS]);
+    uint32_t callee = function_of(
+        result, result_line_of(result, call[CONTEXT_CALLEE_MODULE], call[CONTEXT_CALLEE_ADDRESS]));
+    if (function_of(result, site) == NO_INDEX || callee == NO_INDEX)
         return NO_INDEX;
-    struct view *view = &profile->view;
-    uint32_t holder = view_descend(view, &profile->tree, node_for_code(profile, context_node, site),
-                                   profile->tree.scopes.items[site].parent);
+    struct view *view = &result->view;
+    uint32_t holder = view_descend(view, &result->tree, node_for_code(result, context_node, site),
+                                   result->tree.scopes.items[site].parent);
     return view_call(view, holder, site, callee);
 }
 
@@ -59,47 +59,47 @@ static uint32_t node_of_context(struct unfolder *unfolder, uint64_t key)
     }
     while (unfolder->path.count > 0 && node != NO_INDEX) {
         uint32_t call = unfolder->path.items[--unfolder->path.count];
-        node = unfolder->nodes[call] = add_call(unfolder->profile, node, table_row(calls, call));
+        node = unfolder->nodes[call] = add_call(unfolder->result, node, table_row(calls, call));
     }
     return node;
 }
 
 static uint32_t node_of_charge(struct unfolder *unfolder, const uint64_t *row)
 {
-    struct profile *profile = unfolder->profile;
-    uint32_t context_node = node_of_context(unfolder, row[CHARGE_CONTEXT]);
-    uint32_t line = profile_line_of(profile, row[CHARGE_MODULE], row[CHARGE_ADDRESS]);
-    if (context_node == NO_INDEX || function_of(profile, line) == NO_INDEX ||
-        row[CHARGE_THREAD] >= profile->threads.rows)
+    struct result *result = unfolder->result;
+    uint32_t context_node = node_of_context(unfolder, row[CONTEXT_CHARGE_CONTEXT]);
+    uint32_t line = result_line_of(result, row[CONTEXT_CHARGE_MODULE], row[CONTEXT_CHARGE_ADDRESS]);
+    if (context_node == NO_INDEX || function_of(result, line) == NO_INDEX ||
+        row[CONTEXT_CHARGE_THREAD] >= result->threads.rows)
         return NO_INDEX;
-    return view_descend(&profile->view, &profile->tree, node_for_code(profile, context_node, line),
+    return view_descend(&result->view, &result->tree, node_for_code(result, context_node, line),
                         line);
 }
 
-static void charge(struct profile *profile, uint32_t node, const uint64_t *row)
+static void charge(struct result *result, uint32_t node, const uint64_t *row)
 {
-    const struct metrics *metrics = &profile->metrics;
-    size_t of_thread = metrics->first_of_thread + row[CHARGE_THREAD] * metrics->per_thread;
+    const struct metrics *metrics = &result->metrics;
+    size_t of_thread = metrics->first_of_thread + row[CONTEXT_CHARGE_THREAD] * metrics->per_thread;
     for (size_t m = 0; m < metrics->count && metrics->items[m].kind != METRIC_OF_THREAD; m++) {
         if (!metrics->items[m].weights)
             continue;
-        uint64_t value = metric_weigh(metrics, &metrics->items[m], row + CHARGE_KEYS);
-        profile->view.cells[m][node] += value;
+        uint64_t value = metric_weigh(metrics, &metrics->items[m], row + CONTEXT_CHARGE_KEYS);
+        result->view.cells[m][node] += value;
         if (metrics->per_thread)
-            profile->view.cells[of_thread++][node] += value;
+            result->view.cells[of_thread++][node] += value;
     }
 }
 
 /* The first reading makes the nodes, and the second fills their cells. */
 static void read_charges(struct unfolder *unfolder, bool has_cells, struct error *error)
 {
-    const struct reduced_profile *reduced = unfolder->profile->reduced;
-    struct u32_array *nodes = &unfolder->profile->view.sources;
+    const struct profile *profile = unfolder->result->profile;
+    struct u32_array *nodes = &unfolder->result->view.sources;
     struct row_cursor cursor =
-        row_cursor_open(reduced, reduced_find(reduced, "context_sites"), error);
+        row_cursor_open(profile, profile_find(profile, "context_sites"), error);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
         if (has_cells)
-            charge(unfolder->profile, nodes->items[cursor.next - 1], row);
+            charge(unfolder->result, nodes->items[cursor.next - 1], row);
         else
             ARRAY_PUSH(nodes, node_of_charge(unfolder, row));
         if (*ARRAY_LAST(nodes) == NO_INDEX)
@@ -108,17 +108,17 @@ static void read_charges(struct unfolder *unfolder, bool has_cells, struct error
     row_cursor_close(&cursor);
 }
 
-void profile_unfold_contexts(struct profile *profile, struct error *error)
+void result_unfold_contexts(struct result *result, struct error *error)
 {
-    struct view *view = &profile->view;
+    struct view *view = &result->view;
     struct unfolder unfolder = {
-        .profile = profile,
-        .calls = reduced_load(profile->reduced, "context_calls", NO_VALUE, error),
+        .result = result,
+        .calls = profile_load(result->profile, "context_calls", NO_VALUE, error),
     };
     unfolder.nodes = allocate(unfolder.calls.rows, sizeof *unfolder.nodes);
     read_charges(&unfolder, false, error);
     for (size_t m = 0; m < view->metrics; m++)
-        if (metric_is_sum(&profile->metrics.items[m]))
+        if (metric_is_sum(&result->metrics.items[m]))
             view->cells[m] = allocate(view->nodes.count, sizeof(uint64_t));
     read_charges(&unfolder, true, error);
     for (size_t m = 0; m < view->metrics; m++)

@@ -4,8 +4,8 @@
 
 #include "commands/request.h"
 
-/* Collective. `profile` and `structures` count on rank 0 only. */
-void correlate(struct profile *profile, const struct module_structures *structures, struct job *job,
+/* Collective. `result` and `structures` count on rank 0 only. */
+void correlate(struct result *result, const struct module_structures *structures, struct job *job,
                const struct team *team);
 
 #endif

@@ -4,13 +4,13 @@
 
 #include <string.h>
 
-static void assign_categories(struct profile *profile, const struct metric_request *request)
+static void assign_categories(struct result *result, const struct metric_request *request)
 {
     struct classifier classifier = classifier_create(&request->categories);
-    size_t scopes = profile->tree.scopes.count;
-    uint8_t *categories = profile->focus.categories = allocate(scopes, sizeof *categories);
+    size_t scopes = result->tree.scopes.count;
+    uint8_t *categories = result->focus.categories = allocate(scopes, sizeof *categories);
     for (size_t i = 1; i < scopes; i++) {
-        const struct scope *scope = &profile->tree.scopes.items[i];
+        const struct scope *scope = &result->tree.scopes.items[i];
         enum category category = categories[scope->parent];
         if (scope->kind == SCOPE_MODULE)
             category = classify_module(&classifier, scope->name);
@@ -21,63 +21,63 @@ static void assign_categories(struct profile *profile, const struct metric_reque
     classifier_free(&classifier);
 }
 
-static void sum_by_category(const struct profile *profile, const struct metric *metric,
+static void sum_by_category(const struct result *result, const struct metric *metric,
                             uint64_t sums[CATEGORY_COUNT])
 {
     memset(sums, 0, CATEGORY_COUNT * sizeof *sums);
-    for (size_t i = 0; i < profile->tree.scopes.count; i++)
-        if (profile->tree.scopes.items[i].kind == SCOPE_LINE)
-            sums[profile->focus.categories[i]] += metric->cells[i];
+    for (size_t i = 0; i < result->tree.scopes.count; i++)
+        if (result->tree.scopes.items[i].kind == SCOPE_LINE)
+            sums[result->focus.categories[i]] += metric->cells[i];
 }
 
-uint64_t total_in_focus(const struct profile *profile, const struct metric *metric)
+uint64_t total_in_focus(const struct result *result, const struct metric *metric)
 {
     uint64_t sums[CATEGORY_COUNT];
-    sum_by_category(profile, metric, sums);
-    return profile->focus.covers_all ? metric->cells[0] : sums[CATEGORY_APPLICATION];
+    sum_by_category(result, metric, sums);
+    return result->focus.covers_all ? metric->cells[0] : sums[CATEGORY_APPLICATION];
 }
 
-struct u32_array rank_in_focus(const struct profile *profile, enum scope_kind kind,
+struct u32_array rank_in_focus(const struct result *result, enum scope_kind kind,
                                const uint64_t *cells)
 {
-    struct u32_array ranked = rank_scopes(profile, kind, cells, VALUE_COUNT);
+    struct u32_array ranked = rank_scopes(result, kind, cells, VALUE_COUNT);
     size_t kept = 0;
     for (size_t i = 0; i < ranked.count; i++)
-        if (is_in_focus(profile, ranked.items[i]))
+        if (is_in_focus(result, ranked.items[i]))
             ranked.items[kept++] = ranked.items[i];
     ranked.count = kept;
     return ranked;
 }
 
-static void add_category_table(struct profile *profile)
+static void add_category_table(struct result *result)
 {
     const struct metric *shown[MOST_KEY_METRICS];
-    size_t count = key_metrics(profile, shown);
+    size_t count = key_metrics(result, shown);
     struct table table =
         table_of_metrics("categories", "Cost by kind of code", "category:text", shown, count);
     for (size_t i = 0; i < CATEGORY_COUNT; i++)
         table_add(&table, NULL)[0] =
-            reduced_take_text(profile->reduced, text_copy(category_names[i]));
+            profile_take_text(result->profile, text_copy(category_names[i]));
     for (size_t m = 0; m < count; m++) {
         uint64_t sums[CATEGORY_COUNT];
-        sum_by_category(profile, shown[m], sums);
+        sum_by_category(result, shown[m], sums);
         for (size_t i = 0; i < CATEGORY_COUNT; i++)
             table_row(&table, i)[1 + m] = sums[i];
     }
-    reduced_add_table(profile->reduced, table);
+    profile_add_table(result->profile, table);
 }
 
-void profile_add_focus(struct profile *profile, const struct metric_request *request,
-                       struct error *error)
+void result_add_focus(struct result *result, const struct metric_request *request,
+                      struct error *error)
 {
-    struct focus *focus = &profile->focus;
-    const struct metric *cost = profile_cost(profile);
-    assign_categories(profile, request);
+    struct focus *focus = &result->focus;
+    const struct metric *cost = result_cost(result);
+    assign_categories(result, request);
     if (cost->kind == METRIC_ADDITIVE)
-        sum_by_category(profile, cost, focus->costs);
+        sum_by_category(result, cost, focus->costs);
     uint64_t own = focus->costs[CATEGORY_APPLICATION];
     focus->covers_all = own == 0 || own == cost->cells[0];
-    profile_find_thread_roles(profile, error);
+    result_find_thread_roles(result, error);
     if (!focus->covers_all)
-        add_category_table(profile);
+        add_category_table(result);
 }

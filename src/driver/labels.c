@@ -110,9 +110,9 @@ char *scope_label(const struct scope_tree *tree, uint32_t scope)
     return label;
 }
 
-uint64_t *values_outside_inner_loops(const struct profile *profile, const struct metric *metric)
+uint64_t *values_outside_inner_loops(const struct result *result, const struct metric *metric)
 {
-    const struct scope_tree *tree = &profile->tree;
+    const struct scope_tree *tree = &result->tree;
     uint64_t *values = allocate(tree->scopes.count, sizeof *values);
     for (size_t i = tree->scopes.count; i-- > 1;) {
         const struct scope *scope = &tree->scopes.items[i];
@@ -134,37 +134,37 @@ static uint64_t sort_key(uint64_t cell, enum value_type type)
     return cell >> 63 ? ~cell : cell | UINT64_C(1) << 63;
 }
 
-struct u32_array rank_scopes(const struct profile *profile, enum scope_kind kind,
+struct u32_array rank_scopes(const struct result *result, enum scope_kind kind,
                              const uint64_t *cells, enum value_type type)
 {
-    enum { PLACE, KEY };
+    enum { NTH, KEY };
     struct table table = table_create("", "", "place key");
-    for (size_t place = 0; place < profile->tree.scopes.count; place++)
-        if (profile->tree.scopes.items[profile->order[place]].kind == kind)
-            table_add(&table, (uint64_t[]){place, sort_key(cells[profile->order[place]], type)});
+    for (size_t nth = 0; nth < result->tree.scopes.count; nth++)
+        if (result->tree.scopes.items[result->order[nth]].kind == kind)
+            table_add(&table, (uint64_t[]){nth, sort_key(cells[result->order[nth]], type)});
     table_sort(&table, order_by_largest(KEY, 1));
     struct u32_array ranked = {0};
     for (size_t row = 0; row < table.rows; row++)
-        ARRAY_PUSH(&ranked, profile->order[table_row(&table, row)[PLACE]]);
+        ARRAY_PUSH(&ranked, result->order[table_row(&table, row)[NTH]]);
     table_free(&table);
     return ranked;
 }
 
-bool has_scopes(const struct profile *profile, enum scope_kind kind)
+bool has_scopes(const struct result *result, enum scope_kind kind)
 {
-    for (size_t i = 0; i < profile->tree.scopes.count; i++)
-        if (profile->tree.scopes.items[i].kind == kind)
+    for (size_t i = 0; i < result->tree.scopes.count; i++)
+        if (result->tree.scopes.items[i].kind == kind)
             return true;
     return false;
 }
 
-size_t key_metrics(const struct profile *profile, const struct metric *metrics[MOST_KEY_METRICS])
+size_t key_metrics(const struct result *result, const struct metric *metrics[MOST_KEY_METRICS])
 {
     static const char *const misses[] = {"d1_misses", "ll_misses"};
     size_t count = 0;
-    metrics[count++] = profile_cost(profile);
+    metrics[count++] = result_cost(result);
     for (size_t i = 0; i < COUNT_OF(misses); i++) {
-        const struct metric *metric = metrics_find_additive(&profile->metrics, misses[i]);
+        const struct metric *metric = metrics_find_additive(&result->metrics, misses[i]);
         if (metric && metric != metrics[0])
             metrics[count++] = metric;
     }

@@ -13,18 +13,18 @@ char *scope_label(const struct scope_tree *tree, uint32_t scope);
 char *bare_function_name(const char *name);
 
 /* By scope: an additive metric's value without the loops nested in it. The caller frees. */
-uint64_t *values_outside_inner_loops(const struct profile *profile, const struct metric *metric);
+uint64_t *values_outside_inner_loops(const struct result *result, const struct metric *metric);
 
 /* The scopes of one kind by falling value, ties in the profile's order. `cells` is by scope. */
-struct u32_array rank_scopes(const struct profile *profile, enum scope_kind kind,
+struct u32_array rank_scopes(const struct result *result, enum scope_kind kind,
                              const uint64_t *cells, enum value_type type);
 
-bool has_scopes(const struct profile *profile, enum scope_kind kind);
+bool has_scopes(const struct result *result, enum scope_kind kind);
 
 enum { MOST_KEY_METRICS = 3 };
 
 /* For short lists: the cost, and the misses if there are any. Returns how many. */
-size_t key_metrics(const struct profile *profile, const struct metric *metrics[MOST_KEY_METRICS]);
+size_t key_metrics(const struct result *result, const struct metric *metrics[MOST_KEY_METRICS]);
 
 /* An empty table with these leading columns, and then one for each metric. */
 struct table table_of_metrics(const char *name, const char *title, const char *keys,

@@ -155,18 +155,18 @@ static bool choose_sort(struct metrics *metrics, const char *name, struct error 
     return false;
 }
 
-bool metrics_define(struct metrics *metrics, const struct measures *measured,
+bool metrics_define(struct metrics *metrics, const struct metric_specs *measured,
                     const struct text_list *ready_made, const struct metric_request *request,
                     struct error *error)
 {
     *metrics = (struct metrics){.measured = measured->count};
     for (size_t i = 0; i < measured->count; i++) {
-        const struct measure *measure = &measured->items[i];
+        const struct metric_spec *spec = &measured->items[i];
         struct metric *metric =
-            metrics_add(metrics, text_copy(measure->name),
-                        measure->holder == HELD_BY_ALL ? METRIC_ADDITIVE : METRIC_OWN, VALUE_COUNT);
-        metric->group = measure->group;
-        metric->holder = measure->holder;
+            metrics_add(metrics, text_copy(spec->name),
+                        spec->holder == HELD_BY_ALL ? METRIC_ADDITIVE : METRIC_OWN, VALUE_COUNT);
+        metric->group = spec->group;
+        metric->holder = spec->holder;
         metric->weights[i] = 1;
     }
     for (size_t i = 0; i + 1 < ready_made->count; i += 2) {

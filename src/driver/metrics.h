@@ -47,7 +47,7 @@ struct metric {
     enum metric_kind kind;
     enum value_type type;
     const char *group; /* of a measured metric */
-    enum measure_holder holder;
+    enum metric_holder holder;
     bool is_shown;
     bool has_percent;
     struct formula formula;
@@ -67,7 +67,7 @@ struct metrics {
 
 /* `ready_made` alternates names and formulas. Defines no cells, so it can check a request before
  * any work is done. Needs metrics_free even after a failure. */
-bool metrics_define(struct metrics *metrics, const struct measures *measured,
+bool metrics_define(struct metrics *metrics, const struct metric_specs *measured,
                     const struct text_list *ready_made, const struct metric_request *request,
                     struct error *error);
 void metrics_free(struct metrics *metrics);

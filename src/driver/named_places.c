@@ -6,7 +6,7 @@
 #include <string.h>
 
 struct fitter {
-    struct profile *profile;
+    struct result *result;
     struct scope_tree *tree;
     struct pair_map scopes;       /* by key: a scope + 1 */
     struct pair_map functions;    /* by name and repeat */
@@ -160,7 +160,7 @@ static uint32_t find_lone_line(const struct fitter *fitter, const struct scope *
 
 static const char *text_or(const struct fitter *fitter, uint64_t cell, const char *fallback)
 {
-    const char *text = reduced_text(fitter->profile->reduced, cell);
+    const char *text = profile_text(fitter->result->profile, cell);
     return *text ? text : fallback;
 }
 
@@ -169,9 +169,9 @@ static uint32_t fit_row(struct fitter *fitter, const uint64_t *row, uint32_t par
 {
     static const enum scope_kind kinds[PLACE_KIND_COUNT] = {SCOPE_FUNCTION, SCOPE_LOOP, SCOPE_LINE};
     char *file =
-        path_rules_rewrite(fitter->profile->rules, text_or(fitter, row[PLACE_FILE], UNKNOWN_FILE));
+        path_rules_rewrite(fitter->result->rules, text_or(fitter, row[PLACE_FILE], UNKNOWN_FILE));
     char *module =
-        path_rules_rewrite(fitter->profile->rules, text_or(fitter, row[PLACE_MODULE_NAME], ""));
+        path_rules_rewrite(fitter->result->rules, text_or(fitter, row[PLACE_MODULE_NAME], ""));
     struct scope scope = {
         .kind = kinds[row[PLACE_KIND]],
         .parent = parent,
@@ -218,33 +218,33 @@ static uint32_t fit_place(struct fitter *fitter, const struct table *unnamed, co
                : fit_row(fitter, row, parent);
 }
 
-static void answer_with(struct profile *profile, const uint64_t *row, uint32_t scope)
+static void answer_with(struct result *result, const uint64_t *row, uint32_t scope)
 {
-    struct profile_module *module = &profile->modules.items[row[PLACE_MODULE]];
+    struct result_module *module = &result->modules.items[row[PLACE_MODULE]];
     module->answer.lines
         .items[ARRAY_COUNT_AT_OR_BELOW(&module->question.code, row[PLACE_KEY]) - 1] = scope;
 }
 
-void profile_fit_places(struct profile *profile, struct error *error)
+void result_fit_places(struct result *result, struct error *error)
 {
-    const struct reduced_table *places = reduced_find(profile->reduced, "places");
+    const struct profile_table *places = profile_find(result->profile, "places");
     if (!places)
         return;
-    struct fitter fitter = {.profile = profile, .tree = &profile->tree};
+    struct fitter fitter = {.result = result, .tree = &result->tree};
     uint32_t *order = scope_tree_preorder(fitter.tree, NULL);
-    for (size_t place = 0; place < fitter.tree->scopes.count; place++)
-        index_scope(&fitter, order[place]);
+    for (size_t nth = 0; nth < fitter.tree->scopes.count; nth++)
+        index_scope(&fitter, order[nth]);
     free(order);
 
     struct table unnamed = table_create("", "", places->schema.declaration);
-    struct row_cursor cursor = row_cursor_open(profile->reduced, places, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, places, error);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
         if (row[PLACE_KIND] == PLACE_FUNCTION && !*text_or(&fitter, row[PLACE_NAME], "")) {
             table_add(&unnamed, row);
             *pair_map_slot(&fitter.scopes, row[PLACE_KEY], 1) = unnamed.rows;
             continue;
         }
-        uint32_t scope = row[PLACE_MODULE] == profile->place_module
+        uint32_t scope = row[PLACE_MODULE] == result->place_module
                              ? fit_place(&fitter, &unnamed, row)
                              : NO_INDEX;
         if (scope == NO_INDEX) {
@@ -252,7 +252,7 @@ void profile_fit_places(struct profile *profile, struct error *error)
             break;
         }
         *pair_map_slot(&fitter.scopes, row[PLACE_KEY], 0) = scope + 1;
-        answer_with(profile, row, scope);
+        answer_with(result, row, scope);
     }
     row_cursor_close(&cursor);
     scope_tree_close_lines(fitter.tree);

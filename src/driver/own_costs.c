@@ -2,18 +2,18 @@
 
 #include "ledger/context_tree.h"
 
-struct u32_array summed_metrics(const struct profile *profile)
+struct u32_array summed_metrics(const struct result *result)
 {
     struct u32_array metrics = {0};
-    for (uint32_t i = 0; i < profile->metrics.count; i++)
-        if (profile->metrics.items[i].weights)
+    for (uint32_t i = 0; i < result->metrics.count; i++)
+        if (result->metrics.items[i].weights)
             ARRAY_PUSH(&metrics, i);
     return metrics;
 }
 
-bool has_costs_by_thread(const struct profile *profile)
+bool has_costs_by_thread(const struct result *result)
 {
-    return reduced_find(profile->reduced, "thread_sites") != NULL;
+    return profile_find(result->profile, "thread_sites") != NULL;
 }
 
 static struct table create_table(const struct u32_array *metrics)
@@ -26,16 +26,16 @@ static struct table create_table(const struct u32_array *metrics)
     return table;
 }
 
-struct table own_costs_of_all(const struct profile *profile, const struct u32_array *metrics)
+struct table own_costs_of_all(const struct result *result, const struct u32_array *metrics)
 {
-    const struct view *view = &profile->view;
+    const struct view *view = &result->view;
     struct table table = create_table(metrics);
     for (size_t node = 0; node < view->nodes.count; node++) {
         uint64_t *row = table_add(&table, NULL);
         row[OWN_NODE] = node;
         for (size_t m = 0; m < metrics->count; m++) {
             uint64_t cell = view->cells[metrics->items[m]][node];
-            bool is_inherited = metric_is_inherited(profile, metrics->items[m]);
+            bool is_inherited = metric_is_inherited(result, metrics->items[m]);
             if (cell == NO_VALUE || (!is_inherited && view->nodes.items[node].is_call))
                 continue;
             row[OWN_KEYS + m] = cell;
@@ -47,21 +47,21 @@ struct table own_costs_of_all(const struct profile *profile, const struct u32_ar
 }
 
 static void add_line_to(struct table *costs, uint32_t holder, uint32_t line,
-                        const struct profile *profile, const struct u32_array *metrics)
+                        const struct result *result, const struct u32_array *metrics)
 {
     for (size_t m = 0; m < metrics->count; m++)
-        if (metric_is_inherited(profile, metrics->items[m]))
+        if (metric_is_inherited(result, metrics->items[m]))
             table_row(costs, holder)[OWN_KEYS + m] += table_row(costs, line)[OWN_KEYS + m];
 }
 
-struct table exclusive_costs(const struct profile *profile, const struct u32_array *metrics)
+struct table exclusive_costs(const struct result *result, const struct u32_array *metrics)
 {
-    const struct view_node *nodes = profile->view.nodes.items;
-    const struct scope *scopes = profile->tree.scopes.items;
-    struct table costs = own_costs_of_all(profile, metrics);
+    const struct view_node *nodes = result->view.nodes.items;
+    const struct scope *scopes = result->tree.scopes.items;
+    struct table costs = own_costs_of_all(result, metrics);
     for (uint32_t node = 1; node < costs.rows; node++) {
         for (size_t m = 0; m < metrics->count; m++)
-            if (!metric_is_inherited(profile, metrics->items[m]))
+            if (!metric_is_inherited(result, metrics->items[m]))
                 table_row(&costs, 0)[OWN_KEYS + m] += table_row(&costs, node)[OWN_KEYS + m];
         if (nodes[node].is_call || scopes[nodes[node].scope].kind != SCOPE_LINE)
             continue;
@@ -69,41 +69,41 @@ struct table exclusive_costs(const struct profile *profile, const struct u32_arr
         uint32_t function = nodes[node].parent;
         while (function != 0 && !(KIND_BIT(scopes[nodes[function].scope].kind) & FUNCTION_KINDS))
             function = nodes[function].parent;
-        add_line_to(&costs, nodes[node].parent, node, profile, metrics);
+        add_line_to(&costs, nodes[node].parent, node, result, metrics);
         if (function != 0 && function != nodes[node].parent)
-            add_line_to(&costs, function, node, profile, metrics);
+            add_line_to(&costs, function, node, result, metrics);
     }
     return costs;
 }
 
-struct table own_costs_by_thread(const struct profile *profile, const struct u32_array *metrics,
+struct table own_costs_by_thread(const struct result *result, const struct u32_array *metrics,
                                  struct error *error)
 {
-    if (!has_costs_by_thread(profile))
-        return own_costs_of_all(profile, metrics);
-    const struct view *view = &profile->view;
+    if (!has_costs_by_thread(result))
+        return own_costs_of_all(result, metrics);
+    const struct view *view = &result->view;
     struct row_sums sums = {create_table(metrics), OWN_KEYS, 0};
-    size_t keys = view->has_contexts ? CHARGE_KEYS : THREAD_SITE_KEYS;
+    size_t keys = view->has_contexts ? CONTEXT_CHARGE_KEYS : THREAD_CHARGE_KEYS;
     struct row_cursor cursor = row_cursor_open(
-        profile->reduced,
-        reduced_find(profile->reduced, view->has_contexts ? "context_sites" : "thread_sites"),
+        result->profile,
+        profile_find(result->profile, view->has_contexts ? "context_sites" : "thread_sites"),
         error);
-    for (const uint64_t *site; (site = row_cursor_next(&cursor));) {
+    for (const uint64_t *charge; (charge = row_cursor_next(&cursor));) {
         uint64_t source = view->has_contexts ? cursor.next - 1
-                                             : profile_line_of(profile, site[THREAD_SITE_MODULE],
-                                                               site[THREAD_SITE_ADDRESS]);
-        if (source >= view->sources.count || site[THREAD_SITE_THREAD] >= profile->threads.rows) {
+                                             : result_line_of(result, charge[THREAD_CHARGE_MODULE],
+                                                              charge[THREAD_CHARGE_ADDRESS]);
+        if (source >= view->sources.count || charge[THREAD_CHARGE_THREAD] >= result->threads.rows) {
             row_cursor_reject(&cursor);
             break;
         }
         uint32_t node = view->sources.items[source];
         uint64_t *row = table_add(&sums.table, NULL);
-        row[OWN_THREAD] = site[THREAD_SITE_THREAD];
+        row[OWN_THREAD] = charge[THREAD_CHARGE_THREAD];
         row[OWN_NODE] = node;
         for (size_t m = 0; m < metrics->count; m++)
             if (view->cells[metrics->items[m]][node] != NO_VALUE)
                 row[OWN_KEYS + m] = metric_weigh(
-                    &profile->metrics, &profile->metrics.items[metrics->items[m]], site + keys);
+                    &result->metrics, &result->metrics.items[metrics->items[m]], charge + keys);
         row_sums_tidy(&sums);
     }
     row_cursor_close(&cursor);

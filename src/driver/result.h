@@ -1,7 +1,7 @@
 /* The driver: correlates a reduced profile with program structure. Writers render the result.
  *
- * profile_open lists what must be asked of each module. The caller fills in the answers, from any
- * rank, and calls profile_finish. */
+ * result_open lists what must be asked of each module. The caller fills in the answers, from any
+ * rank, and calls result_finish. */
 #ifndef HPCMEM_DRIVER_RESULT_H
 #define HPCMEM_DRIVER_RESULT_H
 
@@ -10,7 +10,7 @@
 #include "structure/lookup.h"
 #include "tables/profile.h"
 
-struct profile_module {
+struct result_module {
     char *path;     /* after the path rules */
     uint32_t scope; /* NO_INDEX if no code of it ran */
     struct module_question question;
@@ -35,12 +35,12 @@ struct focus {
     uint64_t role_counts[THREAD_ROLE_COUNT];
 };
 
-struct profile {
+struct result {
     const char *title;
-    struct reduced_profile *reduced;
+    struct profile *profile;
     struct path_rules *rules;
     uint32_t place_module; /* whose addresses are the keys of named places, or NO_INDEX */
-    ARRAY(struct profile_module) modules;
+    ARRAY(struct result_module) modules;
     struct pair_map data_questions; /* (extent and module, address) to index + 1 */
     struct table processes;
     struct table threads;
@@ -55,50 +55,50 @@ struct profile {
     struct text_list findings;
 };
 
-/* `title` may be NULL. The profile needs profile_free even after a failure. */
-bool profile_open(struct profile *profile, struct reduced_profile *reduced, const char *title,
-                  struct path_rules *rules, struct error *error);
-bool profile_finish(struct profile *profile, const struct metric_request *request,
-                    struct error *error);
-void profile_free(struct profile *profile);
+/* `title` may be NULL. The profile needs result_free even after a failure. */
+bool result_open(struct result *result, struct profile *profile, const char *title,
+                 struct path_rules *rules, struct error *error);
+bool result_finish(struct result *result, const struct metric_request *request,
+                   struct error *error);
+void result_free(struct result *result);
 
-/* The line scope of an instruction that profile_open listed. */
-uint32_t profile_line_of(const struct profile *profile, uint64_t module, uint64_t address);
+/* The line scope of an instruction that result_open listed. */
+uint32_t result_line_of(const struct result *result, uint64_t module, uint64_t address);
 
-/* The symbols in a range that profile_open listed; empty if none is known. */
-const char *profile_symbols_at(const struct profile *profile, uint64_t module, uint64_t address,
-                               uint64_t extent);
+/* The symbols in a range that result_open listed; empty if none is known. */
+const char *result_symbols_at(const struct result *result, uint64_t module, uint64_t address,
+                              uint64_t extent);
 
 /* The source of a scope's file, or NULL. */
-const struct source_file *profile_source(const struct profile *profile, const char *name);
+const struct source_file *result_source(const struct result *result, const char *name);
 
 /* Such as "p0.t2", for a row of the threads. */
-struct short_text profile_thread_name(const struct profile *profile, uint64_t thread);
+struct short_text result_thread_name(const struct result *result, uint64_t thread);
 
 /* Such as "thread p1.t0 of rank 1". The caller frees. */
-char *profile_thread_phrase(const struct profile *profile, uint64_t thread);
+char *result_thread_phrase(const struct result *result, uint64_t thread);
 
 /* NO_VALUE if it is unknown. */
-uint64_t profile_rank(const struct profile *profile, uint64_t process);
+uint64_t result_rank(const struct result *result, uint64_t process);
 
 /* The metric that shares of "the cost" refer to: the sort metric, if that is additive. */
-const struct metric *profile_cost(const struct profile *profile);
+const struct metric *result_cost(const struct result *result);
 
-/* The steps of profile_finish, each in its own file. */
-void profile_fit_places(struct profile *profile, struct error *error);
-bool profile_spread(struct profile *profile, const struct metric_request *request,
-                    struct error *error);
-void profile_build_view(struct profile *profile, struct error *error);
-void profile_unfold_contexts(struct profile *profile, struct error *error);
-void profile_add_call_tables(struct profile *profile);
-void profile_find_thread_roles(struct profile *profile, struct error *error);
-void profile_note_attribution(struct profile *profile);
-void profile_find_sources(struct profile *profile);
-void profile_add_frequencies(struct profile *profile, const struct metric_request *request,
-                             struct error *error);
-void profile_add_findings(struct profile *profile, struct error *error);
-void profile_add_fleet(struct profile *profile, struct error *error);
-void profile_add_sharers(struct profile *profile, struct error *error);
-void profile_find_imbalance(struct profile *profile, struct error *error);
+/* The steps of result_finish, each in its own file. */
+void result_fit_places(struct result *result, struct error *error);
+bool result_spread(struct result *result, const struct metric_request *request,
+                   struct error *error);
+void result_build_view(struct result *result, struct error *error);
+void result_unfold_contexts(struct result *result, struct error *error);
+void result_add_call_tables(struct result *result);
+void result_find_thread_roles(struct result *result, struct error *error);
+void result_note_attribution(struct result *result);
+void result_find_sources(struct result *result);
+void result_add_frequencies(struct result *result, const struct metric_request *request,
+                            struct error *error);
+void result_add_findings(struct result *result, struct error *error);
+void result_add_fleet(struct result *result, struct error *error);
+void result_add_sharers(struct result *result, struct error *error);
+void result_find_imbalance(struct result *result, struct error *error);
 
 #endif

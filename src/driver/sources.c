@@ -49,14 +49,14 @@ static uint64_t time_of_change(const char *path)
 }
 
 /* The latest time at which the module can have been built, by its file and by the first input. */
-static uint64_t time_of_build(const struct profile *profile, const char *module)
+static uint64_t time_of_build(const struct result *result, const char *module)
 {
-    const struct table *processes = &profile->processes;
+    const struct table *processes = &result->processes;
     size_t input = table_find_column(processes, "input");
     uint64_t time = NO_VALUE;
     if (processes->rows > 0 && input < processes->width)
-        time = time_of_change(reduced_text(profile->reduced, table_row(processes, 0)[input]));
-    struct text_list binaries = path_rules_candidates(profile->rules, module);
+        time = time_of_change(profile_text(result->profile, table_row(processes, 0)[input]));
+    struct text_list binaries = path_rules_candidates(result->rules, module);
     if (binaries.count > 0)
         time = min_u64(time, time_of_change(binaries.items[0]));
     text_list_free(&binaries);
@@ -111,7 +111,7 @@ static void judge(struct named_file *file, const struct scope *scope, uint64_t b
     file->doubt = scope_fits(scope, &file->lines) ? NEWER : EDITED;
 }
 
-static void add_note(struct profile *profile, enum doubt doubt, struct text_list *files)
+static void add_note(struct result *result, enum doubt doubt, struct text_list *files)
 {
     static const char *const texts[DOUBT_COUNT][2] = {
         {"Not shown, because it is no source code:", "."},
@@ -128,30 +128,30 @@ static void add_note(struct profile *profile, enum doubt doubt, struct text_list
     if (files->count > NAMED_FILES)
         text_append(&note, " and %zu more", files->count - NAMED_FILES);
     text_append(&note, "%s", texts[doubt][1]);
-    ARRAY_PUSH(&profile->notes, note);
+    ARRAY_PUSH(&result->notes, note);
     text_list_free(files);
 }
 
-static struct named_files examine_files(const struct profile *profile)
+static struct named_files examine_files(const struct result *result)
 {
     struct named_files files = {0};
-    size_t count = profile->tree.scopes.count;
+    size_t count = result->tree.scopes.count;
     uint64_t *built = allocate(count, sizeof *built);
     for (size_t i = 1; i < count; i++) {
-        const struct scope *scope = &profile->tree.scopes.items[i];
-        built[i] = scope->kind == SCOPE_MODULE ? time_of_build(profile, scope->name)
-                                               : built[scope->parent];
-        find_file(&files, scope->call_file, profile->rules);
-        judge(find_file(&files, scope->file, profile->rules), scope, built[i]);
+        const struct scope *scope = &result->tree.scopes.items[i];
+        built[i] =
+            scope->kind == SCOPE_MODULE ? time_of_build(result, scope->name) : built[scope->parent];
+        find_file(&files, scope->call_file, result->rules);
+        judge(find_file(&files, scope->file, result->rules), scope, built[i]);
     }
     free(built);
     pair_map_free(&files.numbers);
     return files;
 }
 
-void profile_find_sources(struct profile *profile)
+void result_find_sources(struct result *result)
 {
-    struct named_files files = examine_files(profile);
+    struct named_files files = examine_files(result);
     struct text_list doubted[DOUBT_COUNT] = {0};
     for (size_t i = 0; i < files.count; i++) {
         struct named_file *file = &files.items[i];
@@ -163,18 +163,18 @@ void profile_find_sources(struct profile *profile)
             continue;
         }
         char *copy =
-            text_format("%s%s", path_rules_view_name(profile->rules, file->path), file->path);
-        ARRAY_PUSH(&profile->sources, ((struct source_file){file->name, file->path, copy}));
+            text_format("%s%s", path_rules_copy_folder(result->rules, file->path), file->path);
+        ARRAY_PUSH(&result->sources, ((struct source_file){file->name, file->path, copy}));
     }
     free(files.items);
-    ARRAY_SORT(&profile->sources, compare_texts);
+    ARRAY_SORT(&result->sources, compare_texts);
     for (enum doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
-        add_note(profile, doubt, &doubted[doubt]);
+        add_note(result, doubt, &doubted[doubt]);
 }
 
-const struct source_file *profile_source(const struct profile *profile, const char *name)
+const struct source_file *result_source(const struct result *result, const char *name)
 {
-    return profile->sources.count ? bsearch(&name, profile->sources.items, profile->sources.count,
-                                            sizeof(struct source_file), compare_texts)
-                                  : NULL;
+    return result->sources.count ? bsearch(&name, result->sources.items, result->sources.count,
+                                           sizeof(struct source_file), compare_texts)
+                                 : NULL;
 }

@@ -28,7 +28,7 @@ struct tally {
 };
 
 struct spreader {
-    struct profile *profile;
+    struct result *result;
     struct u32_array additive;
     bool *is_measured;   /* by process and additive metric: whether its input has that metric */
     uint64_t *processes; /* by additive metric: how many such there are */
@@ -42,13 +42,13 @@ static uint64_t *touch(const struct spreader *spreader, struct tally *tally, uin
     if (!tally->is_touched[scope])
         ARRAY_PUSH(&tally->touched, scope);
     tally->is_touched[scope] = true;
-    return tally->sums + scope * spreader->profile->metrics.measured;
+    return tally->sums + scope * spreader->result->metrics.measured;
 }
 
 static void add_values(const struct spreader *spreader, struct tally *tally, uint32_t scope,
                        const uint64_t *values, bool is_inherited)
 {
-    const struct metrics *metrics = &spreader->profile->metrics;
+    const struct metrics *metrics = &spreader->result->metrics;
     uint64_t *sums = touch(spreader, tally, scope);
     for (size_t m = 0; m < metrics->measured; m++)
         if (!is_inherited || metrics->items[m].kind != METRIC_OWN)
@@ -69,7 +69,7 @@ static void add_moments(struct moments *moments, uint64_t value, uint64_t member
 static void end_member(struct spreader *spreader, enum population population, uint64_t member,
                        uint64_t process)
 {
-    struct metrics *metrics = &spreader->profile->metrics;
+    struct metrics *metrics = &spreader->result->metrics;
     struct tally *tally = &spreader->tallies[population];
     size_t width = spreader->additive.count;
     const bool *is_measured = spreader->is_measured + process * width;
@@ -94,43 +94,43 @@ static void end_member(struct spreader *spreader, enum population population, ui
     tally->touched.count = 0;
 }
 
-static uint64_t process_of(const struct profile *profile, uint64_t thread)
+static uint64_t process_of(const struct result *result, uint64_t thread)
 {
-    return thread < profile->threads.rows ? table_row(&profile->threads, thread)[THREAD_PROCESS]
-                                          : NO_VALUE;
+    return thread < result->threads.rows ? table_row(&result->threads, thread)[THREAD_PROCESS]
+                                         : NO_VALUE;
 }
 
 static void switch_thread(struct spreader *spreader, uint64_t next)
 {
     if (next == spreader->thread)
         return;
-    uint64_t process = process_of(spreader->profile, spreader->thread);
-    bool exists = process < spreader->profile->processes.rows;
+    uint64_t process = process_of(spreader->result, spreader->thread);
+    bool exists = process < spreader->result->processes.rows;
     if (exists)
         end_member(spreader, ACROSS_THREADS, spreader->thread, process);
-    if (exists && process != process_of(spreader->profile, next))
+    if (exists && process != process_of(spreader->result, next))
         end_member(spreader, ACROSS_PROCESSES, process, process);
     spreader->thread = next;
 }
 
-static void read_sites(struct spreader *spreader, const struct reduced_table *table,
-                       struct error *error)
+static void read_charges(struct spreader *spreader, const struct profile_table *table,
+                         struct error *error)
 {
-    const struct profile *profile = spreader->profile;
+    const struct result *result = spreader->result;
     bool has_threads = text_equal(table->schema.name, "thread_sites");
-    struct row_cursor cursor = row_cursor_open(profile->reduced, table, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, table, error);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
-        const uint64_t *site = has_threads ? row + THREAD_SITE_MODULE : row;
-        uint64_t thread = has_threads ? row[THREAD_SITE_THREAD] : 0;
-        if (process_of(profile, thread) >= profile->processes.rows) {
+        const uint64_t *charge = has_threads ? row + THREAD_CHARGE_MODULE : row;
+        uint64_t thread = has_threads ? row[THREAD_CHARGE_THREAD] : 0;
+        if (process_of(result, thread) >= result->processes.rows) {
             row_cursor_reject(&cursor);
             break;
         }
         switch_thread(spreader, thread);
-        uint32_t own = profile_line_of(profile, site[SITE_MODULE], site[SITE_ADDRESS]);
+        uint32_t own = result_line_of(result, charge[CHARGE_MODULE], charge[CHARGE_ADDRESS]);
         for (uint32_t scope = own; scope != NO_INDEX;
-             scope = profile->tree.scopes.items[scope].parent)
-            add_values(spreader, &spreader->tallies[ACROSS_THREADS], scope, site + SITE_KEYS,
+             scope = result->tree.scopes.items[scope].parent)
+            add_values(spreader, &spreader->tallies[ACROSS_THREADS], scope, charge + CHARGE_KEYS,
                        scope != own);
     }
     row_cursor_close(&cursor);
@@ -154,7 +154,7 @@ static uint64_t population_size(const struct spreader *spreader, enum population
     if (population == ACROSS_PROCESSES)
         return spreader->processes[additive];
     uint32_t function =
-        scope_tree_enclosing(&spreader->profile->tree, scope, KIND_BIT(SCOPE_FUNCTION));
+        scope_tree_enclosing(&spreader->result->tree, scope, KIND_BIT(SCOPE_FUNCTION));
     size_t holder = function == NO_INDEX ? scope : function;
     return spreader->tallies[population]
         .moments[holder * spreader->additive.count + additive]
@@ -164,7 +164,7 @@ static uint64_t population_size(const struct spreader *spreader, enum population
 static void store_statistics(const struct spreader *spreader, enum population population,
                              uint32_t scope)
 {
-    const struct metrics *metrics = &spreader->profile->metrics;
+    const struct metrics *metrics = &spreader->result->metrics;
     const struct tally *tally = &spreader->tallies[population];
     for (size_t a = 0; a < spreader->additive.count; a++) {
         const struct metric *metric = &metrics->items[spreader->additive.items[a]];
@@ -190,20 +190,20 @@ static void store_statistics(const struct spreader *spreader, enum population po
 /* A process has the metrics of each group in which it has any value. */
 static void find_populations(struct spreader *spreader)
 {
-    const struct profile *profile = spreader->profile;
-    const struct metric *metrics = profile->metrics.items;
-    size_t measured = profile->metrics.measured;
+    const struct result *result = spreader->result;
+    const struct metric *metrics = result->metrics.items;
+    size_t measured = result->metrics.measured;
     size_t width = spreader->additive.count;
     struct pair_map has_group = {0}; /* by process and group */
-    for (size_t thread = 0; thread < profile->threads.rows; thread++)
+    for (size_t thread = 0; thread < result->threads.rows; thread++)
         for (size_t m = 0; m < measured; m++)
-            if (table_row(&profile->threads, thread)[THREAD_KEYS + m] > 0)
-                *pair_map_slot(&has_group, process_of(profile, thread),
+            if (table_row(&result->threads, thread)[THREAD_KEYS + m] > 0)
+                *pair_map_slot(&has_group, process_of(result, thread),
                                text_hash(0, metrics[m].group)) = true;
 
-    spreader->is_measured = allocate(profile->processes.rows * width, sizeof(bool));
+    spreader->is_measured = allocate(result->processes.rows * width, sizeof(bool));
     spreader->processes = allocate(width, sizeof(uint64_t));
-    for (size_t i = 0; i < profile->processes.rows * width; i++) {
+    for (size_t i = 0; i < result->processes.rows * width; i++) {
         const uint64_t *weights = metrics[spreader->additive.items[i % width]].weights;
         for (size_t m = 0; m < measured; m++)
             spreader->is_measured[i] |=
@@ -215,24 +215,24 @@ static void find_populations(struct spreader *spreader)
 
 static bool add_thread_metrics(struct spreader *spreader, struct error *error)
 {
-    struct profile *profile = spreader->profile;
-    size_t scopes = profile->tree.scopes.count;
-    size_t columns = profile->threads.rows * spreader->additive.count;
+    struct result *result = spreader->result;
+    size_t scopes = result->tree.scopes.count;
+    size_t columns = result->threads.rows * spreader->additive.count;
     if (columns > MOST_THREAD_CELLS / scopes)
         return FAIL(error,
                     "-M thread: %zu columns by %zu scopes exceed the limit of 2^27 values; use -M "
                     "stats, and tables/threads.csv",
                     columns, scopes);
-    profile->metrics.first_of_thread = profile->metrics.count;
-    profile->metrics.per_thread = spreader->additive.count;
+    result->metrics.first_of_thread = result->metrics.count;
+    result->metrics.per_thread = spreader->additive.count;
     for (size_t column = 0; column < columns; column++) {
         const struct metric *whole =
-            &profile->metrics.items[spreader->additive.items[column % spreader->additive.count]];
+            &result->metrics.items[spreader->additive.items[column % spreader->additive.count]];
         struct metric model = *whole;
         char *name =
             text_format("%s:%s", whole->name,
-                        profile_thread_name(profile, column / spreader->additive.count).text);
-        struct metric *metric = metrics_add(&profile->metrics, name, METRIC_OF_THREAD, VALUE_COUNT);
+                        result_thread_name(result, column / spreader->additive.count).text);
+        struct metric *metric = metrics_add(&result->metrics, name, METRIC_OF_THREAD, VALUE_COUNT);
         metric->is_shown = model.is_shown;
         metric->has_percent = model.kind != METRIC_OWN;
         metric->holder = model.holder;
@@ -243,17 +243,17 @@ static bool add_thread_metrics(struct spreader *spreader, struct error *error)
     return true;
 }
 
-static void run_spreader(struct spreader *spreader, const struct reduced_table *table,
+static void run_spreader(struct spreader *spreader, const struct profile_table *table,
                          struct error *error)
 {
-    size_t scopes = spreader->profile->tree.scopes.count;
+    size_t scopes = spreader->result->tree.scopes.count;
     for (size_t population = 0; population < POPULATION_COUNT; population++)
         spreader->tallies[population] = (struct tally){
-            .sums = allocate(scopes, spreader->profile->metrics.measured * sizeof(uint64_t)),
+            .sums = allocate(scopes, spreader->result->metrics.measured * sizeof(uint64_t)),
             .is_touched = allocate(scopes, sizeof(bool)),
             .moments = allocate(scopes, spreader->additive.count * sizeof(struct moments)),
         };
-    read_sites(spreader, table, error);
+    read_charges(spreader, table, error);
     for (enum population population = 0; population < POPULATION_COUNT; population++) {
         struct tally *tally = &spreader->tallies[population];
         for (uint32_t scope = 0; spreader->wants_spread && scope < scopes; scope++)
@@ -265,19 +265,18 @@ static void run_spreader(struct spreader *spreader, const struct reduced_table *
     }
 }
 
-bool profile_spread(struct profile *profile, const struct metric_request *request,
-                    struct error *error)
+bool result_spread(struct result *result, const struct metric_request *request, struct error *error)
 {
     if (!request->wants_spread && !request->wants_threads)
         return true;
-    const struct reduced_table *table =
-        reduced_find(profile->reduced, profile->threads.rows > 1 ? "thread_sites" : "sites");
+    const struct profile_table *table =
+        profile_find(result->profile, result->threads.rows > 1 ? "thread_sites" : "sites");
     if (!table)
         return FAIL(error, "%s: holds no values per thread; analyze the inputs again with -M stats",
-                    profile->reduced->path);
+                    result->profile->path);
 
-    struct spreader spreader = {.profile = profile, .wants_spread = request->wants_spread};
-    spreader.additive = summed_metrics(profile);
+    struct spreader spreader = {.result = result, .wants_spread = request->wants_spread};
+    spreader.additive = summed_metrics(result);
     find_populations(&spreader);
     if (!request->wants_threads || add_thread_metrics(&spreader, error))
         run_spreader(&spreader, table, error);

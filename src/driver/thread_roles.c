@@ -6,26 +6,26 @@
 enum { NEGLIGIBLE_BESIDE_BUSIEST = 1000, NEGLIGIBLE_BESIDE_OWN = 100 };
 
 /* Without values per instruction, those per module stand in. */
-static bool sum_thread_costs(const struct profile *profile, uint64_t *costs, struct error *error)
+static bool sum_thread_costs(const struct result *result, uint64_t *costs, struct error *error)
 {
-    const struct reduced_table *table = reduced_find(profile->reduced, "thread_sites");
-    size_t keys = table ? THREAD_SITE_KEYS : THREAD_SITE_ADDRESS;
-    table = table ? table : reduced_find(profile->reduced, "module_sites");
-    const struct metric *cost = profile_cost(profile);
-    struct row_cursor cursor = row_cursor_open(profile->reduced, table, error);
+    const struct profile_table *table = profile_find(result->profile, "thread_sites");
+    size_t keys = table ? THREAD_CHARGE_KEYS : THREAD_CHARGE_ADDRESS;
+    table = table ? table : profile_find(result->profile, "module_sites");
+    const struct metric *cost = result_cost(result);
+    struct row_cursor cursor = row_cursor_open(result->profile, table, error);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
-        uint64_t module = row[THREAD_SITE_MODULE];
-        if (row[THREAD_SITE_THREAD] >= profile->threads.rows || module >= profile->modules.count) {
+        uint64_t module = row[THREAD_CHARGE_MODULE];
+        if (row[THREAD_CHARGE_THREAD] >= result->threads.rows || module >= result->modules.count) {
             row_cursor_reject(&cursor);
             break;
         }
-        uint32_t scope = keys == THREAD_SITE_KEYS
-                             ? profile_line_of(profile, module, row[THREAD_SITE_ADDRESS])
-                             : profile->modules.items[module].scope;
+        uint32_t scope = keys == THREAD_CHARGE_KEYS
+                             ? result_line_of(result, module, row[THREAD_CHARGE_ADDRESS])
+                             : result->modules.items[module].scope;
         size_t category =
-            scope == NO_INDEX ? CATEGORY_APPLICATION : profile->focus.categories[scope];
-        costs[row[THREAD_SITE_THREAD] * CATEGORY_COUNT + category] +=
-            metric_weigh(&profile->metrics, cost, row + keys);
+            scope == NO_INDEX ? CATEGORY_APPLICATION : result->focus.categories[scope];
+        costs[row[THREAD_CHARGE_THREAD] * CATEGORY_COUNT + category] +=
+            metric_weigh(&result->metrics, cost, row + keys);
     }
     row_cursor_close(&cursor);
     return table != NULL;
@@ -44,21 +44,21 @@ static enum thread_role role_of(const uint64_t costs[CATEGORY_COUNT], uint64_t b
     return costs[CATEGORY_OPENMP] > costs[CATEGORY_MPI] ? ROLE_WAITING : ROLE_HELPER;
 }
 
-static void add_role_table(struct profile *profile, const uint64_t *costs)
+static void add_role_table(struct result *result, const uint64_t *costs)
 {
-    struct focus *focus = &profile->focus;
+    struct focus *focus = &result->focus;
     struct table table = table_create(
         "thread_roles", "Threads by role, with their cost by kind of code",
         "process:id thread:id role:label=application|waiting|helper|idle application MPI OpenMP "
         "loader system");
     uint64_t busiest = 0;
-    for (size_t i = 0; i < profile->threads.rows; i++)
+    for (size_t i = 0; i < result->threads.rows; i++)
         busiest = max_u64(busiest, focus->thread_costs[i]);
-    for (size_t i = 0; i < profile->threads.rows; i++) {
+    for (size_t i = 0; i < result->threads.rows; i++) {
         enum thread_role role = role_of(costs + i * CATEGORY_COUNT, busiest);
         uint64_t *row = table_add(&table, NULL);
-        row[THREAD_PROCESS] = table_row(&profile->threads, i)[THREAD_PROCESS];
-        row[THREAD_NUMBER] = table_row(&profile->threads, i)[THREAD_NUMBER];
+        row[THREAD_PROCESS] = table_row(&result->threads, i)[THREAD_PROCESS];
+        row[THREAD_NUMBER] = table_row(&result->threads, i)[THREAD_NUMBER];
         row[THREAD_KEYS] = role;
         for (size_t category = 0; category < CATEGORY_COUNT; category++)
             row[THREAD_KEYS + 1 + category] = costs[i * CATEGORY_COUNT + category];
@@ -66,22 +66,22 @@ static void add_role_table(struct profile *profile, const uint64_t *costs)
         if (role != ROLE_WORKING)
             focus->thread_costs[i] = 0;
     }
-    reduced_add_table(profile->reduced, table);
+    profile_add_table(result->profile, table);
 }
 
-void profile_find_thread_roles(struct profile *profile, struct error *error)
+void result_find_thread_roles(struct result *result, struct error *error)
 {
-    struct focus *focus = &profile->focus;
-    size_t threads = profile->threads.rows;
+    struct focus *focus = &result->focus;
+    size_t threads = result->threads.rows;
     uint64_t *costs = allocate(threads, CATEGORY_COUNT * sizeof *costs);
-    bool is_split = !focus->covers_all && sum_thread_costs(profile, costs, error);
+    bool is_split = !focus->covers_all && sum_thread_costs(result, costs, error);
     focus->thread_costs = allocate(threads, sizeof *focus->thread_costs);
     for (size_t i = 0; i < threads; i++)
         focus->thread_costs[i] = is_split
                                      ? costs[i * CATEGORY_COUNT + CATEGORY_APPLICATION]
-                                     : metric_weigh(&profile->metrics, profile_cost(profile),
-                                                    table_row(&profile->threads, i) + THREAD_KEYS);
+                                     : metric_weigh(&result->metrics, result_cost(result),
+                                                    table_row(&result->threads, i) + THREAD_KEYS);
     if (is_split)
-        add_role_table(profile, costs);
+        add_role_table(result, costs);
     free(costs);
 }

@@ -32,10 +32,10 @@ uint32_t view_descend(struct view *view, const struct scope_tree *tree, uint32_t
     return node;
 }
 
-static void copy_flat_tree(struct profile *profile)
+static void copy_flat_tree(struct result *result)
 {
-    struct view *view = &profile->view;
-    const struct scope_tree *tree = &profile->tree;
+    struct view *view = &result->view;
+    const struct scope_tree *tree = &result->tree;
     uint32_t *nodes = allocate(tree->scopes.count, sizeof *nodes);
     for (uint32_t i = 1; i < tree->scopes.count; i++) {
         const struct scope *scope = &tree->scopes.items[i];
@@ -48,7 +48,7 @@ static void copy_flat_tree(struct profile *profile)
     }
     view->sources = (struct u32_array){nodes, tree->scopes.count, tree->scopes.count};
     for (size_t m = 0; m < view->metrics; m++) {
-        const struct metric *metric = &profile->metrics.items[m];
+        const struct metric *metric = &result->metrics.items[m];
         if (!metric_is_sum(metric))
             continue;
         view->cells[m] = allocate(view->nodes.count, sizeof(uint64_t));
@@ -70,17 +70,17 @@ static enum sibling_group group_of(const struct view_node *node, const struct sc
 
 static void order_nodes(struct view *view, const struct scope_tree *tree)
 {
-    enum { PARENT, GROUP, PLACE, CALLEE, NODE };
+    enum { PARENT, GROUP, NTH, CALLEE, NODE };
     uint32_t *scopes = scope_tree_preorder(tree, NULL);
-    uint32_t *places = allocate(tree->scopes.count, sizeof *places);
-    for (uint32_t place = 0; place < tree->scopes.count; place++)
-        places[scopes[place]] = place;
+    uint32_t *order_indexes = allocate(tree->scopes.count, sizeof *order_indexes);
+    for (uint32_t nth = 0; nth < tree->scopes.count; nth++)
+        order_indexes[scopes[nth]] = nth;
     struct table sorted = table_create("", "", "parent group place callee node");
     for (size_t i = 1; i < view->nodes.count; i++) {
         const struct view_node *node = &view->nodes.items[i];
-        uint32_t callee = node->is_call ? places[node[1].scope] : 0;
-        table_add(&sorted,
-                  (uint64_t[]){node->parent, group_of(node, tree), places[node->scope], callee, i});
+        uint32_t callee = node->is_call ? order_indexes[node[1].scope] : 0;
+        table_add(&sorted, (uint64_t[]){node->parent, group_of(node, tree),
+                                        order_indexes[node->scope], callee, i});
     }
     table_sort(&sorted, order_by_keys(NODE));
 
@@ -90,22 +90,22 @@ static void order_nodes(struct view *view, const struct scope_tree *tree)
     view->order = tree_preorder(TREE_LINKS(&view->nodes), children);
     free(children);
     table_free(&sorted);
-    free(places);
+    free(order_indexes);
     free(scopes);
 }
 
-void profile_build_view(struct profile *profile, struct error *error)
+void result_build_view(struct result *result, struct error *error)
 {
-    struct view *view = &profile->view;
+    struct view *view = &result->view;
     ARRAY_PUSH(&view->nodes, ((struct view_node){.parent = NO_INDEX}));
-    view->metrics = profile->metrics.count;
+    view->metrics = result->metrics.count;
     view->cells = allocate(view->metrics, sizeof *view->cells);
-    view->has_contexts = reduced_find(profile->reduced, "context_sites") != NULL;
+    view->has_contexts = profile_find(result->profile, "context_sites") != NULL;
     if (view->has_contexts)
-        profile_unfold_contexts(profile, error);
+        result_unfold_contexts(result, error);
     else
-        copy_flat_tree(profile);
-    order_nodes(view, &profile->tree);
+        copy_flat_tree(result);
+    order_nodes(view, &result->tree);
 }
 
 void view_walk(const struct view *view, tree_visitor *visit, void *context)

@@ -18,7 +18,7 @@ struct view {
     ARRAY(struct view_node) nodes;
     struct pair_map numbers;
     struct u32_array path;    /* scratch */
-    struct u32_array sources; /* the node of each row of "context_sites", or else of each scope */
+    struct u32_array sources; /* the node of each row of "context_charges", or else of each scope */
     uint32_t *order;          /* pre-order: own lines, then loops and other code, then calls */
     uint64_t **cells;         /* by metric and node, callees included; NULL unless metric_is_sum */
     size_t metrics;

@@ -32,7 +32,7 @@ struct stream_source {
 static bool report_damage(const struct byte_stream *stream, const char *cause, struct error *error)
 {
     return FAIL(error, "%s: %s, near byte %" PRIu64 " of its content; copy or record it again",
-                stream->place, cause, stream->consumed + stream->window.size);
+                stream->where, cause, stream->consumed + stream->window.size);
 }
 
 static size_t read_descriptor(struct byte_stream *stream, struct span into, struct error *error)
@@ -44,7 +44,7 @@ static size_t read_descriptor(struct byte_stream *stream, struct span into, stru
             continue;
         if (got < 0)
             error_set(error, EXIT_FAILED, "%s: cannot read: %s; check the file and its disk",
-                      stream->place, strerror(errno));
+                      stream->where, strerror(errno));
         if (got <= 0)
             break;
         size += (size_t)got;
@@ -145,8 +145,8 @@ static bool open_member(struct byte_stream *stream, uint64_t member, struct erro
     source->input_ended = false;
     use_decompressor(source, deflated ? &deflate_decompressor : NULL);
 
-    free(stream->place);
-    stream->place = text_format("%s, member %s", stream->path, status.name);
+    free(stream->where);
+    stream->where = text_format("%s, member %s", stream->path, status.name);
     stream->member_name = status.name;
     stream->member = member;
     stream->window.size = 0;
@@ -202,7 +202,7 @@ bool stream_open_descriptor(struct byte_stream *stream, int descriptor, const ch
     source->descriptor = descriptor;
     *stream = (struct byte_stream){
         .path = name,
-        .place = text_copy(name),
+        .where = text_copy(name),
         .window.bytes = source->window_memory,
         .members = 1,
         .member_name = "",
@@ -243,5 +243,5 @@ void stream_close(struct byte_stream *stream)
     if (source->descriptor >= 0)
         close(source->descriptor);
     free(source);
-    free(stream->place);
+    free(stream->where);
 }

@@ -15,7 +15,7 @@ enum {
 
 struct byte_stream {
     const char *path;
-    char *place;        /* the path, and the member if there is one */
+    char *where;        /* the path, and the member if there is one */
     struct span window; /* not yet consumed */
     uint64_t consumed;  /* of this member */
     uint64_t members;   /* 1 unless it is a zip */

@@ -71,7 +71,7 @@ static void report_unknown(const struct byte_stream *stream, struct error *error
         cause = "it is empty; record it again";
     else if (looks_like_utf16(stream->window.bytes, stream->window.size))
         cause = "it is UTF-16 text; save it as UTF-8";
-    error_set(error, EXIT_FAILED, "%s: %s", stream->place, cause);
+    error_set(error, EXIT_FAILED, "%s: %s", stream->where, cause);
 }
 
 void import_report_unknown(const char *path, struct error *error)
@@ -108,7 +108,7 @@ bool import_refill(struct byte_stream *stream, struct import_task *task, struct 
         task->reported_references = references;
     }
     if (interruption_is_urgent())
-        return FAIL(error, "%s: interrupted", stream->place);
+        return FAIL(error, "%s: interrupted", stream->where);
     return !import_was_abandoned(task) && !error_is_set(error) && stream_refill(stream, error);
 }
 
@@ -157,10 +157,10 @@ uint64_t import_rank(const struct import_task *task, const char *path)
     return rank;
 }
 
-bool import_check_metrics(const struct text_list *names, const char *place, struct error *error)
+bool import_check_metrics(const struct text_list *names, const char *where, struct error *error)
 {
     if (names->count > MOST_UNIT_METRICS)
-        return FAIL(error, "%s: %zu metrics exceed the limit of %d; keep those that matter", place,
+        return FAIL(error, "%s: %zu metrics exceed the limit of %d; keep those that matter", where,
                     names->count, MOST_UNIT_METRICS);
     for (size_t i = 0; i < names->count; i++) {
         const char *name = names->items[i];
@@ -168,9 +168,9 @@ bool import_check_metrics(const struct text_list *names, const char *place, stru
             return FAIL(error,
                         "%s: the metric \"%.20s...\" needs a name of one line and at most %d "
                         "bytes; rename it",
-                        place, name, LONGEST_METRIC_NAME);
+                        where, name, LONGEST_METRIC_NAME);
         if (text_list_find(names, name) < i)
-            return FAIL(error, "%s: two metrics are called \"%s\"; rename one", place, name);
+            return FAIL(error, "%s: two metrics are called \"%s\"; rename one", where, name);
     }
     return true;
 }

@@ -106,6 +106,6 @@ uint64_t rank_in_name(const char *name);
 uint64_t import_rank(const struct import_task *task, const char *path);
 
 /* Refuses too many metrics, and names that are too long or the same. */
-bool import_check_metrics(const struct text_list *names, const char *place, struct error *error);
+bool import_check_metrics(const struct text_list *names, const char *where, struct error *error);
 
 #endif

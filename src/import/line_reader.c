@@ -59,7 +59,7 @@ bool line_reader_fail(const struct line_reader *reader, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return FAIL(reader->error, "%s: line %" PRIu64 ": %s", reader->stream->place, reader->number,
+    return FAIL(reader->error, "%s: line %" PRIu64 ": %s", reader->stream->where, reader->number,
                 cause);
 }
 

@@ -20,21 +20,21 @@ static void pack_header(const char *path, bool is_doubted, struct buffer *packed
     trace_part_close(part);
 }
 
-static void unpack_headers(struct run *run, const struct buffer *packed)
+static void unpack_headers(struct catalog *catalog, const struct buffer *packed)
 {
     for (struct unpacker unpacker = {.buffer = packed}; unpack_has_more(&unpacker);) {
         const char *damage = unpack_text(&unpacker);
         if (*damage)
-            text_list_add(&run->left_out, damage);
+            text_list_add(&catalog->left_out, damage);
         else
-            ARRAY_PUSH(&run->parts, part_header_unpack(&unpacker));
+            ARRAY_PUSH(&catalog->parts, part_header_unpack(&unpacker));
     }
 }
 
-bool catalog_read(struct run *run, const struct text_list *parts, size_t doubted,
+bool catalog_read(struct catalog *catalog, const struct text_list *parts, size_t doubted,
                   const struct team *team, struct error *error)
 {
-    *run = (struct run){0};
+    *catalog = (struct catalog){0};
     struct buffer packed = {0};
     size_t end = parts->count * (team->rank + 1) / team->size;
     for (size_t i = parts->count * team->rank / team->size; i < end && !error_is_set(error); i++)
@@ -42,42 +42,43 @@ bool catalog_read(struct run *run, const struct text_list *parts, size_t doubted
     bool ok = team_agree(team, error);
     if (ok) {
         team_gather_all(team, &packed);
-        unpack_headers(run, &packed);
-        ok = part_headers_check_sets(&run->parts, doubted > 0 ? &run->left_out : NULL, error);
+        unpack_headers(catalog, &packed);
+        ok = part_headers_check_sets(&catalog->parts, doubted > 0 ? &catalog->left_out : NULL,
+                                     error);
     }
     free(packed.items);
     if (!ok)
         return false;
-    run_build(run);
-    if (run->threads.count == 0 && run->left_out.count > 0)
-        return FAIL(error, "no input is sound; the first: %s", run->left_out.items[0]);
-    if (run->threads.count == 0)
+    catalog_build(catalog);
+    if (catalog->threads.count == 0 && catalog->left_out.count > 0)
+        return FAIL(error, "no input is sound; the first: %s", catalog->left_out.items[0]);
+    if (catalog->threads.count == 0)
         return FAIL(error, "%s: the store holds no memory reference; record the program again",
                     parts->items[0]);
     return true;
 }
 
-void catalog_publish(const struct run *run, struct results *results)
+void catalog_publish(const struct catalog *catalog, struct publisher *publisher)
 {
     struct table modules = table_create("modules", "", "path:text build_id:text");
-    for (size_t i = 0; i < run->modules.count; i++) {
-        uint64_t path = results_text(results, run->modules.items[i].path);
-        table_add(&modules,
-                  (uint64_t[]){path, results_text(results, run->modules.items[i].build_id)});
+    for (size_t i = 0; i < catalog->modules.count; i++) {
+        uint64_t path = publisher_text(publisher, catalog->modules.items[i].path);
+        table_add(&modules, (uint64_t[]){path, publisher_text(publisher,
+                                                              catalog->modules.items[i].build_id)});
     }
-    results_publish_from_root(results, &modules);
+    publish_from_root(publisher, &modules);
 
     struct table processes =
         table_create("processes", "Processes",
                      "process:id rank:id host:text pid:id input:text threads tool:text");
-    for (size_t i = 0; i < run->processes.count; i++) {
-        const struct run_process *process = &run->processes.items[i];
-        uint64_t host = results_text(results, process->host);
-        uint64_t input = results_text(results, process->source);
+    for (size_t i = 0; i < catalog->processes.count; i++) {
+        const struct catalog_process *process = &catalog->processes.items[i];
+        uint64_t host = publisher_text(publisher, process->host);
+        uint64_t input = publisher_text(publisher, process->source);
         table_add(&processes,
                   (uint64_t[]){i, process->rank, host, process->pid, input, process->threads,
-                               results_text(results, process->tracer)});
+                               publisher_text(publisher, process->tracer)});
     }
-    results_publish_from_root(results, &processes);
-    catalog_publish_limits(run, results);
+    publish_from_root(publisher, &processes);
+    catalog_publish_limits(catalog, publisher);
 }

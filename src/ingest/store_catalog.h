@@ -7,11 +7,11 @@
 
 /* Collective. Ranks share out the parts' headers, so that none opens them all.
  * The first `doubted` parts are read whole, and left out if they are damaged or have gaps between
- * them. The run needs run_free even after a failure. */
-bool catalog_read(struct run *run, const struct text_list *parts, size_t doubted,
+ * them. The run needs catalog_free even after a failure. */
+bool catalog_read(struct catalog *catalog, const struct text_list *parts, size_t doubted,
                   const struct team *team, struct error *error);
 
 /* The tables "modules" and "processes", and notes on what the traces lack. */
-void catalog_publish(const struct run *run, struct results *results);
+void catalog_publish(const struct catalog *catalog, struct publisher *publisher);
 
 #endif

@@ -19,7 +19,7 @@ struct context_tree {
     struct pair_map children;
 };
 
-/* The columns of the table "context_calls", and the leading ones of "context_sites". */
+/* The columns of the table "context_calls", and the leading ones of "context_charges". */
 enum {
     CONTEXT_KEY,
     CONTEXT_PARENT,
@@ -29,7 +29,13 @@ enum {
     CONTEXT_CALLEE_ADDRESS,
     CONTEXT_WIDTH
 };
-enum { CHARGE_THREAD, CHARGE_CONTEXT, CHARGE_MODULE, CHARGE_ADDRESS, CHARGE_KEYS };
+enum {
+    CONTEXT_CHARGE_THREAD,
+    CONTEXT_CHARGE_CONTEXT,
+    CONTEXT_CHARGE_MODULE,
+    CONTEXT_CHARGE_ADDRESS,
+    CONTEXT_CHARGE_KEYS
+};
 
 static inline bool location_equal(struct location a, struct location b)
 {

@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-struct ledger ledger_create(const struct run *run, bool keeps_threads)
+struct ledger ledger_create(const struct catalog *catalog, bool keeps_threads)
 {
     static const char *const trace_metrics[] = {"instructions", "loads",      "stores",
                                                 "prefetches",   "bytes_read", "bytes_written"};
-    struct ledger ledger = {.run = run, .keeps_threads = keeps_threads, .thread = NO_INDEX};
-    if (run->has_traces) {
+    struct ledger ledger = {.catalog = catalog, .keeps_threads = keeps_threads, .thread = NO_INDEX};
+    if (catalog->has_traces) {
         for (size_t i = 0; i < COUNT_OF(trace_metrics); i++)
             ledger_add_metric(&ledger, trace_metrics[i]);
         ledger_add_formula(&ledger, "accesses", "loads + stores");
@@ -26,29 +26,29 @@ void ledger_free(struct ledger *ledger)
     text_list_free(&ledger->formulas);
     free(ledger->slots);
     context_tree_free(&ledger->contexts);
-    table_free(&ledger->sites.table);
-    table_free(&ledger->module_sites.table);
-    table_free(&ledger->context_sites.table);
+    table_free(&ledger->charges.table);
+    table_free(&ledger->module_charges.table);
+    table_free(&ledger->context_charges.table);
     free(ledger->accounts.items);
     free(ledger->values.items);
     free(ledger->charged.items);
     table_free(&ledger->threads);
-    table_free(&ledger->thread_sites.table);
-    table_free(&ledger->object_sites.table);
+    table_free(&ledger->thread_charges.table);
+    table_free(&ledger->object_charges.table);
     free(ledger->totals);
 }
 
-size_t ledger_add_measure(struct ledger *ledger, struct measure measure)
+size_t ledger_declare(struct ledger *ledger, struct metric_spec spec)
 {
-    measure.name = string_pool_add(&ledger->names, measure.name);
-    measure.group = string_pool_add(&ledger->names, measure.group);
-    ARRAY_PUSH(&ledger->metrics, measure);
+    spec.name = string_pool_add(&ledger->names, spec.name);
+    spec.group = string_pool_add(&ledger->names, spec.group);
+    ARRAY_PUSH(&ledger->metrics, spec);
     return ledger->metrics.count - 1;
 }
 
 void ledger_add_metric(struct ledger *ledger, const char *name)
 {
-    ledger_add_measure(ledger, (struct measure){.name = name, .group = TRACE_GROUP});
+    ledger_declare(ledger, (struct metric_spec){.name = name, .group = TRACE_GROUP});
 }
 
 size_t ledger_metric(const struct ledger *ledger, const char *name)
@@ -79,25 +79,25 @@ struct table ledger_metric_table(const struct ledger *ledger, const char *name, 
 void ledger_open(struct ledger *ledger)
 {
     ledger->threads = ledger_metric_table(ledger, "threads", "Threads", "process:id thread:id");
-    ledger->object_sites =
+    ledger->object_charges =
         (struct row_sums){.table = ledger_metric_table(ledger, "", "", "object module address"),
-                          .keys = 1 + SITE_KEYS};
+                          .keys = 1 + CHARGE_KEYS};
     ledger->own_totals = ledger_metric_table(ledger, "", "", "module address");
 
-    ledger->sites = (struct row_sums){
+    ledger->charges = (struct row_sums){
         .table = ledger_metric_table(ledger, "sites", "", "module:module address:code"),
-        .keys = SITE_KEYS};
-    ledger->thread_sites =
+        .keys = CHARGE_KEYS};
+    ledger->thread_charges =
         (struct row_sums){.table = ledger_metric_table(ledger, "thread_sites", "",
                                                        "thread:id module:module address:hex"),
-                          .keys = THREAD_SITE_KEYS};
-    ledger->module_sites = (struct row_sums){
+                          .keys = THREAD_CHARGE_KEYS};
+    ledger->module_charges = (struct row_sums){
         .table = ledger_metric_table(ledger, "module_sites", "", "thread:id module:module"),
-        .keys = THREAD_SITE_ADDRESS};
-    ledger->context_sites = (struct row_sums){
+        .keys = THREAD_CHARGE_ADDRESS};
+    ledger->context_charges = (struct row_sums){
         .table = ledger_metric_table(ledger, "context_sites", "",
                                      "thread:id context:id module:module address:hex"),
-        .keys = CHARGE_KEYS};
+        .keys = CONTEXT_CHARGE_KEYS};
 }
 
 /* There can be many millions of accounts, so the slots do not repeat their keys. */
@@ -149,7 +149,7 @@ uint32_t ledger_account(struct ledger *ledger, struct location location)
 
 uint32_t ledger_place_account(struct ledger *ledger, uint64_t place)
 {
-    return ledger_account(ledger, (struct location){ledger->run->place_module, place});
+    return ledger_account(ledger, (struct location){ledger->catalog->place_module, place});
 }
 
 uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object)
@@ -186,7 +186,8 @@ static void add_charge(struct table *table, const uint64_t *keys, const uint64_t
 /* With too many threads to keep their instructions apart, their modules still are. */
 static bool keeps_modules(const struct ledger *ledger)
 {
-    return !ledger->keeps_threads && ledger->run->has_traces && ledger->run->threads.count > 1;
+    return !ledger->keeps_threads && ledger->catalog->has_traces &&
+           ledger->catalog->threads.count > 1;
 }
 
 /* Moves the charged accounts' values into tables, from the last, so that one shrinks as the others
@@ -195,29 +196,29 @@ static void flush_accounts(struct ledger *ledger)
 {
     enum { ROWS_BETWEEN_SHRINKS = 1 << 16 };
     size_t width = ledger->metrics.count;
-    struct row_sums *sites = ledger->keeps_threads ? &ledger->thread_sites : &ledger->sites;
+    struct row_sums *charges = ledger->keeps_threads ? &ledger->thread_charges : &ledger->charges;
     for (size_t i = ledger->charged.count; i-- > 0;) {
         struct account *account = &ledger->accounts.items[ledger->charged.items[i]];
         const uint64_t *values = ledger->values.items + i * width;
         const uint64_t keys[] = {ledger->thread, account->module, account->address};
-        add_charge(&sites->table, keys + !ledger->keeps_threads, values, width);
+        add_charge(&charges->table, keys + !ledger->keeps_threads, values, width);
         if (keeps_modules(ledger))
-            add_charge(&ledger->module_sites.table, keys, values, width);
+            add_charge(&ledger->module_charges.table, keys, values, width);
         if (account->object != NO_INDEX)
-            add_charge(&ledger->object_sites.table,
+            add_charge(&ledger->object_charges.table,
                        (uint64_t[]){account->object, account->module, account->address}, values,
                        width);
         if (ledger->charges_contexts) {
-            add_charge(&ledger->context_sites.table,
+            add_charge(&ledger->context_charges.table,
                        (uint64_t[]){ledger->keeps_threads ? ledger->thread : 0,
                                     context_key(&ledger->contexts, account->context),
                                     account->module, account->address},
                        values, width);
             /* These get an instruction's row once for each of its contexts. */
-            row_sums_tidy(sites);
-            row_sums_tidy(&ledger->module_sites);
+            row_sums_tidy(charges);
+            row_sums_tidy(&ledger->module_charges);
         }
-        row_sums_tidy(&ledger->object_sites);
+        row_sums_tidy(&ledger->object_charges);
         account->row = 0;
         if (i > 0 && i % ROWS_BETWEEN_SHRINKS == 0) {
             ledger->values.capacity = i * width;
@@ -229,10 +230,10 @@ static void flush_accounts(struct ledger *ledger)
 
 static uint64_t *add_thread_row(struct ledger *ledger, uint32_t thread)
 {
-    uint32_t process = ledger->run->threads.items[thread].process;
+    uint32_t process = ledger->catalog->threads.items[thread].process;
     uint64_t *row = table_add(&ledger->threads, NULL);
     row[THREAD_PROCESS] = process;
-    row[THREAD_NUMBER] = thread - ledger->run->processes.items[process].first_thread;
+    row[THREAD_NUMBER] = thread - ledger->catalog->processes.items[process].first_thread;
     return row;
 }
 
@@ -242,9 +243,9 @@ void ledger_select_thread(struct ledger *ledger, uint32_t thread)
         return;
     if (ledger->keeps_threads || keeps_modules(ledger)) {
         flush_accounts(ledger);
-        row_sums_tidy(&ledger->sites);
-        row_sums_tidy(&ledger->module_sites);
-        row_sums_tidy(&ledger->context_sites);
+        row_sums_tidy(&ledger->charges);
+        row_sums_tidy(&ledger->module_charges);
+        row_sums_tidy(&ledger->context_charges);
     }
     ledger->thread = thread;
     ledger->thread_totals = add_thread_row(ledger, thread) + THREAD_KEYS;
@@ -253,56 +254,55 @@ void ledger_select_thread(struct ledger *ledger, uint32_t thread)
 void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric, uint64_t amount)
 {
     uint64_t *row = table_add(&ledger->own_totals, NULL);
-    row[SITE_MODULE] = ledger->accounts.items[account].module;
-    row[SITE_ADDRESS] = ledger->accounts.items[account].address;
-    row[SITE_KEYS + metric] = amount;
+    row[CHARGE_MODULE] = ledger->accounts.items[account].module;
+    row[CHARGE_ADDRESS] = ledger->accounts.items[account].address;
+    row[CHARGE_KEYS + metric] = amount;
 }
 
-static void publish_measures(const struct ledger *ledger, struct results *results)
+static void publish_measures(const struct ledger *ledger, struct publisher *publisher)
 {
     struct table table = table_create(
         "measures", "", "name:text group:text holder:label=all|functions|loops|phases");
     for (size_t i = 0; i < ledger->metrics.count; i++) {
-        const struct measure *measure = &ledger->metrics.items[i];
-        uint64_t name = results_text(results, measure->name);
-        table_add(&table,
-                  (uint64_t[]){name, results_text(results, measure->group), measure->holder});
+        const struct metric_spec *spec = &ledger->metrics.items[i];
+        uint64_t name = publisher_text(publisher, spec->name);
+        table_add(&table, (uint64_t[]){name, publisher_text(publisher, spec->group), spec->holder});
     }
-    results_publish_from_root(results, &table);
-    results_publish_texts(results, "formulas", "name:text formula:text", &ledger->formulas);
+    publish_from_root(publisher, &table);
+    publish_texts(publisher, "formulas", "name:text formula:text", &ledger->formulas);
 }
 
-static void take_own_totals(const struct ledger *ledger, struct table *sites)
+static void take_own_totals(const struct ledger *ledger, struct table *charges)
 {
     for (size_t metric = 0; metric < ledger->metrics.count; metric++)
-        for (size_t row = 0; ledger->metrics.items[metric].has_own_totals && row < sites->rows;
+        for (size_t row = 0; ledger->metrics.items[metric].has_own_totals && row < charges->rows;
              row++)
-            table_row(sites, row)[SITE_KEYS + metric] = 0;
+            table_row(charges, row)[CHARGE_KEYS + metric] = 0;
     for (size_t row = 0; row < ledger->own_totals.rows; row++)
-        table_add(sites, table_row(&ledger->own_totals, row));
+        table_add(charges, table_row(&ledger->own_totals, row));
 }
 
-static void publish_totals(struct ledger *ledger, const struct table *sites,
-                           struct results *results)
+static void publish_totals(struct ledger *ledger, const struct table *charges,
+                           struct publisher *publisher)
 {
     size_t width = ledger->metrics.count;
     uint64_t *totals = ledger->totals = allocate(width, sizeof *totals);
-    for (size_t row = 0; row < sites->rows; row++)
+    for (size_t row = 0; row < charges->rows; row++)
         for (size_t metric = 0; metric < width; metric++)
-            totals[metric] += table_row(sites, row)[SITE_KEYS + metric];
-    team_combine(results->team, totals, width, TEAM_SUM);
+            totals[metric] += table_row(charges, row)[CHARGE_KEYS + metric];
+    team_combine(publisher->team, totals, width, TEAM_SUM);
     for (size_t metric = 0; metric < width; metric++)
-        results_total(results, ledger->metrics.items[metric].name, totals[metric]);
+        publish_total(publisher, ledger->metrics.items[metric].name, totals[metric]);
 }
 
-static void publish_threads(struct ledger *ledger, struct results *results)
+static void publish_threads(struct ledger *ledger, struct publisher *publisher)
 {
     /* A thread that made no reference has no chunk, but still gets its row. */
-    for (uint32_t thread = results->team->rank; thread < ledger->run->threads.count;
-         thread += results->team->size)
+    for (uint32_t thread = publisher->team->rank; thread < ledger->catalog->threads.count;
+         thread += publisher->team->size)
         add_thread_row(ledger, thread);
-    table_reduce(results->team, &ledger->threads, THREAD_KEYS, THREAD_KEYS);
-    results_publish(results, &ledger->threads, order_by_keys(THREAD_KEYS), NO_VALUE);
+    table_reduce(publisher->team, &ledger->threads, THREAD_KEYS, THREAD_KEYS);
+    publish_table(publisher, &ledger->threads, order_by_keys(THREAD_KEYS), NO_VALUE);
 }
 
 /* Their memory is needed for sorting the rows. */
@@ -318,30 +318,30 @@ static void close_accounts(struct ledger *ledger)
     ledger->context_accounts = 0;
 }
 
-void ledger_publish(struct ledger *ledger, struct results *results)
+void ledger_publish(struct ledger *ledger, struct publisher *publisher)
 {
-    struct table *sites = &ledger->sites.table;
-    struct table *thread_sites = &ledger->thread_sites.table;
+    struct table *charges = &ledger->charges.table;
+    struct table *thread_charges = &ledger->thread_charges.table;
     close_accounts(ledger);
-    publish_measures(ledger, results);
-    publish_threads(ledger, results);
+    publish_measures(ledger, publisher);
+    publish_threads(ledger, publisher);
 
     if (ledger->keeps_threads) {
-        table_reduce(results->team, thread_sites, THREAD_SITE_KEYS, THREAD_SITE_KEYS);
-        for (size_t row = 0; row < thread_sites->rows; row++)
-            table_add(sites, table_row(thread_sites, row) + THREAD_SITE_MODULE);
-        results_publish(results, thread_sites, order_by_keys(THREAD_SITE_KEYS), NO_VALUE);
+        table_reduce(publisher->team, thread_charges, THREAD_CHARGE_KEYS, THREAD_CHARGE_KEYS);
+        for (size_t row = 0; row < thread_charges->rows; row++)
+            table_add(charges, table_row(thread_charges, row) + THREAD_CHARGE_MODULE);
+        publish_table(publisher, thread_charges, order_by_keys(THREAD_CHARGE_KEYS), NO_VALUE);
     }
     if (keeps_modules(ledger)) {
-        table_reduce(results->team, &ledger->module_sites.table, THREAD_SITE_ADDRESS,
-                     THREAD_SITE_ADDRESS);
-        results_publish(results, &ledger->module_sites.table, order_by_keys(THREAD_SITE_ADDRESS),
-                        NO_VALUE);
+        table_reduce(publisher->team, &ledger->module_charges.table, THREAD_CHARGE_ADDRESS,
+                     THREAD_CHARGE_ADDRESS);
+        publish_table(publisher, &ledger->module_charges.table,
+                      order_by_keys(THREAD_CHARGE_ADDRESS), NO_VALUE);
     }
-    take_own_totals(ledger, sites);
-    table_reduce(results->team, sites, SITE_KEYS, SITE_KEYS);
-    publish_totals(ledger, sites, results);
-    results_publish(results, sites, order_by_keys(SITE_KEYS), NO_VALUE);
-    if (ledger->run->units.count > 0)
-        places_publish(&ledger->places, ledger->run->place_module, results);
+    take_own_totals(ledger, charges);
+    table_reduce(publisher->team, charges, CHARGE_KEYS, CHARGE_KEYS);
+    publish_totals(ledger, charges, publisher);
+    publish_table(publisher, charges, order_by_keys(CHARGE_KEYS), NO_VALUE);
+    if (ledger->catalog->units.count > 0)
+        places_publish(&ledger->places, ledger->catalog->place_module, publisher);
 }

@@ -29,11 +29,11 @@ struct account {
 };
 
 struct ledger {
-    const struct run *run;
+    const struct catalog *catalog;
     bool keeps_threads;
     bool charges_objects;
     bool charges_contexts;
-    struct measures metrics;
+    struct metric_specs metrics;
     struct string_pool names;
     size_t first_flat_metric;  /* those from here on have the names that their inputs give */
     size_t sample_metric;      /* if the run has samples of data addresses */
@@ -48,23 +48,23 @@ struct ledger {
     uint32_t thread;
     uint64_t *thread_totals; /* of the current thread */
     struct table threads;
-    struct row_sums thread_sites;
-    struct row_sums sites; /* these two unless threads are kept */
-    struct row_sums module_sites;
+    struct row_sums thread_charges;
+    struct row_sums charges; /* these two unless threads are kept */
+    struct row_sums module_charges;
     struct table own_totals; /* rows of "sites" */
     struct places places;
     /* These are complete after ledger_publish. */
-    struct row_sums context_sites; /* this rank's */
-    struct row_sums object_sites;  /* this rank's: an object's number, then a row of "sites" */
-    uint64_t *totals;              /* of all ranks, by metric */
+    struct row_sums context_charges; /* this rank's */
+    struct row_sums object_charges;  /* this rank's: an object's number, then a row of "sites" */
+    uint64_t *totals;                /* of all ranks, by metric */
 };
 
 /* With `keeps_threads`, each thread's values per instruction are published too. */
-struct ledger ledger_create(const struct run *run, bool keeps_threads);
+struct ledger ledger_create(const struct catalog *catalog, bool keeps_threads);
 void ledger_free(struct ledger *ledger);
 
 /* All metrics must be added before ledger_open. They are numbered in order. */
-size_t ledger_add_measure(struct ledger *ledger, struct measure measure);
+size_t ledger_declare(struct ledger *ledger, struct metric_spec spec);
 /* An additive metric of traces. */
 void ledger_add_metric(struct ledger *ledger, const char *name);
 
@@ -123,7 +123,7 @@ static inline void ledger_charge_thread(struct ledger *ledger, uint32_t account,
 void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric, uint64_t amount);
 
 /* Collective. Publishes the totals and the tables "measures", "formulas", "threads", "sites",
- * "thread_sites" or "module_sites", and "places". The accounts are gone afterwards. */
-void ledger_publish(struct ledger *ledger, struct results *results);
+ * "thread_charges" or "module_charges", and "places". The accounts are gone afterwards. */
+void ledger_publish(struct ledger *ledger, struct publisher *publisher);
 
 #endif

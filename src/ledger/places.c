@@ -80,9 +80,9 @@ static int compare_places(const void *left, const void *right)
     return order ? order : compare_u64(a->key, b->key);
 }
 
-void places_publish(struct places *places, uint32_t module, struct results *results)
+void places_publish(struct places *places, uint32_t module, struct publisher *publisher)
 {
-    team_fold(results->team, places, pack_places, merge_places);
+    team_fold(publisher->team, places, pack_places, merge_places);
     ARRAY_SORT(places, compare_places);
     pair_map_free(&places->numbers);
 
@@ -91,18 +91,18 @@ void places_publish(struct places *places, uint32_t module, struct results *resu
                      "module:module key:code parent:hex "
                      "kind:label=function|loop|line|phase module_name:text name:text "
                      "file:file line:id end_line:id ordinal:id");
-    for (size_t i = 0; team_is_root(results->team) && i < places->count; i++) {
+    for (size_t i = 0; team_is_root(publisher->team) && i < places->count; i++) {
         const struct place *place = &places->items[i];
         uint64_t *row = table_add(
             &table, (uint64_t[PLACE_WIDTH]){module, place->key, place->parent, place->kind});
-        row[PLACE_MODULE_NAME] = results_text(results, place->module);
-        row[PLACE_NAME] = results_text(results, place->name);
-        row[PLACE_FILE] = results_text(results, place->file);
+        row[PLACE_MODULE_NAME] = publisher_text(publisher, place->module);
+        row[PLACE_NAME] = publisher_text(publisher, place->name);
+        row[PLACE_FILE] = publisher_text(publisher, place->file);
         row[PLACE_FIRST_LINE] = place->line;
         row[PLACE_END_LINE] = place->end_line;
         row[PLACE_ORDINAL] = place->ordinal;
     }
-    results_publish_from_root(results, &table);
+    publish_from_root(publisher, &table);
 }
 
 void places_free(struct places *places)

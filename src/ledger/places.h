@@ -51,7 +51,7 @@ enum {
 uint64_t places_add(struct places *places, struct place place);
 
 /* Collective. Publishes all ranks' places as belonging to `module`, parents first. */
-void places_publish(struct places *places, uint32_t module, struct results *results);
+void places_publish(struct places *places, uint32_t module, struct publisher *publisher);
 
 void places_free(struct places *places);
 

@@ -8,7 +8,7 @@
 enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION };
 
 struct callgrind_writer {
-    const struct profile *profile;
+    const struct result *result;
     FILE *stream;
     struct u32_array metrics;
     struct pair_map names;
@@ -32,7 +32,7 @@ static void write_name(struct callgrind_writer *writer, const char *key, enum na
 
 static void write_function(struct callgrind_writer *writer, uint32_t function, bool is_callee)
 {
-    const struct scope_tree *tree = &writer->profile->tree;
+    const struct scope_tree *tree = &writer->result->tree;
     const struct scope *scope = &tree->scopes.items[function];
     uint32_t module =
         scope_tree_enclosing(tree, function, KIND_BIT(SCOPE_MODULE) | KIND_BIT(SCOPE_PROGRAM));
@@ -43,8 +43,8 @@ static void write_function(struct callgrind_writer *writer, uint32_t function, b
 
 static void move_to(struct callgrind_writer *writer, uint32_t node)
 {
-    const struct view *view = &writer->profile->view;
-    const struct scope_tree *tree = &writer->profile->tree;
+    const struct view *view = &writer->result->view;
+    const struct scope_tree *tree = &writer->result->tree;
     const char *file = tree->scopes.items[view->nodes.items[node].scope].file;
     /* A phase's call has the scope of the phase that it leads to. */
     uint32_t holder = view->nodes.items[node].is_call ? view->nodes.items[node].parent : node;
@@ -66,7 +66,7 @@ static void write_costs(const struct callgrind_writer *writer, uint32_t node, co
 {
     for (size_t m = 0; m < writer->metrics.count; m++) {
         putc_unlocked(' ', writer->stream);
-        uint64_t value = own ? own[m] : writer->profile->view.cells[writer->metrics.items[m]][node];
+        uint64_t value = own ? own[m] : writer->result->view.cells[writer->metrics.items[m]][node];
         fputs_unlocked(format_integer(value).text, writer->stream);
     }
     putc('\n', writer->stream);
@@ -74,32 +74,32 @@ static void write_costs(const struct callgrind_writer *writer, uint32_t node, co
 
 static void write_node(struct callgrind_writer *writer, uint32_t node, const uint64_t *own)
 {
-    const struct view_node *place = &writer->profile->view.nodes.items[node];
-    const struct scope *scopes = writer->profile->tree.scopes.items;
-    bool has_cost = place->is_call;
+    const struct view_node *shown = &writer->result->view.nodes.items[node];
+    const struct scope *scopes = writer->result->tree.scopes.items;
+    bool has_cost = shown->is_call;
     for (size_t m = 0; m < writer->metrics.count; m++)
         has_cost |= own[m] > 0;
     if (!has_cost)
         return;
     move_to(writer, node);
-    if (place->is_call) {
+    if (shown->is_call) {
         /* Calls are not counted, and readers take a count of 0 for the caller's own cost. */
-        write_function(writer, place[1].scope, true);
-        fprintf(writer->stream, "calls=1 %u\n", scopes[place[1].scope].line);
+        write_function(writer, shown[1].scope, true);
+        fprintf(writer->stream, "calls=1 %u\n", scopes[shown[1].scope].line);
     }
-    fprintf(writer->stream, "%u", scopes[place->scope].line);
-    write_costs(writer, node, place->is_call ? NULL : own);
+    fprintf(writer->stream, "%u", scopes[shown->scope].line);
+    write_costs(writer, node, shown->is_call ? NULL : own);
 }
 
 static void write_header(const struct callgrind_writer *writer)
 {
     FILE *stream = writer->stream;
     fputs("# callgrind format\nversion: 1\ncreator: hpcmem\ncmd: ", stream);
-    write_plain_text(stream, writer->profile->title);
+    write_plain_text(stream, writer->result->title);
     fputs("\npositions: line\nevents:", stream);
     for (size_t m = 0; m < writer->metrics.count; m++) {
         putc(' ', stream);
-        for (const char *at = writer->profile->metrics.items[writer->metrics.items[m]].name; *at;
+        for (const char *at = writer->result->metrics.items[writer->metrics.items[m]].name; *at;
              at++)
             putc(isalnum((unsigned char)*at) ? *at : '_', stream);
     }
@@ -109,19 +109,19 @@ static void write_header(const struct callgrind_writer *writer)
 
 bool write_callgrind(const struct report *report, struct error *error)
 {
-    const struct profile *profile = report->profile;
+    const struct result *result = report->result;
     struct output output;
     if (!output_open(&output, report->folder, "callgrind.out.hpcmem", error))
         return false;
     struct callgrind_writer writer = {
-        .profile = profile, .stream = output.stream, .function = NO_INDEX};
-    for (uint32_t i = 0; i < profile->metrics.count; i++)
-        if (profile->metrics.items[i].kind == METRIC_ADDITIVE)
+        .result = result, .stream = output.stream, .function = NO_INDEX};
+    for (uint32_t i = 0; i < result->metrics.count; i++)
+        if (result->metrics.items[i].kind == METRIC_ADDITIVE)
             ARRAY_PUSH(&writer.metrics, i);
     write_header(&writer);
-    struct table costs = own_costs_of_all(profile, &writer.metrics);
-    for (size_t place = 1; place < profile->view.nodes.count; place++) {
-        uint32_t node = profile->view.order[place];
+    struct table costs = own_costs_of_all(result, &writer.metrics);
+    for (size_t nth = 1; nth < result->view.nodes.count; nth++) {
+        uint32_t node = result->view.order[nth];
         write_node(&writer, node, table_row(&costs, node) + OWN_KEYS);
     }
     table_free(&costs);

@@ -8,13 +8,13 @@
 
 static struct short_text format_real(double value, enum audience audience)
 {
-    struct short_text result;
+    struct short_text shown;
     if (audience == FOR_PEOPLE && value >= 1000 && value < 1e18)
         return format_count((uint64_t)llround(value));
     if (value >= 0 && value < 1e15 && value == floor(value))
         return format_integer((uint64_t)value);
-    snprintf(result.text, sizeof result.text, "%.*g", audience == FOR_PEOPLE ? 4 : 15, value);
-    return result;
+    snprintf(shown.text, sizeof shown.text, "%.*g", audience == FOR_PEOPLE ? 4 : 15, value);
+    return shown;
 }
 
 static struct short_text format_amount(uint64_t value, enum audience audience)
@@ -27,27 +27,27 @@ bool column_is_text(const struct column *column)
     return column->type >= COLUMN_LABEL;
 }
 
-static char *file_text(const struct profile *profile, uint64_t cell, enum audience audience)
+static char *file_text(const struct result *result, uint64_t cell, enum audience audience)
 {
-    const char *path = reduced_text(profile->reduced, cell);
+    const char *path = profile_text(result->profile, cell);
     return audience == FOR_PEOPLE ? text_copy(path_base_name(path))
-                                  : path_rules_rewrite(profile->rules, path);
+                                  : path_rules_rewrite(result->rules, path);
 }
 
-static char *module_text(const struct profile *profile, uint64_t module, enum audience audience)
+static char *module_text(const struct result *result, uint64_t module, enum audience audience)
 {
-    const char *path = module < profile->modules.count ? profile->modules.items[module].path : "";
+    const char *path = module < result->modules.count ? result->modules.items[module].path : "";
     return text_copy(audience == FOR_PEOPLE ? path_base_name(path) : path);
 }
 
 struct short_text number_cell_text(const struct column *column, uint64_t cell,
                                    enum audience audience)
 {
-    struct short_text result = {""};
+    struct short_text shown = {""};
     if (column->type == COLUMN_HEX)
-        snprintf(result.text, sizeof result.text, "0x%" PRIx64, cell);
+        snprintf(shown.text, sizeof shown.text, "0x%" PRIx64, cell);
     if (column->type == COLUMN_HEX || cell == NO_VALUE)
-        return result;
+        return shown;
     if (column->type == COLUMN_REAL)
         return format_real(cell_to_real(cell), audience);
     if (column->type == COLUMN_FIXED)
@@ -57,8 +57,8 @@ struct short_text number_cell_text(const struct column *column, uint64_t cell,
     return format_amount(cell, column->type == COLUMN_ID ? FOR_PROGRAMS : audience);
 }
 
-char *table_cell_text(const struct profile *profile, const struct table *schema,
-                      const uint64_t *row, size_t column, enum audience audience)
+char *table_cell_text(const struct result *result, const struct table *schema, const uint64_t *row,
+                      size_t column, enum audience audience)
 {
     const struct column *kind = &schema->columns[column];
     uint64_t cell = row[column];
@@ -68,27 +68,27 @@ char *table_cell_text(const struct profile *profile, const struct table *schema,
     case COLUMN_LABEL:
         return text_copy(cell < kind->labels.count ? kind->labels.items[cell] : "");
     case COLUMN_TEXT:
-        return text_copy(reduced_text(profile->reduced, cell));
+        return text_copy(profile_text(result->profile, cell));
     case COLUMN_FILE:
-        return file_text(profile, cell, audience);
+        return file_text(result, cell, audience);
     case COLUMN_MODULE:
-        return module_text(profile, cell, audience);
+        return module_text(result, cell, audience);
     case COLUMN_SYMBOL:
-        return text_copy(profile_symbols_at(profile, row[column - 1], cell, kind->extent));
+        return text_copy(result_symbols_at(result, row[column - 1], cell, kind->extent));
     case COLUMN_CODE:
-        return scope_label(&profile->tree, profile_line_of(profile, row[column - 1], cell));
+        return scope_label(&result->tree, result_line_of(result, row[column - 1], cell));
     default:
         return text_copy(number_cell_text(kind, cell, audience).text);
     }
 }
 
-struct short_text metric_cell_text(const struct profile *profile, const struct metric *metric,
+struct short_text metric_cell_text(const struct result *result, const struct metric *metric,
                                    uint64_t cell, enum audience audience)
 {
     if (cell == NO_VALUE)
         return (struct short_text){""};
     if (metric->type == VALUE_REAL)
         return format_real(cell_to_real(cell), audience);
-    return metric->type == VALUE_THREAD ? profile_thread_name(profile, cell)
+    return metric->type == VALUE_THREAD ? result_thread_name(result, cell)
                                         : format_amount(cell, audience);
 }

@@ -10,14 +10,14 @@ enum audience {
 };
 
 bool column_is_text(const struct column *column);
-char *table_cell_text(const struct profile *profile, const struct table *schema,
-                      const uint64_t *row, size_t column, enum audience audience);
+char *table_cell_text(const struct result *result, const struct table *schema, const uint64_t *row,
+                      size_t column, enum audience audience);
 
 /* For a column that is no text. */
 struct short_text number_cell_text(const struct column *column, uint64_t cell,
                                    enum audience audience);
 
-struct short_text metric_cell_text(const struct profile *profile, const struct metric *metric,
+struct short_text metric_cell_text(const struct result *result, const struct metric *metric,
                                    uint64_t cell, enum audience audience);
 
 #endif

@@ -32,7 +32,7 @@ static void write_rules(FILE *stream, const struct path_rules *rules)
         const struct search_folder *folder = &rules->folders.items[i];
         char *name = folder->recursive ? path_join(folder->path, "*") : text_copy(folder->path);
         write_element(stream, "PATH",
-                      (const char *[4]){"name", name, "viewname", folder->view_name});
+                      (const char *[4]){"name", name, "viewname", folder->copy_folder});
         free(name);
     }
     for (size_t i = 0; i < rules->replacements.count; i++) {

@@ -14,10 +14,10 @@ static const char *enclosing_name(const struct scope_tree *tree, uint32_t scope,
     return holder == NO_INDEX ? "" : tree->scopes.items[holder].name;
 }
 
-static void write_scope(const struct profile *profile, const uint32_t *ids, uint32_t number,
+static void write_scope(const struct result *result, const uint32_t *ids, uint32_t number,
                         FILE *stream)
 {
-    const struct scope_tree *tree = &profile->tree;
+    const struct scope_tree *tree = &result->tree;
     const struct scope *scope = &tree->scopes.items[number];
     fprintf(stream, "%u,", ids[number]);
     if (number > 0)
@@ -31,12 +31,12 @@ static void write_scope(const struct profile *profile, const uint32_t *ids, uint
     else
         fputs(",,", stream);
 
-    for (size_t m = 0; m < profile->metrics.count; m++) {
-        const struct metric *metric = &profile->metrics.items[m];
+    for (size_t m = 0; m < result->metrics.count; m++) {
+        const struct metric *metric = &result->metrics.items[m];
         if (!metric->is_shown)
             continue;
         putc_unlocked(',', stream);
-        fputs_unlocked(metric_cell_text(profile, metric, metric->cells[number], FOR_PROGRAMS).text,
+        fputs_unlocked(metric_cell_text(result, metric, metric->cells[number], FOR_PROGRAMS).text,
                        stream);
     }
     putc('\n', stream);
@@ -44,20 +44,20 @@ static void write_scope(const struct profile *profile, const uint32_t *ids, uint
 
 bool write_experiment_csv(const struct report *report, struct error *error)
 {
-    const struct profile *profile = report->profile;
+    const struct result *result = report->result;
     struct output output;
     if (!output_open(&output, report->folder, "experiment.csv", error))
         return false;
     fputs("id,parent,kind,module,file,function,line,end_line", output.stream);
-    for (size_t m = 0; m < profile->metrics.count; m++)
-        if (profile->metrics.items[m].is_shown)
-            write_field(output.stream, profile->metrics.items[m].name);
+    for (size_t m = 0; m < result->metrics.count; m++)
+        if (result->metrics.items[m].is_shown)
+            write_field(output.stream, result->metrics.items[m].name);
     putc('\n', output.stream);
 
-    uint32_t *ids = allocate(profile->tree.scopes.count, sizeof *ids);
-    for (uint32_t place = 0; place < profile->tree.scopes.count; place++) {
-        ids[profile->order[place]] = place;
-        write_scope(profile, ids, profile->order[place], output.stream);
+    uint32_t *ids = allocate(result->tree.scopes.count, sizeof *ids);
+    for (uint32_t nth = 0; nth < result->tree.scopes.count; nth++) {
+        ids[result->order[nth]] = nth;
+        write_scope(result, ids, result->order[nth], output.stream);
     }
     free(ids);
     return output_close(&output, error);

@@ -2,10 +2,10 @@
 
 #include "system/readers.h"
 
-void limit_readers_to_sources(struct output *output, const struct profile *profile)
+void limit_readers_to_sources(struct output *output, const struct result *result)
 {
-    for (size_t i = 0; i < profile->sources.count; i++)
-        output_limit_readers(output, profile->sources.items[i].path);
+    for (size_t i = 0; i < result->sources.count; i++)
+        output_limit_readers(output, result->sources.items[i].path);
 }
 
 const struct report_format report_formats[FORMAT_COUNT] = {

@@ -21,7 +21,7 @@ enum section {
 };
 
 struct report {
-    const struct profile *profile;
+    const struct result *result;
     const char *folder;
     unsigned sections; /* a bit for each */
     uint64_t top;
@@ -48,13 +48,13 @@ bool write_lcov(const struct report *report, struct error *error);
 bool write_gcda(const struct report *report, struct error *error);
 
 /* For a file that quotes the sources. */
-void limit_readers_to_sources(struct output *output, const struct profile *profile);
+void limit_readers_to_sources(struct output *output, const struct result *result);
 
 /* tables/NAME.csv for every table that is not per scope. */
 bool write_tables(const struct report *report, struct error *error);
 
 /* The one-screen summary. */
-bool write_summary(const struct profile *profile, FILE *stream, struct error *error);
+bool write_summary(const struct result *result, FILE *stream, struct error *error);
 
 /* What a run was given, for config.xml. */
 struct run_description {

@@ -15,7 +15,7 @@ struct plain_text {
 enum { REMEMBERED_TEXTS = 64 };
 
 struct table_writer {
-    const struct profile *profile;
+    const struct result *result;
     const struct table *schema;
     FILE *stream;
     char *buffer;
@@ -39,7 +39,7 @@ static void put_text(struct table_writer *writer, const uint64_t *row, size_t co
         return;
     }
 
-    char *text = table_cell_text(writer->profile, writer->schema, row, column, FOR_PROGRAMS);
+    char *text = table_cell_text(writer->result, writer->schema, row, column, FOR_PROGRAMS);
     size_t length = strlen(text);
     if (writer->schema->columns[column].type <= COLUMN_FILE && length <= SHORT_TEXT &&
         csv_text_is_plain(text)) {
@@ -73,7 +73,7 @@ static void write_row(struct table_writer *writer, const uint64_t *row)
         flush(writer);
 }
 
-static bool write_table(const struct report *report, const struct reduced_table *table,
+static bool write_table(const struct report *report, const struct profile_table *table,
                         struct error *error)
 {
     const struct table *schema = &table->schema;
@@ -89,11 +89,11 @@ static bool write_table(const struct report *report, const struct reduced_table 
     }
 
     struct table_writer writer = {
-        report->profile, schema, output.stream,
+        report->result, schema, output.stream,
         .buffer = allocate(FLUSH_SIZE + schema->width * (SHORT_TEXT + 1), 1),
         .texts = allocate(schema->width * REMEMBERED_TEXTS, sizeof *writer.texts)};
     writer.end = writer.buffer;
-    struct row_cursor cursor = row_cursor_open(report->profile->reduced, table, error);
+    struct row_cursor cursor = row_cursor_open(report->result->profile, table, error);
     for (const uint64_t *row; !ferror_unlocked(output.stream) && (row = row_cursor_next(&cursor));)
         write_row(&writer, row);
     row_cursor_close(&cursor);
@@ -105,10 +105,10 @@ static bool write_table(const struct report *report, const struct reduced_table 
 
 bool write_tables(const struct report *report, struct error *error)
 {
-    const struct reduced_profile *reduced = report->profile->reduced;
-    for (size_t i = 0; i < reduced->tables.count; i++)
-        if (!reduced_is_internal(&reduced->tables.items[i]) &&
-            !write_table(report, &reduced->tables.items[i], error))
+    const struct profile *profile = report->result->profile;
+    for (size_t i = 0; i < profile->tables.count; i++)
+        if (!profile_is_internal(&profile->tables.items[i]) &&
+            !write_table(report, &profile->tables.items[i], error))
             return false;
     return true;
 }

@@ -10,12 +10,13 @@ const struct analysis *const analyses[ANALYSIS_COUNT] = {
 const struct unit_analysis *const unit_analyses[UNIT_ANALYSIS_COUNT] = {
     &coverage_analysis, &collector_analysis, &costs_analysis};
 
-const char *obstacle_of_gaps(const struct run *run, const struct analysis_settings *settings)
+const char *obstacle_of_gaps(const struct catalog *catalog,
+                             const struct analysis_settings *settings)
 {
     (void)settings;
-    if (run_find_flagged(run, PROCESS_FILTERED))
+    if (catalog_find_flagged(catalog, PROCESS_FILTERED))
         return "it needs every reference, and the trace is filtered; record without a filter";
-    if (run_find_flagged(run, PROCESS_SAMPLED))
+    if (catalog_find_flagged(catalog, PROCESS_SAMPLED))
         return "it needs every reference, and the trace is sampled; record one unbroken stretch";
     return NULL;
 }

@@ -51,9 +51,9 @@ struct variables {
 struct scan_context {
     const struct analysis_settings *settings;
     const struct team *team;
-    const struct run *run;
+    const struct catalog *catalog;
     struct ledger *ledger;
-    struct cell_maps *cell_maps;       /* which the scan keeps within the memory budget */
+    struct counter_maps *counter_maps; /* which the scan keeps within the memory budget */
     const struct variables *variables; /* by module, sorted; only for `needs_objects` */
 
     /* A slice can begin and end inside a thread. These ranks have the rest, or are NO_INDEX. */
@@ -109,7 +109,8 @@ struct analysis {
     /* With a remedy: roughly the bytes that it is about. Called within any allocation. */
     uint64_t (*memory_held)(const void *state);
     /* Why it cannot serve this run, or NULL. */
-    const char *(*obstacle)(const struct run *run, const struct analysis_settings *settings);
+    const char *(*obstacle)(const struct catalog *catalog,
+                            const struct analysis_settings *settings);
     /* Adds its metrics and formulas. */
     void (*declare)(struct ledger *ledger, const struct analysis_settings *settings);
     void *(*create)(const struct scan_context *context);
@@ -128,12 +129,13 @@ struct analysis {
     struct pass revisit;
 
     /* Collective. */
-    void (*publish)(void *state, struct results *results);
+    void (*publish)(void *state, struct publisher *publisher);
     void (*destroy)(void *state);
 };
 
 /* The obstacle for analyses that need every reference. */
-const char *obstacle_of_gaps(const struct run *run, const struct analysis_settings *settings);
+const char *obstacle_of_gaps(const struct catalog *catalog,
+                             const struct analysis_settings *settings);
 
 extern const struct analysis histogram_analysis;
 extern const struct analysis regions_analysis;

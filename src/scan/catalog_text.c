@@ -31,18 +31,18 @@ static const struct {
 /* Those whose traces end at no chosen point. */
 enum { ENDED_EARLY = PROCESS_CRASHED | PROCESS_FULL };
 
-char *catalog_name_processes(const struct run *run, uint64_t flag)
+char *catalog_name_processes(const struct catalog *catalog, uint64_t flag)
 {
     enum { MOST_RANGES = 20 };
-    const struct run_process *processes = run->processes.items;
+    const struct catalog_process *processes = catalog->processes.items;
     char *list = text_copy("");
     size_t count = 0;
     size_t ranges = 0;
-    for (size_t i = 0; i < run->processes.count; i++) {
+    for (size_t i = 0; i < catalog->processes.count; i++) {
         if (!(processes[i].flags & flag))
             continue;
         size_t first = i;
-        while (i + 1 < run->processes.count && processes[i + 1].flags & flag)
+        while (i + 1 < catalog->processes.count && processes[i + 1].flags & flag)
             i++;
         count += i + 1 - first;
         if (++ranges <= MOST_RANGES)
@@ -58,45 +58,46 @@ char *catalog_name_processes(const struct run *run, uint64_t flag)
 }
 
 static void add_limit(struct table *limits, const char *limit, bool ends_early, const char *note,
-                      struct results *results)
+                      struct publisher *publisher)
 {
-    uint64_t name = results_text(results, limit);
-    table_add(limits, (uint64_t[]){name, ends_early, results_text(results, note)});
-    results_note(results, "%s", note);
+    uint64_t name = publisher_text(publisher, limit);
+    table_add(limits, (uint64_t[]){name, ends_early, publisher_text(publisher, note)});
+    publish_note(publisher, "%s", note);
 }
 
-void catalog_publish_limits(const struct run *run, struct results *results)
+void catalog_publish_limits(const struct catalog *catalog, struct publisher *publisher)
 {
     struct table limits = table_create("limits", "", "limit:text ends_early note:text");
     for (size_t i = 0; i < COUNT_OF(limitations); i++) {
-        if (!run_find_flagged(run, limitations[i].flag))
+        if (!catalog_find_flagged(catalog, limitations[i].flag))
             continue;
-        char *processes = catalog_name_processes(run, limitations[i].flag);
+        char *processes = catalog_name_processes(catalog, limitations[i].flag);
         char *note = text_format("The trace of %s %s.", processes, limitations[i].note);
         add_limit(&limits, limitations[i].word, limitations[i].flag & (unsigned)ENDED_EARLY, note,
-                  results);
+                  publisher);
         free(note);
         free(processes);
     }
-    for (size_t i = 0; i < run->left_out.count; i++) {
-        char *note = text_format("A damaged input was left out: %s.", run->left_out.items[i]);
-        add_limit(&limits, note, false, note, results);
+    for (size_t i = 0; i < catalog->left_out.count; i++) {
+        char *note = text_format("A damaged input was left out: %s.", catalog->left_out.items[i]);
+        add_limit(&limits, note, false, note, publisher);
         free(note);
     }
-    if (run->has_samples)
-        results_note(results, "Data addresses from perf are sampled: in the tables of lines, "
-                              "regions and objects, each sample counts as one access to one byte.");
-    for (size_t i = 0; i < run->units.count; i++) {
-        const char *remark = run->units.items[i].label;
-        if (run->units.items[i].row->kind != UNIT_REMARK ||
-            (i > 0 && text_equal(remark, run->units.items[i - 1].label)))
+    if (catalog->has_samples)
+        publish_note(publisher,
+                     "Data addresses from perf are sampled: in the tables of lines, "
+                     "regions and objects, each sample counts as one access to one byte.");
+    for (size_t i = 0; i < catalog->units.count; i++) {
+        const char *remark = catalog->units.items[i].label;
+        if (catalog->units.items[i].row->kind != UNIT_REMARK ||
+            (i > 0 && text_equal(remark, catalog->units.items[i - 1].label)))
             continue;
         if (text_ends_with(remark, LOST_IN_SIGNAL_HANDLERS))
-            results_note(results, "%s", remark);
+            publish_note(publisher, "%s", remark);
         else
-            add_limit(&limits, remark, false, remark, results);
+            add_limit(&limits, remark, false, remark, publisher);
     }
-    results_publish_from_root(results, &limits);
+    publish_from_root(publisher, &limits);
 }
 
 struct amounts {
@@ -114,7 +115,7 @@ static void add_segment(struct amounts *amounts, const struct segment_row *row)
     amounts->heap_events += row->heap_events;
 }
 
-static char *describe_tracer(const struct run_process *process)
+static char *describe_tracer(const struct catalog_process *process)
 {
     char *text = text_copy(process->tracer);
     for (size_t i = 0; i < COUNT_OF(limitations); i++)
@@ -123,22 +124,22 @@ static char *describe_tracer(const struct run_process *process)
     return text;
 }
 
-static void print_processes(const struct run *run, FILE *stream)
+static void print_processes(const struct catalog *catalog, FILE *stream)
 {
     static const char *const numbers[] = {"process", "rank",         "pid",     "threads",
                                           "modules", "instructions", "accesses"};
     static const char *const names[] = {"host", "tracer", "input"};
-    struct amounts *amounts = allocate(run->processes.count, sizeof *amounts);
-    for (size_t i = 0; i < run->segments.count; i++)
-        add_segment(&amounts[run->segments.items[i].process], run->segments.items[i].row);
+    struct amounts *amounts = allocate(catalog->processes.count, sizeof *amounts);
+    for (size_t i = 0; i < catalog->segments.count; i++)
+        add_segment(&amounts[catalog->segments.items[i].process], catalog->segments.items[i].row);
     struct grid grid = {0};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         grid_add_column(&grid, numbers[i], false);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         grid_add_column(&grid, names[i], true);
 
-    for (size_t i = 0; i < run->processes.count; i++) {
-        const struct run_process *process = &run->processes.items[i];
+    for (size_t i = 0; i < catalog->processes.count; i++) {
+        const struct catalog_process *process = &catalog->processes.items[i];
         grid_take(&grid, text_format("%zu", i));
         grid_take(&grid, process->rank == NO_VALUE ? text_copy("")
                                                    : text_format("%" PRIu64, process->rank));
@@ -156,33 +157,34 @@ static void print_processes(const struct run *run, FILE *stream)
     free(amounts);
 }
 
-void catalog_print(const struct run *run, const char *name, bool with_processes, FILE *stream)
+void catalog_print(const struct catalog *catalog, const char *name, bool with_processes,
+                   FILE *stream)
 {
     struct amounts all = {0};
-    for (size_t i = 0; i < run->segments.count; i++)
-        add_segment(&all, run->segments.items[i].row);
+    for (size_t i = 0; i < catalog->segments.count; i++)
+        add_segment(&all, catalog->segments.items[i].row);
     uint64_t bytes = 0;
-    for (size_t i = 0; i < run->parts.count; i++)
-        bytes += run->parts.items[i].bytes;
+    for (size_t i = 0; i < catalog->parts.count; i++)
+        bytes += catalog->parts.items[i].bytes;
     const struct {
         const char *name;
         uint64_t value;
     } facts[] = {
-        {"parts", run->parts.count},         {"chunks", all.chunks},
-        {"processes", run->processes.count}, {"threads", run->threads.count},
-        {"instructions", all.instructions},  {"data accesses", all.accesses},
-        {"heap events", all.heap_events},    {"profile units", run->units.count},
+        {"parts", catalog->parts.count},         {"chunks", all.chunks},
+        {"processes", catalog->processes.count}, {"threads", catalog->threads.count},
+        {"instructions", all.instructions},      {"data accesses", all.accesses},
+        {"heap events", all.heap_events},        {"profile units", catalog->units.count},
     };
     write_plain_text(stream, name);
-    fprintf(stream, ": trace store, schema version %" PRIu64 ", %s", run->parts.items[0].version,
-            format_size(bytes).text);
-    if (!(run->unit_kinds & ~UNIT_BIT(UNIT_REMARK)))
+    fprintf(stream, ": trace store, schema version %" PRIu64 ", %s",
+            catalog->parts.items[0].version, format_size(bytes).text);
+    if (!(catalog->unit_kinds & ~UNIT_BIT(UNIT_REMARK)))
         fprintf(stream, ", %.3f bytes per reference",
                 (double)bytes / (double)max_u64(all.instructions + all.accesses, 1));
     putc('\n', stream);
     for (size_t i = 0; i < COUNT_OF(facts); i++)
-        if (facts[i].value > 0 || run->has_traces)
+        if (facts[i].value > 0 || catalog->has_traces)
             fprintf(stream, "  %-14s %s\n", facts[i].name, format_count(facts[i].value).text);
     if (with_processes)
-        print_processes(run, stream);
+        print_processes(catalog, stream);
 }

@@ -8,12 +8,13 @@
 #include <stdio.h>
 
 /* Those with the flag: "process 2", or "each of 3 processes (0, 4-5)". The caller frees. */
-char *catalog_name_processes(const struct run *run, uint64_t flag);
+char *catalog_name_processes(const struct catalog *catalog, uint64_t flag);
 
 /* What the inputs lack: as notes for people, and as the table "limits" for `diff`. */
-void catalog_publish_limits(const struct run *run, struct results *results);
+void catalog_publish_limits(const struct catalog *catalog, struct publisher *publisher);
 
 /* With `with_processes`, each is listed. */
-void catalog_print(const struct run *run, const char *name, bool with_processes, FILE *stream);
+void catalog_print(const struct catalog *catalog, const char *name, bool with_processes,
+                   FILE *stream);
 
 #endif

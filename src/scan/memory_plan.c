@@ -32,7 +32,7 @@ void memory_plan_end_sharing(const struct job *job)
         budget_set(node_memory_share(1));
 }
 
-/* Returns whether there is too little room to go on for long. The ranks that receive cells grow
+/* Returns whether there is too little room to go on for long. The ranks that receive counters grow
  * before their own are freed, so only half of the room can be filled. */
 static bool set_trigger(struct memory_watch *watch)
 {
@@ -46,7 +46,7 @@ static bool set_trigger(struct memory_watch *watch)
     return room < LEAST_GROWTH;
 }
 
-struct memory_watch memory_watch_create(struct cell_maps *maps, const struct team *team)
+struct memory_watch memory_watch_create(struct counter_maps *maps, const struct team *team)
 {
     struct memory_watch watch = {.maps = maps, .team = team};
     set_trigger(&watch);
@@ -61,14 +61,14 @@ bool memory_watch_is_pressed(const struct memory_watch *watch)
 static void hand_over(const struct memory_watch *watch)
 {
     for (size_t i = 0; i < watch->maps->count; i++)
-        cell_map_hand_over(watch->maps->items[i], watch->team);
+        counter_map_hand_over(watch->maps->items[i], watch->team);
 }
 
 static uint64_t settle(const struct memory_watch *watch)
 {
     uint64_t bytes = 0;
     for (size_t i = 0; i < watch->maps->count; i++)
-        bytes += packed_cells_settle(watch->maps->items[i]->owned);
+        bytes += packed_counters_settle(watch->maps->items[i]->owned);
     return bytes;
 }
 
@@ -76,7 +76,7 @@ bool memory_watch_relieve(void *context)
 {
     struct memory_watch *watch = context;
     hand_over(watch);
-    /* If the cells are not what fills the memory, the budget's own check will speak. */
+    /* If the counters are not what fills the memory, the budget's own check will speak. */
     bool is_full = set_trigger(watch) && settle(watch) > LEAST_GROWTH && set_trigger(watch);
     if (team_sum(watch->team, is_full) == 0)
         return true;
@@ -86,7 +86,7 @@ bool memory_watch_relieve(void *context)
 
     watch->thinnings++;
     for (size_t i = 0; i < watch->maps->count; i++)
-        packed_cells_thin(watch->maps->items[i]->owned);
+        packed_counters_thin(watch->maps->items[i]->owned);
     set_trigger(watch);
     return true;
 }
@@ -97,21 +97,22 @@ bool memory_watch_check(struct memory_watch *watch, struct error *error)
         return true;
     hand_over(watch);
     uint64_t sample = settle(watch);
-    /* Between two merges, packed cells take up to twice their size. */
-    enum { FOR_CELLS, FOR_THE_REST, NEEDS };
+    /* Between two merges, packed counters take up to twice their size. */
+    enum { FOR_COUNTERS, FOR_THE_REST, NEEDS };
     uint64_t needs[NEEDS] = {2 * sample << watch->thinnings,
                              budget_measure_use() - sample + HAND_OVER_ROOM + 2 * LEAST_GROWTH};
-    const char *other = needs[FOR_THE_REST] > needs[FOR_CELLS] ? budget_remedy() : NULL;
+    const char *other = needs[FOR_THE_REST] > needs[FOR_COUNTERS] ? budget_remedy() : NULL;
     team_combine(watch->team, needs, NEEDS, TEAM_MAX);
 
     struct budget budget = budget_get();
-    uint64_t need = max_u64(needs[FOR_CELLS] + needs[FOR_THE_REST], budget.bytes) / 15 * 16;
+    uint64_t need = max_u64(needs[FOR_COUNTERS] + needs[FOR_THE_REST], budget.bytes) / 15 * 16;
     uint64_t room = budget.bytes - min_u64(budget.bytes, needs[FOR_THE_REST] + budget.bytes / 16);
     char *remedy = text_copy("give each rank that much");
     if (room >= LEAST_GROWTH && !watch->has_given_up)
         text_append(
             &remedy, ", or use %ju ranks",
-            (uintmax_t)max_u64(watch->team->size * needs[FOR_CELLS] / room, watch->team->size) + 1);
+            (uintmax_t)max_u64(watch->team->size * needs[FOR_COUNTERS] / room, watch->team->size) +
+                1);
     if (other)
         text_append(&remedy, "; besides, %s", other);
     error_set(error, EXIT_FAILED,

@@ -1,4 +1,5 @@
-/* Keeps a rank within its budget: sets that, and hands cells to their owners when it runs low. */
+/* Keeps a rank within its budget: sets that, and hands counters to their owners when it runs low.
+ */
 #ifndef HPCMEM_SCAN_MEMORY_PLAN_H
 #define HPCMEM_SCAN_MEMORY_PLAN_H
 
@@ -12,21 +13,22 @@ bool memory_plan_begin(const struct job *job, const struct team *team, struct er
 void memory_plan_end_sharing(const struct job *job);
 
 struct memory_watch {
-    struct cell_maps *maps;
+    struct counter_maps *maps;
     const struct team *team;
-    uint64_t trigger;   /* the use at which to hand over */
-    unsigned thinnings; /* once the cells cannot fit, a sample of them tells how much they need */
+    uint64_t trigger; /* the use at which to hand over */
+    unsigned
+        thinnings; /* once the counters cannot fit, a sample of them tells how much they need */
     bool has_given_up;
 };
 
-struct memory_watch memory_watch_create(struct cell_maps *maps, const struct team *team);
+struct memory_watch memory_watch_create(struct counter_maps *maps, const struct team *team);
 
 bool memory_watch_is_pressed(const struct memory_watch *watch);
 
 /* Collective. Takes a watch. Returns false if there is no use in going on. */
 bool memory_watch_relieve(void *context);
 
-/* Collective. After the scan: fails if the cells did not fit, and says what they need. */
+/* Collective. After the scan: fails if the counters did not fit, and says what they need. */
 bool memory_watch_check(struct memory_watch *watch, struct error *error);
 
 #endif

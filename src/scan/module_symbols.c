@@ -81,7 +81,7 @@ static void pack_module(const struct module *module, struct job *job, bool wants
     free(functions.items);
 }
 
-struct module_symbols module_symbols_read(const struct run *run, struct job *job,
+struct module_symbols module_symbols_read(const struct catalog *catalog, struct job *job,
                                           bool wants_variables, bool wants_functions,
                                           const struct team *team)
 {
@@ -89,17 +89,17 @@ struct module_symbols module_symbols_read(const struct run *run, struct job *job
     if (!wants_variables && !wants_functions)
         return symbols;
     struct buffer packed = {0};
-    for (size_t i = FIRST_REAL_MODULE + team->rank; i < run->modules.count && !job->no_symbols;
+    for (size_t i = FIRST_REAL_MODULE + team->rank; i < catalog->modules.count && !job->no_symbols;
          i += team->size) {
         pack_u64(&packed, i);
-        pack_module(&run->modules.items[i], job, wants_variables, wants_functions, &packed);
+        pack_module(&catalog->modules.items[i], job, wants_variables, wants_functions, &packed);
     }
     team_gather_all(team, &packed);
 
     if (wants_variables)
-        symbols.variables = allocate(run->modules.count, sizeof *symbols.variables);
+        symbols.variables = allocate(catalog->modules.count, sizeof *symbols.variables);
     if (wants_functions)
-        symbols.functions = allocate(run->modules.count, sizeof *symbols.functions);
+        symbols.functions = allocate(catalog->modules.count, sizeof *symbols.functions);
     for (struct unpacker unpacker = {.buffer = &packed}; unpack_has_more(&unpacker);) {
         uint64_t module = unpack_u64(&unpacker);
         if (wants_variables)
@@ -111,9 +111,9 @@ struct module_symbols module_symbols_read(const struct run *run, struct job *job
     return symbols;
 }
 
-void module_symbols_free(struct module_symbols *symbols, const struct run *run)
+void module_symbols_free(struct module_symbols *symbols, const struct catalog *catalog)
 {
-    for (size_t i = 0; i < run->modules.count; i++) {
+    for (size_t i = 0; i < catalog->modules.count; i++) {
         free(symbols->variables ? symbols->variables[i].items : NULL);
         free(symbols->functions ? symbols->functions[i].items : NULL);
     }

@@ -12,9 +12,9 @@ struct module_symbols {
 };
 
 /* Collective. Ranks share out the modules. One whose file is not found has no symbols. */
-struct module_symbols module_symbols_read(const struct run *run, struct job *job,
+struct module_symbols module_symbols_read(const struct catalog *catalog, struct job *job,
                                           bool wants_variables, bool wants_functions,
                                           const struct team *team);
-void module_symbols_free(struct module_symbols *symbols, const struct run *run);
+void module_symbols_free(struct module_symbols *symbols, const struct catalog *catalog);
 
 #endif

@@ -9,7 +9,7 @@ struct listener {
     void *state;
 };
 
-struct pass_run {
+struct pass_state {
     struct scan *scan;
     const struct active_analysis *revisitor; /* NULL in the main pass */
     struct listener listeners[ANALYSIS_COUNT];
@@ -64,7 +64,8 @@ static void look_back_for(struct scan *scan, const struct active_analysis *analy
 {
     struct chunk_reader *reader = &scan->reader;
     scan->context.thread = scan->context.last_thread;
-    if (!load_process(scan, reader->run->threads.items[scan->context.thread].process, false, error))
+    if (!load_process(scan, reader->catalog->threads.items[scan->context.thread].process, false,
+                      error))
         return;
     analysis->type->scan.begin_process(analysis->state);
     enum look_back need = LOOK_BACK_AT_ACCESSES;
@@ -96,7 +97,7 @@ bool pass_look_back(struct scan *scan, struct error *error)
     return team_agree(context->team, error);
 }
 
-static void begin_thread(struct pass_run *pass, uint32_t thread)
+static void begin_thread(struct pass_state *pass, uint32_t thread)
 {
     pass->scan->context.thread = thread;
     if (!pass->revisitor)
@@ -106,7 +107,7 @@ static void begin_thread(struct pass_run *pass, uint32_t thread)
             pass->listeners[i].hooks->begin_thread(pass->listeners[i].state);
 }
 
-static void end_thread(struct pass_run *pass)
+static void end_thread(struct pass_state *pass)
 {
     struct scan *scan = pass->scan;
     size_t blocks;
@@ -118,10 +119,10 @@ static void end_thread(struct pass_run *pass)
             pass->listeners[i].hooks->end_thread(pass->listeners[i].state, counts, blocks);
 }
 
-static void choose_listeners(struct pass_run *pass, uint32_t process)
+static void choose_listeners(struct pass_state *pass, uint32_t process)
 {
     const struct scan *scan = pass->scan;
-    bool is_traced = run_is_traced(scan->context.run, process);
+    bool is_traced = catalog_is_traced(scan->context.catalog, process);
     pass->listener_count = 0;
     for (size_t i = 0; i < scan->analysis_count; i++) {
         const struct active_analysis *analysis = &scan->analyses[i];
@@ -133,7 +134,7 @@ static void choose_listeners(struct pass_run *pass, uint32_t process)
     }
 }
 
-static bool begin_process(struct pass_run *pass, uint32_t process, struct error *error)
+static bool begin_process(struct pass_state *pass, uint32_t process, struct error *error)
 {
     struct scan *scan = pass->scan;
     if (!load_process(scan, process, scan->ledger.charges_contexts, error))
@@ -146,7 +147,7 @@ static bool begin_process(struct pass_run *pass, uint32_t process, struct error 
 }
 
 /* Returns false to stop: after a failure here, or on another rank. */
-static bool run_process(struct pass_run *pass, struct error *error)
+static bool scan_process(struct pass_state *pass, struct error *error)
 {
     struct chunk_reader *reader = &pass->scan->reader;
     for (size_t c = 0; c < reader->chunks.count; c++) {
@@ -175,7 +176,7 @@ static bool run_process(struct pass_run *pass, struct error *error)
     return true;
 }
 
-static bool run_pass(struct pass_run *pass, const char *name, struct error *error)
+static bool run_pass(struct pass_state *pass, const char *name, struct error *error)
 {
     struct scan *scan = pass->scan;
     const struct active_analysis *revisitor = pass->revisitor;
@@ -183,7 +184,7 @@ static bool run_pass(struct pass_run *pass, const char *name, struct error *erro
     progress_begin(&pass->progress, scan->context.team, name, scan->slice.total_references,
                    job_progress_display(scan->job));
     scan->events = thread_events_source(&scan->reader, error);
-    pass->memory = memory_watch_create(&scan->cell_maps, scan->context.team);
+    pass->memory = memory_watch_create(&scan->counter_maps, scan->context.team);
     pass->progress.meeting = (struct meeting){memory_watch_relieve, &pass->memory};
     interruption_watch();
     for (size_t i = 0; i < scan->slice.pieces.count; i++) {
@@ -191,7 +192,7 @@ static bool run_pass(struct pass_run *pass, const char *name, struct error *erro
         if (!slice_begins_process(&scan->slice, i) ||
             (revisitor && !revisitor->type->revisits(revisitor->state, process)))
             continue;
-        if (!begin_process(pass, process, error) || !run_process(pass, error))
+        if (!begin_process(pass, process, error) || !scan_process(pass, error))
             break;
     }
     timings_charge(scan->timings, PHASE_SCAN);
@@ -204,7 +205,7 @@ static bool run_pass(struct pass_run *pass, const char *name, struct error *erro
 
 bool pass_scan(struct scan *scan, struct error *error)
 {
-    struct pass_run pass = {.scan = scan};
+    struct pass_state pass = {.scan = scan};
     bool ok = run_pass(&pass, "scan", error);
     scan->timings->references = pass.progress.mine.references;
     return ok;
@@ -212,6 +213,6 @@ bool pass_scan(struct scan *scan, struct error *error)
 
 bool pass_revisit(struct scan *scan, const struct active_analysis *analysis, struct error *error)
 {
-    struct pass_run pass = {.scan = scan, .revisitor = analysis};
+    struct pass_state pass = {.scan = scan, .revisitor = analysis};
     return run_pass(&pass, analysis->type->name, error);
 }

@@ -26,7 +26,7 @@ struct scan {
     struct call_follower follower;
     struct decoder adopter; /* of batches that were trimmed, or rewritten by context */
     struct event_source events;
-    struct cell_maps cell_maps;
+    struct counter_maps counter_maps;
     struct scan_context context;
     struct active_analysis analyses[ANALYSIS_COUNT];
     size_t analysis_count;

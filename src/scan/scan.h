@@ -10,11 +10,11 @@
 bool scan_check_metrics(const struct job *job, struct error *error);
 
 /* Collective. */
-bool scan_run(struct run *run, struct job *job, const char *profile_path, const struct team *team,
-              struct timings *timings, struct error *error);
+bool scan_run(struct catalog *catalog, struct job *job, const char *profile_path,
+              const struct team *team, struct timings *timings, struct error *error);
 
 /* Collective. Reads and checks every table and chunk, and analyzes nothing. */
-bool scan_verify(const struct run *run, struct job *job, const struct team *team,
+bool scan_verify(const struct catalog *catalog, struct job *job, const struct team *team,
                  struct error *error);
 
 #endif

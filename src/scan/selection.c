@@ -5,13 +5,13 @@
 
 static const char *const cut_options[CUT_COUNT] = {"--start-at", "--stop-at"};
 
-bool selection_choose_threads(const struct job *job, struct run *run, struct error *error)
+bool selection_choose_threads(const struct job *job, struct catalog *catalog, struct error *error)
 {
     const struct selection_request *request = &job->selection;
     bool any_remains = false;
-    for (uint32_t i = 0; i < run->threads.count; i++) {
-        struct run_thread *thread = &run->threads.items[i];
-        const struct run_process *process = &run->processes.items[thread->process];
+    for (uint32_t i = 0; i < catalog->threads.count; i++) {
+        struct catalog_thread *thread = &catalog->threads.items[i];
+        const struct catalog_process *process = &catalog->processes.items[thread->process];
         uint64_t rank = process->rank == NO_VALUE ? thread->process : process->rank;
         thread->is_left_out =
             (request->ranks && !number_list_holds(request->ranks, rank)) ||
@@ -67,7 +67,7 @@ static void search_process(struct search *search, struct error *error)
 /* The earliest entry cuts all threads of the process, by their clocks. */
 static void cut_process(struct search *search, uint32_t process, struct error *error)
 {
-    const struct run_process *owner = &search->reader->run->processes.items[process];
+    const struct catalog_process *owner = &search->reader->catalog->processes.items[process];
     const uint64_t *entries = search->entries;
     struct event_source events = thread_events_source(search->reader, error);
     uint32_t end = owner->first_thread + owner->threads;
@@ -93,19 +93,19 @@ static void cut_process(struct search *search, uint32_t process, struct error *e
 static bool find_cut(struct search *search, const char *name, const struct team *team,
                      struct error *error)
 {
-    const struct run *run = search->reader->run;
+    const struct catalog *catalog = search->reader->catalog;
     const struct slice *slice = search->slice;
-    for (size_t i = 0; i < run->threads.count; i++)
+    for (size_t i = 0; i < catalog->threads.count; i++)
         search->entries[i] = NO_VALUE;
     for (size_t i = 0; i < slice->pieces.count; i++)
         if (slice_begins_process(slice, i) &&
             chunk_reader_load(search->reader, slice, slice->pieces.items[i].segment->process,
                               error))
             search_process(search, error);
-    team_combine(team, search->entries, run->threads.count, TEAM_MIN);
+    team_combine(team, search->entries, catalog->threads.count, TEAM_MIN);
 
     bool is_reached = false;
-    for (size_t i = 0; i < run->threads.count; i++)
+    for (size_t i = 0; i < catalog->threads.count; i++)
         is_reached |= search->entries[i] != NO_VALUE;
     if (team_agree(team, error) && !is_reached)
         error_set(error, EXIT_FAILED,
@@ -126,7 +126,7 @@ struct thread_span *selection_find_spans(const struct job *job,
 {
     if (!job_has_cuts(job))
         return NULL;
-    size_t threads = reader->run->threads.count;
+    size_t threads = reader->catalog->threads.count;
     struct search search = {
         .functions = functions,
         .reader = reader,
@@ -166,7 +166,7 @@ void span_trim_batch(struct thread_span span, const struct code *code, struct ba
     batch->block_count = kept;
 }
 
-void selection_publish(const struct job *job, struct results *results)
+void selection_publish(const struct job *job, struct publisher *publisher)
 {
     const struct selection_request *request = &job->selection;
     char *options = NULL;
@@ -178,6 +178,6 @@ void selection_publish(const struct job *job, struct results *results)
         if (request->functions[cut])
             text_append(&options, " %s %s", cut_options[cut], request->functions[cut]);
     if (options)
-        results_note(results, "Only a part of the run was analyzed:%s.", options);
+        publish_note(publisher, "Only a part of the run was analyzed:%s.", options);
     free(options);
 }

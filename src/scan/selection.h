@@ -7,7 +7,7 @@
 #include "decode/chunk_reader.h"
 
 /* Marks the threads that are left out. Fails if none remains. */
-bool selection_choose_threads(const struct job *job, struct run *run, struct error *error);
+bool selection_choose_threads(const struct job *job, struct catalog *catalog, struct error *error);
 
 /* Positions in a thread; the end is exclusive. */
 struct thread_span {
@@ -31,6 +31,6 @@ static inline bool span_meets_chunk(struct thread_span span, const struct slice_
 void span_trim_batch(struct thread_span span, const struct code *code, struct batch *batch);
 
 /* Says in the result what was left out. */
-void selection_publish(const struct job *job, struct results *results);
+void selection_publish(const struct job *job, struct publisher *publisher);
 
 #endif

@@ -7,7 +7,7 @@
 
 /* One unit, read whole, and the tables of its part that its rows refer to. */
 struct unit {
-    const struct run_unit *entry;
+    const struct catalog_unit *entry;
     const void *rows;
     const char *names;
     size_t names_size;
@@ -30,7 +30,7 @@ struct unit_analysis {
      * False without an error means that the unit contradicts its part. */
     bool (*feed)(void *state, const struct unit *unit, struct error *error);
     /* Collective, before the ledger is published. May be NULL. */
-    void (*publish)(void *state, struct results *results, struct error *error);
+    void (*publish)(void *state, struct publisher *publisher, struct error *error);
     void (*destroy)(void *state);
 };
 

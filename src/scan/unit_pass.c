@@ -26,10 +26,11 @@ static void load_tables(struct unit_reader *reader, struct trace_part *file, uin
         reader->names[reader->names_size - 1] = '\0';
 }
 
-static void feed_unit(struct unit_reader *reader, const struct run_unit *entry, struct error *error)
+static void feed_unit(struct unit_reader *reader, const struct catalog_unit *entry,
+                      struct error *error)
 {
     struct scan *scan = reader->scan;
-    const struct run *run = scan->context.run;
+    const struct catalog *catalog = scan->context.catalog;
     struct trace_part *file = chunk_reader_part(&scan->reader, entry->part, error);
     if (!file)
         return;
@@ -40,11 +41,11 @@ static void feed_unit(struct unit_reader *reader, const struct run_unit *entry, 
         entry, rows, reader->names, reader->names_size, reader->places, reader->place_count};
     if (entry->thread != NO_INDEX) {
         scan->context.thread = entry->thread;
-        scan->context.process = run->threads.items[entry->thread].process;
+        scan->context.process = catalog->threads.items[entry->thread].process;
         ledger_select_thread(&scan->ledger, entry->thread);
     }
 
-    const struct part_header *header = &run->parts.items[entry->part];
+    const struct part_header *header = &catalog->parts.items[entry->part];
     for (size_t i = 0; i < UNIT_ANALYSIS_COUNT && !error_is_set(error); i++)
         if (scan->unit_states[i] && unit_analyses[i]->kinds & UNIT_BIT(entry->row->kind) &&
             !unit_analyses[i]->feed(scan->unit_states[i], &unit, error))
@@ -54,46 +55,46 @@ static void feed_unit(struct unit_reader *reader, const struct run_unit *entry, 
 }
 
 /* Of the units from `first` on that have its thread. */
-static uint64_t work_of_thread(const struct run *run, size_t first)
+static uint64_t work_of_thread(const struct catalog *catalog, size_t first)
 {
     enum { UNIT_OVERHEAD = 1024 };
-    const struct run_unit *units = run->units.items;
+    const struct catalog_unit *units = catalog->units.items;
     uint64_t work = 0;
-    for (size_t i = first; i < run->units.count && units[i].thread == units[first].thread; i++)
+    for (size_t i = first; i < catalog->units.count && units[i].thread == units[first].thread; i++)
         work += units[i].row->rows + UNIT_OVERHEAD;
     return units[first].thread == NO_INDEX ? 0 : work;
 }
 
-static bool starts_thread(const struct run *run, size_t unit)
+static bool starts_thread(const struct catalog *catalog, size_t unit)
 {
-    return unit == 0 || run->units.items[unit].thread != run->units.items[unit - 1].thread;
+    return unit == 0 || catalog->units.items[unit].thread != catalog->units.items[unit - 1].thread;
 }
 
 bool pass_units(struct scan *scan, struct error *error)
 {
-    const struct run *run = scan->context.run;
+    const struct catalog *catalog = scan->context.catalog;
     const struct team *team = scan->context.team;
-    if (run->units.count == 0)
+    if (catalog->units.count == 0)
         return true;
     struct share share = {.pieces = 1, .ranks = team->size};
-    for (size_t i = 0; i < run->units.count; i++)
-        share.total_work += starts_thread(run, i) ? work_of_thread(run, i) : 0;
+    for (size_t i = 0; i < catalog->units.count; i++)
+        share.total_work += starts_thread(catalog, i) ? work_of_thread(catalog, i) : 0;
 
     struct unit_reader reader = {.scan = scan, .part = NO_INDEX};
     struct progress progress;
     progress_begin(&progress, team, "merge", share.total_work, job_progress_display(scan->job));
-    for (size_t i = 0; i < run->units.count && !error_is_set(error); i++) {
-        const struct run_unit *unit = &run->units.items[i];
-        if (starts_thread(run, i)) {
+    for (size_t i = 0; i < catalog->units.count && !error_is_set(error); i++) {
+        const struct catalog_unit *unit = &catalog->units.items[i];
+        if (starts_thread(catalog, i)) {
             share.work_before += share.work;
-            share.work = work_of_thread(run, i);
+            share.work = work_of_thread(catalog, i);
         }
         if (unit->row->kind == UNIT_REMARK ||
-            (unit->thread != NO_INDEX && (run->threads.items[unit->thread].is_left_out ||
+            (unit->thread != NO_INDEX && (catalog->threads.items[unit->thread].is_left_out ||
                                           share_owner(&share, 0) != team->rank)))
             continue;
         feed_unit(&reader, unit, error);
-        if (!progress_advance(&progress, starts_thread(run, i) ? share.work : 0, 0))
+        if (!progress_advance(&progress, starts_thread(catalog, i) ? share.work : 0, 0))
             break;
     }
     free(reader.names);

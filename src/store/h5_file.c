@@ -42,12 +42,12 @@ bool h5_wrote(struct h5_file *file, int64_t result)
 
 void h5_damaged(const struct h5_file *file, struct error *error, const char *format, ...)
 {
-    char place[512];
+    char where[512];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(place, sizeof place, format, arguments);
+    vsnprintf(where, sizeof where, format, arguments);
     va_end(arguments);
-    error_set(error, EXIT_FAILED, "%s: %s; %s", file->path, place, file->kind->remedy);
+    error_set(error, EXIT_FAILED, "%s: %s; %s", file->path, where, file->kind->remedy);
 }
 
 bool h5_create(struct h5_file *file, const char *path, const struct h5_kind *kind,

@@ -15,7 +15,7 @@ static const char LIST_NAME[] = ".hpcmem-files";
 
 enum { LARGEST_LIST = 1 << 30 };
 
-bool result_files_record(const char *folder, struct error *error)
+bool own_files_record(const char *folder, struct error *error)
 {
     struct output output;
     if (!output_open(&output, folder, LIST_NAME, error))
@@ -90,7 +90,7 @@ static bool find_files_of_0_1(const char *folder, struct string_pool *names)
     return is_result;
 }
 
-bool result_files_find(const char *folder, struct string_pool *names)
+bool own_files_find(const char *folder, struct string_pool *names)
 {
     return add_strings(folder, LIST_NAME, "", names) || find_files_of_0_1(folder, names) ||
            (path_is_folder(folder) && file_tree_holds_only(folder, names));

@@ -5,9 +5,9 @@
 #include "base/string_pool.h"
 
 /* Lists all files of a finished result in a hidden file inside it. */
-bool result_files_record(const char *folder, struct error *error);
+bool own_files_record(const char *folder, struct error *error);
 
 /* Adds their names, relative to the folder. Returns false if the folder is no result. */
-bool result_files_find(const char *folder, struct string_pool *names);
+bool own_files_find(const char *folder, struct string_pool *names);
 
 #endif

@@ -116,10 +116,10 @@ static struct table read_schema(const struct h5_file *file, const char *name)
     return schema;
 }
 
-static void open_table(struct reduced_profile *profile, const char *name, struct error *error)
+static void open_table(struct profile *profile, const char *name, struct error *error)
 {
     struct profile_reader *reader = profile->reader;
-    struct reduced_table table = {.schema = read_schema(&reader->file, name)};
+    struct profile_table table = {.schema = read_schema(&reader->file, name)};
     struct h5_table stored = {0};
     /* A table's name becomes a file name. */
     if (table.schema.width == 0 || name[strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_")]) {
@@ -135,10 +135,10 @@ static void open_table(struct reduced_profile *profile, const char *name, struct
     ARRAY_PUSH(&reader->tables, stored);
 }
 
-bool profile_file_open(const char *path, struct reduced_profile *profile, struct error *error)
+bool profile_file_open(const char *path, struct profile *profile, struct error *error)
 {
     struct profile_reader *reader = allocate(1, sizeof *reader);
-    *profile = (struct reduced_profile){.reader = reader, .read = read_rows};
+    *profile = (struct profile){.reader = reader, .read = read_rows};
     if (!h5_open(&reader->file, path, &profile_kind, error) ||
         !read_texts(&reader->file, &profile->texts, error))
         return false;
@@ -151,13 +151,13 @@ bool profile_file_open(const char *path, struct reduced_profile *profile, struct
     text_list_free(&names);
     free(list);
 
-    const char *broken = reduced_find_broken_table(profile);
+    const char *broken = profile_find_broken_table(profile);
     if (broken)
         h5_damaged(&reader->file, error, "table \"%s\" is missing or lacks columns", broken);
     return !error_is_set(error);
 }
 
-void profile_file_close(struct reduced_profile *profile)
+void profile_file_close(struct profile *profile)
 {
     struct profile_reader *reader = profile->reader;
     if (!reader)

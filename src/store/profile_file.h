@@ -15,7 +15,7 @@ struct table_sink profile_writer_sink(struct profile_writer *writer);
 void profile_writer_close(struct profile_writer *writer, const struct text_list *texts);
 
 /* The profile needs profile_file_close even after a failure; a zeroed one is accepted too. */
-bool profile_file_open(const char *path, struct reduced_profile *profile, struct error *error);
-void profile_file_close(struct reduced_profile *profile);
+bool profile_file_open(const char *path, struct profile *profile, struct error *error);
+void profile_file_close(struct profile *profile);
 
 #endif

@@ -16,7 +16,7 @@ void path_rules_replace(struct path_rules *rules, const char *old_prefix, const 
     ARRAY_PUSH(&rules->replacements, replacement);
 }
 
-bool path_rules_search(struct path_rules *rules, const char *folder, const char *view_name,
+bool path_rules_search(struct path_rules *rules, const char *folder, const char *copy_folder,
                        struct error *error)
 {
     const char *last = path_base_name(folder);
@@ -25,7 +25,7 @@ bool path_rules_search(struct path_rules *rules, const char *folder, const char 
     struct search_folder added = {
         .path = path_absolute(named),
         .recursive = recursive,
-        .view_name = view_name ? text_copy(view_name) : NULL,
+        .copy_folder = copy_folder ? text_copy(copy_folder) : NULL,
     };
     ARRAY_PUSH(&rules->folders, added);
     free(named);
@@ -142,7 +142,7 @@ struct text_list path_rules_candidates(struct path_rules *rules, const char *pat
     return found;
 }
 
-const char *path_rules_view_name(const struct path_rules *rules, const char *path)
+const char *path_rules_copy_folder(const struct path_rules *rules, const char *path)
 {
     const struct search_folder *best = NULL;
     for (size_t i = 0; i < rules->folders.count; i++) {
@@ -151,7 +151,7 @@ const char *path_rules_view_name(const struct path_rules *rules, const char *pat
             (!best || strlen(folder->path) > strlen(best->path)))
             best = folder;
     }
-    return best && best->view_name ? best->view_name : "src";
+    return best && best->copy_folder ? best->copy_folder : "src";
 }
 
 void path_rules_free(struct path_rules *rules)
@@ -162,7 +162,7 @@ void path_rules_free(struct path_rules *rules)
     }
     for (size_t i = 0; i < rules->folders.count; i++) {
         free(rules->folders.items[i].path);
-        free(rules->folders.items[i].view_name);
+        free(rules->folders.items[i].copy_folder);
         text_list_free(&rules->folders.items[i].files);
     }
     free(rules->replacements.items);

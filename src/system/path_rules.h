@@ -12,7 +12,7 @@ struct replacement {
 struct search_folder {
     char *path;
     bool recursive;
-    char *view_name; /* the result's subfolder for sources found here; NULL for "src" */
+    char *copy_folder; /* the result's subfolder for sources found here; NULL for "src" */
     bool listed;
     struct text_list files; /* of a recursive folder, by base name */
 };
@@ -25,8 +25,8 @@ struct path_rules {
 
 void path_rules_replace(struct path_rules *rules, const char *old_prefix, const char *new_prefix);
 
-/* A last component of "+" or "*" asks for a recursive search. `view_name` may be NULL. */
-bool path_rules_search(struct path_rules *rules, const char *folder, const char *view_name,
+/* A last component of "+" or "*" asks for a recursive search. `copy_folder` may be NULL. */
+bool path_rules_search(struct path_rules *rules, const char *folder, const char *copy_folder,
                        struct error *error);
 
 /* Applies the longest replacement that matches whole components, once. The caller frees. */
@@ -37,7 +37,7 @@ char *path_rules_rewrite(const struct path_rules *rules, const char *path);
 struct text_list path_rules_candidates(struct path_rules *rules, const char *path);
 
 /* The result's subfolder for a source file at this absolute path. */
-const char *path_rules_view_name(const struct path_rules *rules, const char *path);
+const char *path_rules_copy_folder(const struct path_rules *rules, const char *path);
 
 void path_rules_free(struct path_rules *rules);
 

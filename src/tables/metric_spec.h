@@ -7,22 +7,22 @@
 #include <stdbool.h>
 
 /* The scopes that have a value. */
-enum measure_holder {
+enum metric_holder {
     HELD_BY_ALL, /* additive: a scope includes what is nested in it */
     HELD_BY_FUNCTIONS,
     HELD_BY_LOOPS,
     HELD_BY_PHASES,
 };
 
-struct measure {
+struct metric_spec {
     const char *name;
     const char *group; /* the metrics that one tool records together */
-    enum measure_holder holder;
+    enum metric_holder holder;
     bool has_own_totals; /* that need not be the sum over the threads */
 };
 
-struct measures {
-    ARRAY_FIELDS(struct measure);
+struct metric_specs {
+    ARRAY_FIELDS(struct metric_spec);
 };
 
 #define TRACE_GROUP "trace"

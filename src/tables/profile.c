@@ -9,7 +9,7 @@
 
 enum { PIECE_ROWS = 2048 };
 
-const struct reduced_table *reduced_find(const struct reduced_profile *profile, const char *name)
+const struct profile_table *profile_find(const struct profile *profile, const char *name)
 {
     for (size_t i = 0; i < profile->tables.count; i++)
         if (text_equal(profile->tables.items[i].schema.name, name))
@@ -17,12 +17,12 @@ const struct reduced_table *reduced_find(const struct reduced_profile *profile, 
     return NULL;
 }
 
-const char *reduced_find_broken_table(const struct reduced_profile *profile)
+const char *profile_find_broken_table(const struct profile *profile)
 {
-    const struct reduced_table *sites = reduced_find(profile, "sites");
-    if (!sites || sites->schema.width <= SITE_KEYS)
+    const struct profile_table *sites = profile_find(profile, "sites");
+    if (!sites || sites->schema.width <= CHARGE_KEYS)
         return "sites";
-    size_t metrics = sites->schema.width - SITE_KEYS;
+    size_t metrics = sites->schema.width - CHARGE_KEYS;
     const struct {
         const char *name;
         size_t least_width;
@@ -34,12 +34,12 @@ const char *reduced_find_broken_table(const struct reduced_profile *profile)
         {"formulas", 2, false},
         {"notes", 1, false},
         {"threads", THREAD_KEYS + metrics, false},
-        {"thread_sites", THREAD_SITE_KEYS + metrics, true},
-        {"module_sites", THREAD_SITE_ADDRESS + metrics, true},
-        {"context_sites", CHARGE_KEYS + metrics, true},
+        {"thread_sites", THREAD_CHARGE_KEYS + metrics, true},
+        {"module_sites", THREAD_CHARGE_ADDRESS + metrics, true},
+        {"context_sites", CONTEXT_CHARGE_KEYS + metrics, true},
         {"context_calls", CONTEXT_WIDTH, true},
 
-        {"object_sites", OBJECT_WIDTH + SITE_KEYS + metrics, true},
+        {"object_sites", OBJECT_WIDTH + CHARGE_KEYS + metrics, true},
         {"heap_sites", HEAP_SITE_WIDTH, true},
         {"sharing", SHARING_WIDTH, true},
         {"sharing_sites", SHARER_WIDTH, true},
@@ -55,30 +55,30 @@ const char *reduced_find_broken_table(const struct reduced_profile *profile)
         {"jvms", JVM_WIDTH, true},
     };
     for (size_t i = 0; i < COUNT_OF(needs); i++) {
-        const struct reduced_table *table = reduced_find(profile, needs[i].name);
+        const struct profile_table *table = profile_find(profile, needs[i].name);
         if (table ? table->schema.width < needs[i].least_width : !needs[i].optional)
             return needs[i].name;
     }
     return NULL;
 }
 
-const char *reduced_text(const struct reduced_profile *profile, uint64_t cell)
+const char *profile_text(const struct profile *profile, uint64_t cell)
 {
     return cell < profile->texts.count ? profile->texts.items[cell] : "";
 }
 
-void reduced_add_table(struct reduced_profile *profile, struct table table)
+void profile_add_table(struct profile *profile, struct table table)
 {
-    ARRAY_PUSH(&profile->tables, ((struct reduced_table){table, table.rows}));
+    ARRAY_PUSH(&profile->tables, ((struct profile_table){table, table.rows}));
 }
 
-uint64_t reduced_take_text(struct reduced_profile *profile, char *text)
+uint64_t profile_take_text(struct profile *profile, char *text)
 {
     ARRAY_PUSH(&profile->texts, text);
     return profile->texts.count - 1;
 }
 
-bool reduced_is_internal(const struct reduced_table *table)
+bool profile_is_internal(const struct profile_table *table)
 {
     static const char *const internal[] = {"sites",  "formulas",   "notes",      "measures",
                                            "places", "gcda_files", "gcda_words", "context_calls"};
@@ -88,8 +88,8 @@ bool reduced_is_internal(const struct reduced_table *table)
     return text_ends_with(table->schema.name, "_sites");
 }
 
-struct row_cursor row_cursor_open(const struct reduced_profile *profile,
-                                  const struct reduced_table *table, struct error *error)
+struct row_cursor row_cursor_open(const struct profile *profile, const struct profile_table *table,
+                                  struct error *error)
 {
     return (struct row_cursor){
         .profile = profile,
@@ -101,8 +101,8 @@ struct row_cursor row_cursor_open(const struct reduced_profile *profile,
 
 const uint64_t *row_cursor_next(struct row_cursor *cursor)
 {
-    const struct reduced_profile *profile = cursor->profile;
-    const struct reduced_table *table = cursor->table;
+    const struct profile *profile = cursor->profile;
+    const struct profile_table *table = cursor->table;
     if (!table || cursor->next == table->rows || error_is_set(cursor->error))
         return NULL;
     if (table->schema.rows > 0)
@@ -128,10 +128,10 @@ void row_cursor_reject(struct row_cursor *cursor)
               cursor->profile->path, (uintmax_t)cursor->next - 1, cursor->table->schema.name);
 }
 
-struct table reduced_load(const struct reduced_profile *profile, const char *name, uint64_t limit,
+struct table profile_load(const struct profile *profile, const char *name, uint64_t limit,
                           struct error *error)
 {
-    const struct reduced_table *stored = reduced_find(profile, name);
+    const struct profile_table *stored = profile_find(profile, name);
     if (!stored)
         return (struct table){0};
     struct table table = table_create(name, stored->schema.title, stored->schema.declaration);
@@ -142,13 +142,13 @@ struct table reduced_load(const struct reduced_profile *profile, const char *nam
     return table;
 }
 
-struct text_list reduced_load_texts(const struct reduced_profile *profile, const char *name,
+struct text_list profile_load_texts(const struct profile *profile, const char *name,
                                     struct error *error)
 {
-    struct table table = reduced_load(profile, name, NO_VALUE, error);
+    struct table table = profile_load(profile, name, NO_VALUE, error);
     struct text_list texts = {0};
     for (size_t i = 0; i < table.rows * table.width; i++)
-        text_list_add(&texts, reduced_text(profile, table.cells.items[i]));
+        text_list_add(&texts, profile_text(profile, table.cells.items[i]));
     table_free(&table);
     return texts;
 }

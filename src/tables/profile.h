@@ -5,43 +5,43 @@
 
 #include "tables/table.h"
 
-/* Leading columns of the tables "sites" and "thread_sites"; a column per metric follows. */
-enum { SITE_MODULE, SITE_ADDRESS, SITE_KEYS };
-enum { THREAD_SITE_THREAD, THREAD_SITE_MODULE, THREAD_SITE_ADDRESS, THREAD_SITE_KEYS };
+/* Leading columns of the tables "sites" and "thread_charges"; a column per metric follows. */
+enum { CHARGE_MODULE, CHARGE_ADDRESS, CHARGE_KEYS };
+enum { THREAD_CHARGE_THREAD, THREAD_CHARGE_MODULE, THREAD_CHARGE_ADDRESS, THREAD_CHARGE_KEYS };
 
 /* Leading columns of the table "threads"; a column per metric follows. */
 enum { THREAD_PROCESS, THREAD_NUMBER, THREAD_KEYS };
 
-struct reduced_table {
+struct profile_table {
     struct table schema; /* holds the rows only if the driver added the table */
     uint64_t rows;
 };
 
-struct reduced_profile {
+struct profile {
     const char *path;
     struct text_list texts;
-    ARRAY(struct reduced_table) tables;
+    ARRAY(struct profile_table) tables;
     void *reader;
     bool (*read)(void *reader, size_t table, uint64_t first, size_t rows, uint64_t *cells,
                  struct error *error);
 };
 
 /* NULL if absent. */
-const struct reduced_table *reduced_find(const struct reduced_profile *profile, const char *name);
+const struct profile_table *profile_find(const struct profile *profile, const char *name);
 
 /* The name of a table that the driver needs and that is absent or too narrow, or NULL. */
-const char *reduced_find_broken_table(const struct reduced_profile *profile);
+const char *profile_find_broken_table(const struct profile *profile);
 
 /* The text of a COLUMN_TEXT cell. */
-const char *reduced_text(const struct reduced_profile *profile, uint64_t cell);
+const char *profile_text(const struct profile *profile, uint64_t cell);
 
 /* The driver's own tables and texts. Both take over their argument, and live in memory only.
  * Adding a table invalidates pointers to the others. */
-void reduced_add_table(struct reduced_profile *profile, struct table table);
-uint64_t reduced_take_text(struct reduced_profile *profile, char *text);
+void profile_add_table(struct profile *profile, struct table table);
+uint64_t profile_take_text(struct profile *profile, char *text);
 
 /* Whether the table is the driver's input rather than a result for users. */
-bool reduced_is_internal(const struct reduced_table *table);
+bool profile_is_internal(const struct profile_table *table);
 
 /*     struct row_cursor cursor = row_cursor_open(profile, table, error);
  *     for (const uint64_t *row; (row = row_cursor_next(&cursor));) ...
@@ -49,15 +49,15 @@ bool reduced_is_internal(const struct reduced_table *table);
  *
  * A failed read sets the error and ends the rows. An absent table has no rows. */
 struct row_cursor {
-    const struct reduced_profile *profile;
-    const struct reduced_table *table;
+    const struct profile *profile;
+    const struct profile_table *table;
     struct error *error;
     uint64_t next;
     uint64_t *piece;
 };
 
-struct row_cursor row_cursor_open(const struct reduced_profile *profile,
-                                  const struct reduced_table *table, struct error *error);
+struct row_cursor row_cursor_open(const struct profile *profile, const struct profile_table *table,
+                                  struct error *error);
 const uint64_t *row_cursor_next(struct row_cursor *cursor);
 void row_cursor_close(struct row_cursor *cursor);
 
@@ -65,11 +65,11 @@ void row_cursor_close(struct row_cursor *cursor);
 void row_cursor_reject(struct row_cursor *cursor);
 
 /* The first `limit` rows of a table, in memory. An absent table gives a zeroed one. */
-struct table reduced_load(const struct reduced_profile *profile, const char *name, uint64_t limit,
+struct table profile_load(const struct profile *profile, const char *name, uint64_t limit,
                           struct error *error);
 
 /* All cells of a table of texts, row by row. */
-struct text_list reduced_load_texts(const struct reduced_profile *profile, const char *name,
+struct text_list profile_load_texts(const struct profile *profile, const char *name,
                                     struct error *error);
 
 #endif

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <string.h>
 
-struct results results_create(const struct team *team, struct table_sink sink)
+struct publisher publisher_create(const struct team *team, struct table_sink sink)
 {
-    return (struct results){
+    return (struct publisher){
         .team = team,
         .sink = sink,
         .totals = table_create("totals", "", "metric:text value"),
@@ -16,37 +16,37 @@ struct results results_create(const struct team *team, struct table_sink sink)
     };
 }
 
-void results_finish(struct results *results)
+void publisher_finish(struct publisher *publisher)
 {
-    results_publish_from_root(results, &results->totals);
-    results_publish_from_root(results, &results->notes);
+    publish_from_root(publisher, &publisher->totals);
+    publish_from_root(publisher, &publisher->notes);
 }
 
-void results_free(struct results *results)
+void publisher_free(struct publisher *publisher)
 {
-    table_free(&results->totals);
-    table_free(&results->notes);
-    string_pool_free(&results->texts);
+    table_free(&publisher->totals);
+    table_free(&publisher->notes);
+    string_pool_free(&publisher->texts);
 }
 
-uint64_t results_text(struct results *results, const char *text)
+uint64_t publisher_text(struct publisher *publisher, const char *text)
 {
-    return string_pool_number(&results->texts, text);
+    return string_pool_number(&publisher->texts, text);
 }
 
-void results_total(struct results *results, const char *name, uint64_t value)
+void publish_total(struct publisher *publisher, const char *name, uint64_t value)
 {
-    table_add(&results->totals, (uint64_t[]){results_text(results, name), value});
+    table_add(&publisher->totals, (uint64_t[]){publisher_text(publisher, name), value});
 }
 
-void results_note(struct results *results, const char *format, ...)
+void publish_note(struct publisher *publisher, const char *format, ...)
 {
     char note[1024];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(note, sizeof note, format, arguments);
     va_end(arguments);
-    table_add(&results->notes, (uint64_t[]){results_text(results, note)});
+    table_add(&publisher->notes, (uint64_t[]){publisher_text(publisher, note)});
 }
 
 static void pack_texts(void *pool, struct buffer *buffer)
@@ -62,20 +62,20 @@ static void merge_texts(void *pool, struct unpacker *unpacker)
         string_pool_add(pool, unpack_text(unpacker));
 }
 
-uint64_t *results_share_texts(struct results *results, const struct text_list *texts)
+uint64_t *publisher_share_texts(struct publisher *publisher, const struct text_list *texts)
 {
     struct string_pool all = {0};
     for (size_t i = 0; i < texts->count; i++)
         string_pool_add(&all, texts->items[i]);
-    team_fold(results->team, &all, pack_texts, merge_texts);
+    team_fold(publisher->team, &all, pack_texts, merge_texts);
     ARRAY_SORT(&all.strings, compare_texts);
     struct buffer numbered = {0};
-    for (size_t i = 0; team_is_root(results->team) && i < all.strings.count; i++) {
+    for (size_t i = 0; team_is_root(publisher->team) && i < all.strings.count; i++) {
         pack_text(&numbered, all.strings.items[i]);
-        pack_u64(&numbered, results_text(results, all.strings.items[i]));
+        pack_u64(&numbered, publisher_text(publisher, all.strings.items[i]));
     }
     string_pool_free(&all);
-    team_broadcast(results->team, &numbered);
+    team_broadcast(publisher->team, &numbered);
 
     struct string_pool known = {0};
     struct u64_array known_numbers = {0};
@@ -92,23 +92,23 @@ uint64_t *results_share_texts(struct results *results, const struct text_list *t
     return numbers;
 }
 
-void results_publish_from_root(struct results *results, struct table *table)
+void publish_from_root(struct publisher *publisher, struct table *table)
 {
-    if (team_is_root(results->team))
-        results->sink.append(results->sink.context, table, table->cells.items, table->rows);
+    if (team_is_root(publisher->team))
+        publisher->sink.append(publisher->sink.context, table, table->cells.items, table->rows);
     table_free(table);
 }
 
-void results_publish_texts(struct results *results, const char *name, const char *declaration,
-                           const struct text_list *texts)
+void publish_texts(struct publisher *publisher, const char *name, const char *declaration,
+                   const struct text_list *texts)
 {
     struct table table = table_create(name, "", declaration);
     for (size_t first = 0; first < texts->count; first += table.width) {
         uint64_t *row = table_add(&table, NULL);
         for (size_t i = 0; i < table.width; i++)
-            row[i] = results_text(results, texts->items[first + i]);
+            row[i] = publisher_text(publisher, texts->items[first + i]);
     }
-    results_publish_from_root(results, &table);
+    publish_from_root(publisher, &table);
 }
 
 /* Sends pieces of bounded size, then an empty one. */
@@ -157,10 +157,10 @@ static void sift_down(struct row_stream *heap, size_t count, size_t at, struct r
     }
 }
 
-static void merge_rows(struct results *results, const struct table *table, struct row_order order,
-                       uint64_t limit)
+static void merge_rows(struct publisher *publisher, const struct table *table,
+                       struct row_order order, uint64_t limit)
 {
-    const struct team *team = results->team;
+    const struct team *team = publisher->team;
     struct row_stream *heap = allocate(team->size, sizeof *heap);
     heap[0].row = table->cells.items;
     heap[0].cells_left = table->rows * table->width;
@@ -172,10 +172,10 @@ static void merge_rows(struct results *results, const struct table *table, struc
         sift_down(heap, team->size, at, order);
 
     /* Rows past the limit are still taken, or their senders would wait for ever. */
-    results->sink.append(results->sink.context, table, NULL, 0);
+    publisher->sink.append(publisher->sink.context, table, NULL, 0);
     for (uint64_t merged = 0; heap->cells_left > 0; merged++) {
         if (merged < limit)
-            results->sink.append(results->sink.context, table, heap->row, 1);
+            publisher->sink.append(publisher->sink.context, table, heap->row, 1);
         heap->row += table->width;
         heap->cells_left -= table->width;
         refill(team, heap);
@@ -186,17 +186,17 @@ static void merge_rows(struct results *results, const struct table *table, struc
     free(heap);
 }
 
-void results_publish(struct results *results, struct table *table, struct row_order order,
-                     uint64_t limit)
+void publish_table(struct publisher *publisher, struct table *table, struct row_order order,
+                   uint64_t limit)
 {
     table_sort(table, order);
     table->rows = min_u64(table->rows, limit);
-    if (results->team->size == 1)
-        results->sink.append(results->sink.context, table, table->cells.items, table->rows);
-    else if (team_is_root(results->team))
-        merge_rows(results, table, order, limit);
+    if (publisher->team->size == 1)
+        publisher->sink.append(publisher->sink.context, table, table->cells.items, table->rows);
+    else if (team_is_root(publisher->team))
+        merge_rows(publisher, table, order, limit);
     else
-        send_rows(results->team, table);
+        send_rows(publisher->team, table);
     table_free(table);
 }
 

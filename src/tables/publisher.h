@@ -13,7 +13,7 @@ struct table_sink {
     void (*append)(void *context, const struct table *schema, const uint64_t *cells, size_t rows);
 };
 
-struct results {
+struct publisher {
     const struct team *team;
     struct table_sink sink; /* used on rank 0 only */
     struct string_pool texts;
@@ -21,32 +21,32 @@ struct results {
     struct table notes;
 };
 
-struct results results_create(const struct team *team, struct table_sink sink);
+struct publisher publisher_create(const struct team *team, struct table_sink sink);
 
 /* Publishes the totals and the notes. */
-void results_finish(struct results *results);
-void results_free(struct results *results);
+void publisher_finish(struct publisher *publisher);
+void publisher_free(struct publisher *publisher);
 
 /* Only rank 0's calls of these count. */
-uint64_t results_text(struct results *results, const char *text);
-void results_total(struct results *results, const char *name, uint64_t value);
-PRINTF_LIKE(2) void results_note(struct results *results, const char *format, ...);
+uint64_t publisher_text(struct publisher *publisher, const char *text);
+void publish_total(struct publisher *publisher, const char *name, uint64_t value);
+PRINTF_LIKE(2) void publish_note(struct publisher *publisher, const char *format, ...);
 
 /* Collective. Adds all ranks' texts in alphabetical order, and returns the numbers of this
  * rank's. The caller frees them. */
-uint64_t *results_share_texts(struct results *results, const struct text_list *texts);
+uint64_t *publisher_share_texts(struct publisher *publisher, const struct text_list *texts);
 
 /* Publishes rank 0's rows as they stand, and frees the table. */
-void results_publish_from_root(struct results *results, struct table *table);
+void publish_from_root(struct publisher *publisher, struct table *table);
 
 /* Publishes rank 0's texts as a table of text columns, row by row. */
-void results_publish_texts(struct results *results, const char *name, const char *declaration,
-                           const struct text_list *texts);
+void publish_texts(struct publisher *publisher, const char *name, const char *declaration,
+                   const struct text_list *texts);
 
 /* Collective. Publishes the first `limit` rows of all ranks in the given order, and frees the
  * table. Publishing the same name again at once continues that table. */
-void results_publish(struct results *results, struct table *table, struct row_order order,
-                     uint64_t limit);
+void publish_table(struct publisher *publisher, struct table *table, struct row_order order,
+                   uint64_t limit);
 
 /* Collective. Moves each row to the rank that owns its first `owner_keys` columns, and adds up
  * rows whose first `keys` columns are equal. */

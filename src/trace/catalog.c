@@ -21,37 +21,37 @@ static struct module module_of(const struct part_header *part, size_t mapping)
     return (struct module){part_text(part, row->path), part_text(part, row->build_id)};
 }
 
-static void collect_modules(struct run *run)
+static void collect_modules(struct catalog *catalog)
 {
-    ARRAY_PUSH(&run->modules, ((struct module){"<unknown module>", ""}));
-    ARRAY_PUSH(&run->modules, ((struct module){"<ambiguous>", ""}));
+    ARRAY_PUSH(&catalog->modules, ((struct module){"<unknown module>", ""}));
+    ARRAY_PUSH(&catalog->modules, ((struct module){"<ambiguous>", ""}));
     struct string_pool texts = {0};
     struct pair_map seen = {0};
-    for (size_t p = 0; p < run->parts.count; p++) {
-        for (size_t m = 0; m < run->parts.items[p].mappings.count; m++) {
-            struct module module = module_of(&run->parts.items[p], m);
+    for (size_t p = 0; p < catalog->parts.count; p++) {
+        for (size_t m = 0; m < catalog->parts.items[p].mappings.count; m++) {
+            struct module module = module_of(&catalog->parts.items[p], m);
             uint32_t path = string_pool_number(&texts, module.path);
             if ((*pair_map_slot(&seen, path, string_pool_number(&texts, module.build_id)))++ == 0)
-                ARRAY_PUSH(&run->modules, module);
+                ARRAY_PUSH(&catalog->modules, module);
         }
     }
     pair_map_free(&seen);
     string_pool_free(&texts);
 }
 
-static void number_modules(struct run *run)
+static void number_modules(struct catalog *catalog)
 {
-    struct module *real = run->modules.items + FIRST_REAL_MODULE;
-    size_t count = run->modules.count - FIRST_REAL_MODULE;
+    struct module *real = catalog->modules.items + FIRST_REAL_MODULE;
+    size_t count = catalog->modules.count - FIRST_REAL_MODULE;
     array_sort(real, count, sizeof *real, compare_modules);
-    run->mapping_modules = allocate(run->parts.count, sizeof(uint32_t *));
-    for (size_t p = 0; p < run->parts.count; p++) {
-        const struct part_header *part = &run->parts.items[p];
-        run->mapping_modules[p] = allocate(part->mappings.count, sizeof(uint32_t));
+    catalog->mapping_modules = allocate(catalog->parts.count, sizeof(uint32_t *));
+    for (size_t p = 0; p < catalog->parts.count; p++) {
+        const struct part_header *part = &catalog->parts.items[p];
+        catalog->mapping_modules[p] = allocate(part->mappings.count, sizeof(uint32_t));
         for (size_t m = 0; m < part->mappings.count; m++) {
             struct module key = module_of(part, m);
             const struct module *found = bsearch(&key, real, count, sizeof key, compare_modules);
-            run->mapping_modules[p][m] = (uint32_t)(found - run->modules.items);
+            catalog->mapping_modules[p][m] = (uint32_t)(found - catalog->modules.items);
         }
     }
 }
@@ -62,11 +62,11 @@ struct process_index {
     struct pair_map numbers;
 };
 
-static uint32_t find_process(struct run *run, struct process_index *index, uint32_t part,
+static uint32_t find_process(struct catalog *catalog, struct process_index *index, uint32_t part,
                              const struct process_row *row)
 {
-    const struct part_header *header = &run->parts.items[part];
-    struct run_process process = {
+    const struct part_header *header = &catalog->parts.items[part];
+    struct catalog_process process = {
         .source = part_text(header, row->source),
         .host = part_text(header, row->host),
         .tracer = part_text(header, row->tracer),
@@ -81,36 +81,36 @@ static uint32_t find_process(struct run *run, struct process_index *index, uint3
     uint32_t number =
         pair_map_number(&index->numbers, string_pool_number(&index->origins, origin), row->pid);
     free(origin);
-    if (number == run->processes.count)
-        ARRAY_PUSH(&run->processes, process);
-    run->processes.items[number].flags |= row->flags;
+    if (number == catalog->processes.count)
+        ARRAY_PUSH(&catalog->processes, process);
+    catalog->processes.items[number].flags |= row->flags;
     return number;
 }
 
-static void collect_part(struct run *run, struct process_index *index, uint32_t part)
+static void collect_part(struct catalog *catalog, struct process_index *index, uint32_t part)
 {
-    const struct part_header *header = &run->parts.items[part];
+    const struct part_header *header = &catalog->parts.items[part];
     uint32_t *numbers = allocate(header->processes.count, sizeof *numbers);
     for (size_t i = 0; i < header->processes.count; i++)
-        numbers[i] = find_process(run, index, part, &header->processes.items[i]);
+        numbers[i] = find_process(catalog, index, part, &header->processes.items[i]);
 
     for (size_t i = 0; i < header->segments.count; i++) {
         const struct segment_row *row = &header->segments.items[i];
-        struct run_process *process = &run->processes.items[numbers[row->process]];
+        struct catalog_process *process = &catalog->processes.items[numbers[row->process]];
         process->start_time = min_u64(process->start_time, row->timestamp);
-        struct run_segment segment = {
+        struct catalog_segment segment = {
             .row = row,
             .part = part,
             .process = numbers[row->process],
             .in_main_thread = row->tid == process->pid,
         };
-        ARRAY_PUSH(&run->segments, segment);
+        ARRAY_PUSH(&catalog->segments, segment);
     }
     free(numbers);
 }
 
 struct sortable_process {
-    struct run_process process;
+    struct catalog_process process;
     const char *store;
     uint32_t old_number;
 };
@@ -127,31 +127,31 @@ static int compare_processes(const void *left, const void *right)
     return order ? order : text_compare_natural(a->store, b->store);
 }
 
-static void number_processes(struct run *run)
+static void number_processes(struct catalog *catalog)
 {
-    size_t count = run->processes.count;
+    size_t count = catalog->processes.count;
     struct sortable_process *sorted = allocate(count, sizeof *sorted);
     for (uint32_t i = 0; i < count; i++) {
-        struct run_process process = run->processes.items[i];
-        sorted[i] = (struct sortable_process){process, run->parts.items[process.part].path, i};
+        struct catalog_process process = catalog->processes.items[i];
+        sorted[i] = (struct sortable_process){process, catalog->parts.items[process.part].path, i};
     }
     array_sort(sorted, count, sizeof *sorted, compare_processes);
 
     uint32_t *new_number = allocate(count, sizeof *new_number);
     for (uint32_t i = 0; i < count; i++) {
-        run->processes.items[i] = sorted[i].process;
+        catalog->processes.items[i] = sorted[i].process;
         new_number[sorted[i].old_number] = i;
     }
-    for (size_t i = 0; i < run->segments.count; i++)
-        run->segments.items[i].process = new_number[run->segments.items[i].process];
+    for (size_t i = 0; i < catalog->segments.count; i++)
+        catalog->segments.items[i].process = new_number[catalog->segments.items[i].process];
     free(new_number);
     free(sorted);
 }
 
 static int compare_segments(const void *left, const void *right)
 {
-    const struct run_segment *a = left;
-    const struct run_segment *b = right;
+    const struct catalog_segment *a = left;
+    const struct catalog_segment *b = right;
     int order = compare_u64(a->process, b->process);
     order = order ? order : b->in_main_thread - a->in_main_thread;
     order = order ? order : compare_u64(a->row->tid, b->row->tid);
@@ -160,141 +160,142 @@ static int compare_segments(const void *left, const void *right)
     return order ? order : compare_u64(a->row->order_piece, b->row->order_piece);
 }
 
-static void number_threads(struct run *run)
+static void number_threads(struct catalog *catalog)
 {
-    ARRAY_SORT(&run->segments, compare_segments);
-    for (size_t i = 0; i < run->segments.count; i++) {
-        struct run_segment *segment = &run->segments.items[i];
+    ARRAY_SORT(&catalog->segments, compare_segments);
+    for (size_t i = 0; i < catalog->segments.count; i++) {
+        struct catalog_segment *segment = &catalog->segments.items[i];
         const struct segment_row *row = segment->row;
         if (i == 0 || segment->process != segment[-1].process || row->tid != segment[-1].row->tid) {
-            struct run_process *process = &run->processes.items[segment->process];
+            struct catalog_process *process = &catalog->processes.items[segment->process];
             if (process->threads++ == 0)
-                process->first_thread = (uint32_t)run->threads.count;
-            struct run_thread started = {
+                process->first_thread = (uint32_t)catalog->threads.count;
+            struct catalog_thread started = {
                 .process = segment->process,
                 .tid = row->tid,
                 .first_segment = i,
                 .stack_low = NO_VALUE,
             };
-            ARRAY_PUSH(&run->threads, started);
+            ARRAY_PUSH(&catalog->threads, started);
         }
-        struct run_thread *thread = ARRAY_LAST(&run->threads);
+        struct catalog_thread *thread = ARRAY_LAST(&catalog->threads);
         if (thread->segments++ > 0)
             segment->position = segment[-1].position + segment[-1].row->blocks;
         thread->stack_low = min_u64(thread->stack_low, row->stack_low);
         thread->stack_high = max_u64(thread->stack_high, row->stack_high);
-        segment->thread = (uint32_t)(run->threads.count - 1);
+        segment->thread = (uint32_t)(catalog->threads.count - 1);
     }
 }
 
 static int compare_units(const void *left, const void *right)
 {
-    const struct run_unit *a = left;
-    const struct run_unit *b = right;
+    const struct catalog_unit *a = left;
+    const struct catalog_unit *b = right;
     int order = compare_u64(a->thread + 1U, b->thread + 1U);
     order = order ? order : text_compare_natural(a->label, b->label);
     order = order ? order : compare_u64(a->part, b->part);
     return order ? order : compare_u64(a->row->first_row, b->row->first_row);
 }
 
-static void collect_units(struct run *run)
+static void collect_units(struct catalog *catalog)
 {
     struct pair_map threads = {0}; /* by part and segment */
-    for (size_t i = 0; i < run->segments.count; i++) {
-        const struct run_segment *segment = &run->segments.items[i];
-        const struct segment_row *first = run->parts.items[segment->part].segments.items;
-        bool is_traced = run_is_traced(run, segment->process);
-        run->has_traces |= is_traced;
-        run->has_samples |= !is_traced && segment->row->chunks > 0;
+    for (size_t i = 0; i < catalog->segments.count; i++) {
+        const struct catalog_segment *segment = &catalog->segments.items[i];
+        const struct segment_row *first = catalog->parts.items[segment->part].segments.items;
+        bool is_traced = catalog_is_traced(catalog, segment->process);
+        catalog->has_traces |= is_traced;
+        catalog->has_samples |= !is_traced && segment->row->chunks > 0;
         *pair_map_slot(&threads, segment->part, (uint64_t)(segment->row - first)) =
             segment->thread + 1;
     }
 
-    for (uint32_t part = 0; part < run->parts.count; part++) {
-        const struct part_header *header = &run->parts.items[part];
+    for (uint32_t part = 0; part < catalog->parts.count; part++) {
+        const struct part_header *header = &catalog->parts.items[part];
         for (size_t i = 0; i < header->units.count; i++) {
             const struct unit_row *row = &header->units.items[i];
             uint32_t thread = (uint32_t)pair_map_get(&threads, part, row->segment) - 1;
-            ARRAY_PUSH(&run->units,
-                       ((struct run_unit){row, part_text(header, row->label), part, thread}));
-            run->unit_kinds |= UNIT_BIT(row->kind);
+            ARRAY_PUSH(&catalog->units,
+                       ((struct catalog_unit){row, part_text(header, row->label), part, thread}));
+            catalog->unit_kinds |= UNIT_BIT(row->kind);
         }
     }
     pair_map_free(&threads);
-    ARRAY_SORT(&run->units, compare_units);
+    ARRAY_SORT(&catalog->units, compare_units);
 
-    run->place_module = (uint32_t)run->modules.count;
-    if (run->units.count > 0)
-        ARRAY_PUSH(&run->modules, ((struct module){PLACE_MODULE_PATH, ""}));
+    catalog->place_module = (uint32_t)catalog->modules.count;
+    if (catalog->units.count > 0)
+        ARRAY_PUSH(&catalog->modules, ((struct module){PLACE_MODULE_PATH, ""}));
 }
 
-void run_build(struct run *run)
+void catalog_build(struct catalog *catalog)
 {
-    collect_modules(run);
-    number_modules(run);
+    collect_modules(catalog);
+    number_modules(catalog);
 
     struct process_index index = {0};
-    for (uint32_t part = 0; part < run->parts.count; part++)
-        collect_part(run, &index, part);
+    for (uint32_t part = 0; part < catalog->parts.count; part++)
+        collect_part(catalog, &index, part);
     pair_map_free(&index.numbers);
     string_pool_free(&index.origins);
-    number_processes(run);
-    number_threads(run);
-    collect_units(run);
+    number_processes(catalog);
+    number_threads(catalog);
+    collect_units(catalog);
 }
 
-void run_free(struct run *run)
+void catalog_free(struct catalog *catalog)
 {
-    for (size_t part = 0; part < run->parts.count; part++) {
-        part_header_free(&run->parts.items[part]);
-        if (run->mapping_modules)
-            free(run->mapping_modules[part]);
+    for (size_t part = 0; part < catalog->parts.count; part++) {
+        part_header_free(&catalog->parts.items[part]);
+        if (catalog->mapping_modules)
+            free(catalog->mapping_modules[part]);
     }
-    free(run->parts.items);
-    text_list_free(&run->left_out);
-    free(run->mapping_modules);
-    free(run->modules.items);
-    free(run->processes.items);
-    free(run->threads.items);
-    free(run->segments.items);
-    free(run->units.items);
+    free(catalog->parts.items);
+    text_list_free(&catalog->left_out);
+    free(catalog->mapping_modules);
+    free(catalog->modules.items);
+    free(catalog->processes.items);
+    free(catalog->threads.items);
+    free(catalog->segments.items);
+    free(catalog->units.items);
 }
 
-struct location run_locate_in_mapping(const struct run *run, uint32_t part, uint64_t mapping,
-                                      uint64_t address)
+struct location catalog_locate_in_mapping(const struct catalog *catalog, uint32_t part,
+                                          uint64_t mapping, uint64_t address)
 {
-    const struct part_header *header = &run->parts.items[part];
+    const struct part_header *header = &catalog->parts.items[part];
     if (mapping >= header->mappings.count)
         return (struct location){mapping == MAPPING_AMBIGUOUS ? MODULE_AMBIGUOUS : MODULE_UNKNOWN,
                                  address};
-    return (struct location){run->mapping_modules[part][mapping],
+    return (struct location){catalog->mapping_modules[part][mapping],
                              address - header->mappings.items[mapping].bias};
 }
 
-struct location run_locate(const struct run *run, uint32_t process, uint64_t address, bool is_code)
+struct location catalog_locate(const struct catalog *catalog, uint32_t process, uint64_t address,
+                               bool is_code)
 {
-    const struct run_process *owner = &run->processes.items[process];
+    const struct catalog_process *owner = &catalog->processes.items[process];
     const struct process_row *row = owner->row;
     uint64_t mapping =
-        load_map_find(run->parts.items[owner->part].mappings.items + row->first_mapping,
+        load_map_find(catalog->parts.items[owner->part].mappings.items + row->first_mapping,
                       row->mappings, address, is_code);
     if (mapping < row->mappings)
         mapping += row->first_mapping;
-    return run_locate_in_mapping(run, owner->part, mapping, address);
+    return catalog_locate_in_mapping(catalog, owner->part, mapping, address);
 }
 
-const struct run_process *run_find_flagged(const struct run *run, uint64_t flags)
+const struct catalog_process *catalog_find_flagged(const struct catalog *catalog, uint64_t flags)
 {
-    for (size_t i = 0; i < run->processes.count; i++)
-        if (run->processes.items[i].flags & flags)
-            return &run->processes.items[i];
+    for (size_t i = 0; i < catalog->processes.count; i++)
+        if (catalog->processes.items[i].flags & flags)
+            return &catalog->processes.items[i];
     return NULL;
 }
 
-bool run_process_is_from(const struct run *run, uint32_t process, const char *folder)
+bool catalog_process_is_from(const struct catalog *catalog, uint32_t process, const char *folder)
 {
-    const struct run_process *owner = &run->processes.items[process];
-    char *part = path_absolute(run->parts.items[owner->part].path);
+    const struct catalog_process *owner = &catalog->processes.items[process];
+    char *part = path_absolute(catalog->parts.items[owner->part].path);
     /* An import on the way goes to a hidden folder. */
     bool is_from = path_is_within(owner->source, folder) ||
                    (path_is_within(part, folder) && !strstr(part + strlen(folder), "/."));

@@ -25,7 +25,7 @@ static inline void location_to_cells(struct location location, uint64_t cells[2]
     cells[1] = location.module < FIRST_REAL_MODULE ? NO_VALUE : location.address;
 }
 
-struct run_process {
+struct catalog_process {
     const char *source;
     const char *host;
     const char *tracer;
@@ -39,7 +39,7 @@ struct run_process {
     uint32_t threads;
 };
 
-struct run_thread {
+struct catalog_thread {
     uint32_t process;
     uint64_t tid;
     size_t first_segment;
@@ -49,7 +49,7 @@ struct run_thread {
     bool is_left_out;    /* by the user */
 };
 
-struct run_segment {
+struct catalog_segment {
     const struct segment_row *row;
     uint32_t part;
     uint32_t process;
@@ -58,22 +58,22 @@ struct run_segment {
     bool in_main_thread;
 };
 
-struct run_unit {
+struct catalog_unit {
     const struct unit_row *row;
     const char *label;
     uint32_t part;
     uint32_t thread; /* NO_INDEX for a unit that every rank needs */
 };
 
-struct run {
+struct catalog {
     struct part_headers parts;
     struct text_list left_out;  /* why --keep-going did without other parts */
     uint32_t **mapping_modules; /* by part and mapping */
     ARRAY(struct module) modules;
-    ARRAY(struct run_process) processes;
-    ARRAY(struct run_thread) threads;   /* by process */
-    ARRAY(struct run_segment) segments; /* by thread, in the order of execution */
-    ARRAY(struct run_unit) units;       /* those of no thread by label, then the rest by thread */
+    ARRAY(struct catalog_process) processes;
+    ARRAY(struct catalog_thread) threads;   /* by process */
+    ARRAY(struct catalog_segment) segments; /* by thread, in the order of execution */
+    ARRAY(struct catalog_unit) units; /* those of no thread by label, then the rest by thread */
 
     unsigned unit_kinds;   /* a bit for each that occurs */
     uint32_t place_module; /* the last, which stands for named places; only with units */
@@ -81,24 +81,25 @@ struct run {
     bool has_samples; /* of data addresses */
 };
 
-/* Builds the catalog from `run->parts`, whose sets must have been checked. */
-void run_build(struct run *run);
-void run_free(struct run *run);
+/* Builds the catalog from `catalog->parts`, whose sets must have been checked. */
+void catalog_build(struct catalog *catalog);
+void catalog_free(struct catalog *catalog);
 
 /* `mapping` is a row of that part's table, MAPPING_NONE or MAPPING_AMBIGUOUS. */
-struct location run_locate_in_mapping(const struct run *run, uint32_t part, uint64_t mapping,
-                                      uint64_t address);
-struct location run_locate(const struct run *run, uint32_t process, uint64_t address, bool is_code);
+struct location catalog_locate_in_mapping(const struct catalog *catalog, uint32_t part,
+                                          uint64_t mapping, uint64_t address);
+struct location catalog_locate(const struct catalog *catalog, uint32_t process, uint64_t address,
+                               bool is_code);
 
 /* The first process with any of the flags, or NULL. */
-const struct run_process *run_find_flagged(const struct run *run, uint64_t flags);
+const struct catalog_process *catalog_find_flagged(const struct catalog *catalog, uint64_t flags);
 
-static inline bool run_is_traced(const struct run *run, uint32_t process)
+static inline bool catalog_is_traced(const struct catalog *catalog, uint32_t process)
 {
-    return !(run->processes.items[process].flags & PROCESS_UNTRACED);
+    return !(catalog->processes.items[process].flags & PROCESS_UNTRACED);
 }
 
 /* Whether the process was imported from, or is stored in, this absolute path or below it. */
-bool run_process_is_from(const struct run *run, uint32_t process, const char *folder);
+bool catalog_process_is_from(const struct catalog *catalog, uint32_t process, const char *folder);
 
 #endif

@@ -114,7 +114,7 @@ void fuzz_store(struct fuzz_input input)
 void fuzz_profile(struct fuzz_input input)
 {
     struct error error = {0};
-    struct reduced_profile from;
+    struct profile from;
     if (!profile_file_open(chooses_recorded(input) ? SAMPLES "recorded-profile.h5"
                                                    : SAMPLES "joint-profile.h5",
                            &from, &error))
@@ -125,7 +125,7 @@ void fuzz_profile(struct fuzz_input input)
     struct table_sink sink = profile_writer_sink(writer);
     for (size_t i = 0; i < from.tables.count; i++) {
         struct table table =
-            reduced_load(&from, from.tables.items[i].schema.name, NO_VALUE, &error);
+            profile_load(&from, from.tables.items[i].schema.name, NO_VALUE, &error);
         apply_changes(input, i, table.cells.items, table.rows * table.width * sizeof(uint64_t));
         sink.append(sink.context, &table, table.cells.items, table.rows);
         table_free(&table);

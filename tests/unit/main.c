@@ -26,7 +26,7 @@ int main(void)
         {.pName = "codec", .pTests = codec_tests},
         {.pName = "formula", .pTests = formula_tests},
         {.pName = "gcov", .pTests = gcov_tests},
-        {.pName = "cell map", .pTests = cell_map_tests},
+        {.pName = "counter map", .pTests = counter_map_tests},
         {.pName = "lru", .pTests = lru_tests},
         {.pName = "structure", .pTests = structure_tests},
         {.pName = "table", .pTests = table_tests},

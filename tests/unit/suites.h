@@ -14,7 +14,7 @@ extern CU_TestInfo call_stack_tests[];
 extern CU_TestInfo codec_tests[];
 extern CU_TestInfo formula_tests[];
 extern CU_TestInfo gcov_tests[];
-extern CU_TestInfo cell_map_tests[];
+extern CU_TestInfo counter_map_tests[];
 extern CU_TestInfo lru_tests[];
 extern CU_TestInfo structure_tests[];
 extern CU_TestInfo table_tests[];

@@ -350,7 +350,7 @@ static bool settle(void *state)
     return false;
 }
 
-static void publish(void *state, struct results *results)
+static void publish(void *state, struct publisher *publisher)
 {
     static const char *const names[CACHE_COUNT] = {"I1", "D1", "LL"};
     const struct simulation *simulation = state;
@@ -361,8 +361,8 @@ static void publish(void *state, struct results *results)
                     format_size(geometry.size).text, geometry.ways, geometry.line_size,
                     i + 1 < CACHE_COUNT ? ';' : '.');
     }
-    results_note(results, "%s Each thread has its own caches: threads do not share the last level.",
-                 model);
+    publish_note(publisher,
+                 "%s Each thread has its own caches: threads do not share the last level.", model);
     free(model);
 }
 

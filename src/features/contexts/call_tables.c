@@ -2,13 +2,13 @@
 #include "driver/focus.h"
 #include "driver/labels.h"
 
-enum { FIRST_PLACE, SECOND_PLACE, PLACE_KEYS };
+enum { FIRST_SCOPE, SECOND_SCOPE, PAIR_KEYS };
 
 struct tabulator {
-    struct profile *profile;
+    struct result *result;
     const struct metric **metrics; /* the cost, then the other additive ones */
     size_t metric_count;
-    uint32_t *places;          /* by scope: where it stands in the profile's order */
+    uint32_t *order_indexes;   /* by scope: where it stands in the profile's order */
     uint32_t *depths;          /* by scope: how many of its activations are open */
     uint64_t *ids;             /* by node: its row in `contexts`, plus 1 */
     uint32_t *library_entries; /* by node of a library: the one that the application called */
@@ -22,40 +22,40 @@ struct tabulator {
 
 static uint64_t label_of(struct tabulator *tabulator, uint32_t scope)
 {
-    struct profile *profile = tabulator->profile;
+    struct result *result = tabulator->result;
     if (tabulator->texts[scope] == 0)
         tabulator->texts[scope] =
-            1 + reduced_take_text(profile->reduced,
-                                  scope ? scope_label(&profile->tree, scope) : text_copy(""));
+            1 + profile_take_text(result->profile,
+                                  scope ? scope_label(&result->tree, scope) : text_copy(""));
     return tabulator->texts[scope] - 1;
 }
 
 static uint64_t *add_row(struct tabulator *tabulator, struct table *table, uint32_t node)
 {
-    const struct profile *profile = tabulator->profile;
+    const struct result *result = tabulator->result;
     uint64_t *row = table_add(table, NULL);
     for (size_t m = 0; m < tabulator->metric_count; m++)
         row[table->width - tabulator->metric_count + m] =
-            profile->view.cells[tabulator->metrics[m] - profile->metrics.items][node];
+            result->view.cells[tabulator->metrics[m] - result->metrics.items][node];
     return row;
 }
 
 static void add_pair(struct tabulator *tabulator, struct table *table, uint32_t node, uint32_t site)
 {
     uint64_t *row = add_row(tabulator, table, node);
-    row[FIRST_PLACE] = tabulator->places[tabulator->profile->view.nodes.items[node].scope];
-    row[SECOND_PLACE] = tabulator->places[site];
+    row[FIRST_SCOPE] = tabulator->order_indexes[tabulator->result->view.nodes.items[node].scope];
+    row[SECOND_SCOPE] = tabulator->order_indexes[site];
 }
 
 /* A library's cost goes to the application's call, less what it calls back. */
 static void add_library_call(struct tabulator *tabulator, uint32_t node)
 {
-    const struct profile *profile = tabulator->profile;
-    const struct view *view = &profile->view;
-    uint32_t caller = view_caller(view, &profile->tree, node);
-    bool is_own = profile->focus.categories[view->nodes.items[node].scope] == CATEGORY_APPLICATION;
+    const struct result *result = tabulator->result;
+    const struct view *view = &result->view;
+    uint32_t caller = view_caller(view, &result->tree, node);
+    bool is_own = result->focus.categories[view->nodes.items[node].scope] == CATEGORY_APPLICATION;
     bool has_own_caller =
-        profile->focus.categories[view->nodes.items[caller].scope] == CATEGORY_APPLICATION;
+        result->focus.categories[view->nodes.items[caller].scope] == CATEGORY_APPLICATION;
     uint32_t *entries = tabulator->library_entries;
     if (!is_own)
         entries[node] = has_own_caller && caller != 0 ? node : entries[caller];
@@ -63,18 +63,19 @@ static void add_library_call(struct tabulator *tabulator, uint32_t node)
     if (entry == 0 || (!is_own && entry != node))
         return;
     uint64_t *row = add_row(tabulator, &tabulator->library_calls, node);
-    row[FIRST_PLACE] = tabulator->places[view->nodes.items[entry].scope];
-    row[SECOND_PLACE] = tabulator->places[view->nodes.items[view->nodes.items[entry].parent].scope];
+    row[FIRST_SCOPE] = tabulator->order_indexes[view->nodes.items[entry].scope];
+    row[SECOND_SCOPE] =
+        tabulator->order_indexes[view->nodes.items[view->nodes.items[entry].parent].scope];
     for (size_t m = 0; is_own && m < tabulator->metric_count; m++)
-        row[PLACE_KEYS + m] = 0 - row[PLACE_KEYS + m];
+        row[PAIR_KEYS + m] = 0 - row[PAIR_KEYS + m];
 }
 
 static void visit(void *context, uint32_t node, bool entering)
 {
     struct tabulator *tabulator = context;
-    const struct profile *profile = tabulator->profile;
-    const struct view *view = &profile->view;
-    if (!view_is_function(view, &profile->tree, node))
+    const struct result *result = tabulator->result;
+    const struct view *view = &result->view;
+    if (!view_is_function(view, &result->tree, node))
         return;
     uint32_t function = view->nodes.items[node].scope;
     if (!entering) {
@@ -82,7 +83,7 @@ static void visit(void *context, uint32_t node, bool entering)
         return;
     }
     uint32_t site = view->nodes.items[view->nodes.items[node].parent].scope;
-    uint64_t caller = tabulator->ids[view_caller(view, &profile->tree, node)];
+    uint64_t caller = tabulator->ids[view_caller(view, &result->tree, node)];
     uint64_t *row = add_row(tabulator, &tabulator->contexts, node);
     row[0] = tabulator->ids[node] = tabulator->contexts.rows;
     row[1] = caller ? caller : NO_VALUE;
@@ -102,26 +103,26 @@ static void visit(void *context, uint32_t node, bool entering)
 static void publish_pairs(struct tabulator *tabulator, struct table *pairs, struct table table,
                           size_t labels)
 {
-    table_sum_by_key(pairs, PLACE_KEYS);
-    table_sort(pairs, order_by_largest(PLACE_KEYS, PLACE_KEYS));
-    for (size_t i = 0; i < pairs->rows && table_row(pairs, i)[PLACE_KEYS] > 0; i++) {
+    table_sum_by_key(pairs, PAIR_KEYS);
+    table_sort(pairs, order_by_largest(PAIR_KEYS, PAIR_KEYS));
+    for (size_t i = 0; i < pairs->rows && table_row(pairs, i)[PAIR_KEYS] > 0; i++) {
         const uint64_t *pair = table_row(pairs, i);
         uint64_t *row = table_add(&table, NULL);
         for (size_t column = 0; column < table.width; column++)
             row[column] = column < labels
-                              ? label_of(tabulator, tabulator->profile->order[pair[column]])
-                              : pair[PLACE_KEYS + column - labels];
+                              ? label_of(tabulator, tabulator->result->order[pair[column]])
+                              : pair[PAIR_KEYS + column - labels];
     }
     table_free(pairs);
-    reduced_add_table(tabulator->profile->reduced, table);
+    profile_add_table(tabulator->result->profile, table);
 }
 
 /* Returns how many of them are key metrics. */
 static size_t choose_metrics(struct tabulator *tabulator)
 {
-    const struct metrics *metrics = &tabulator->profile->metrics;
+    const struct metrics *metrics = &tabulator->result->metrics;
     tabulator->metrics = allocate(metrics->count + MOST_KEY_METRICS, sizeof(struct metric *));
-    size_t key_count = key_metrics(tabulator->profile, tabulator->metrics);
+    size_t key_count = key_metrics(tabulator->result, tabulator->metrics);
     tabulator->metric_count = key_count;
     for (size_t m = 0; m < metrics->count; m++) {
         bool is_new = metrics->items[m].kind == METRIC_ADDITIVE;
@@ -133,21 +134,21 @@ static size_t choose_metrics(struct tabulator *tabulator)
     return key_count;
 }
 
-void profile_add_call_tables(struct profile *profile)
+void result_add_call_tables(struct result *result)
 {
-    if (!profile->view.has_contexts)
+    if (!result->view.has_contexts)
         return;
-    size_t scopes = profile->tree.scopes.count;
+    size_t scopes = result->tree.scopes.count;
     struct tabulator tabulator = {
-        .profile = profile,
-        .places = allocate(scopes, sizeof(uint32_t)),
+        .result = result,
+        .order_indexes = allocate(scopes, sizeof(uint32_t)),
         .depths = allocate(scopes, sizeof(uint32_t)),
-        .ids = allocate(profile->view.nodes.count, sizeof(uint64_t)),
-        .library_entries = allocate(profile->view.nodes.count, sizeof(uint32_t)),
+        .ids = allocate(result->view.nodes.count, sizeof(uint64_t)),
+        .library_entries = allocate(result->view.nodes.count, sizeof(uint32_t)),
         .texts = allocate(scopes, sizeof(uint64_t)),
     };
-    for (uint32_t place = 0; place < scopes; place++)
-        tabulator.places[profile->order[place]] = place;
+    for (uint32_t nth = 0; nth < scopes; nth++)
+        tabulator.order_indexes[result->order[nth]] = nth;
     size_t key_count = choose_metrics(&tabulator);
     const struct metric **metrics = tabulator.metrics;
     size_t count = tabulator.metric_count;
@@ -156,10 +157,10 @@ void profile_add_call_tables(struct profile *profile)
     tabulator.inclusive = table_of_metrics("", "", "first second", metrics, count);
     tabulator.callers = table_of_metrics("", "", "first second", metrics, count);
     tabulator.library_calls = table_of_metrics("", "", "first second", metrics, count);
-    view_walk(&profile->view, visit, &tabulator);
+    view_walk(&result->view, visit, &tabulator);
 
     static const char pair[] = "function:text called_at:text";
-    reduced_add_table(profile->reduced, tabulator.contexts);
+    profile_add_table(result->profile, tabulator.contexts);
     publish_pairs(&tabulator, &tabulator.inclusive,
                   table_of_metrics("inclusive", "", "function:text", metrics, count), 1);
     publish_pairs(&tabulator, &tabulator.callers,
@@ -169,7 +170,7 @@ void profile_add_call_tables(struct profile *profile)
                                    metrics, key_count),
                   2);
     free(tabulator.metrics);
-    free(tabulator.places);
+    free(tabulator.order_indexes);
     free(tabulator.depths);
     free(tabulator.ids);
     free(tabulator.library_entries);

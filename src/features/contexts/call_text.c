@@ -7,16 +7,16 @@
 enum { SMALLEST_PART = 200, DEEPEST_INDENT = 40 };
 
 struct call_grid {
-    const struct profile *profile;
+    const struct result *result;
     const struct metric *metrics[MOST_KEY_METRICS];
     size_t count;
     struct grid grid;
 };
 
-static struct call_grid begin_grid(const struct profile *profile, const char *title, FILE *stream)
+static struct call_grid begin_grid(const struct result *result, const char *title, FILE *stream)
 {
-    struct call_grid calls = {.profile = profile};
-    calls.count = key_metrics(profile, calls.metrics);
+    struct call_grid calls = {.result = result};
+    calls.count = key_metrics(result, calls.metrics);
     for (size_t m = 0; m < calls.count; m++)
         grid_add_metric_columns(&calls.grid, calls.metrics[m]);
     grid_add_column(&calls.grid, "function", true);
@@ -28,7 +28,7 @@ static struct call_grid begin_grid(const struct profile *profile, const char *ti
 static void add_line(struct call_grid *calls, const uint64_t *values, char *label)
 {
     for (size_t m = 0; m < calls->count; m++)
-        grid_add_metric_cells(&calls->grid, calls->profile, calls->metrics[m], values[m]);
+        grid_add_metric_cells(&calls->grid, calls->result, calls->metrics[m], values[m]);
     grid_take(&calls->grid, label);
 }
 
@@ -37,7 +37,7 @@ enum { CONTEXT_ID, CONTEXT_CALLER, CONTEXT_FUNCTION, CONTEXT_SITE, CONTEXT_COST 
 /* The rows are by falling cost. A line's callees follow it, and `path` holds the open rows. */
 static void add_tree(struct call_grid *calls, const struct table *contexts)
 {
-    const struct reduced_profile *reduced = calls->profile->reduced;
+    const struct profile *profile = calls->result->profile;
     struct u64_array path = {0};
     for (size_t next = 0; next < contexts->rows || path.count > 0; next++) {
         if (next == contexts->rows) {
@@ -49,10 +49,10 @@ static void add_tree(struct call_grid *calls, const struct table *contexts)
             path.count ? table_row(contexts, *ARRAY_LAST(&path))[CONTEXT_ID] : NO_VALUE;
         if (row[CONTEXT_CALLER] != caller)
             continue;
-        const char *site = reduced_text(reduced, row[CONTEXT_SITE]);
+        const char *site = profile_text(profile, row[CONTEXT_SITE]);
         add_line(calls, row + CONTEXT_COST,
                  text_format("%*s%s%s%s", (int)min_u64(path.count, DEEPEST_INDENT), "",
-                             reduced_text(reduced, row[CONTEXT_FUNCTION]), *site ? ", from " : "",
+                             profile_text(profile, row[CONTEXT_FUNCTION]), *site ? ", from " : "",
                              site));
         /* No callee costs more than its caller, and ties are in pre-order, so they come later. */
         ARRAY_PUSH(&path, next);
@@ -60,12 +60,12 @@ static void add_tree(struct call_grid *calls, const struct table *contexts)
     free(path.items);
 }
 
-void print_top_down(const struct profile *profile, FILE *stream, struct error *error)
+void print_top_down(const struct result *result, FILE *stream, struct error *error)
 {
     struct call_grid calls = begin_grid(
-        profile, "Top-down call tree, with callees' cost; below 0.5% see tables/contexts.csv",
+        result, "Top-down call tree, with callees' cost; below 0.5% see tables/contexts.csv",
         stream);
-    struct table contexts = reduced_load(profile->reduced, "contexts", NO_VALUE, error);
+    struct table contexts = profile_load(result->profile, "contexts", NO_VALUE, error);
     table_sort(&contexts, order_by_largest(CONTEXT_COST, 1));
     while (contexts.rows > 0 && table_row(&contexts, contexts.rows - 1)[CONTEXT_COST] <=
                                     calls.metrics[0]->cells[0] / SMALLEST_PART)
@@ -75,24 +75,24 @@ void print_top_down(const struct profile *profile, FILE *stream, struct error *e
     table_free(&contexts);
 }
 
-void print_callers(const struct profile *profile, uint64_t limit, FILE *stream, struct error *error)
+void print_callers(const struct result *result, uint64_t limit, FILE *stream, struct error *error)
 {
     enum { FUNCTION, SITE, CALLER_VALUES, MOST_CALLERS = 5 };
-    const struct reduced_profile *reduced = profile->reduced;
+    const struct profile *profile = result->profile;
     struct call_grid calls = begin_grid(
-        profile, "Callers of each function, with callees' cost; all are in tables/callers.csv",
+        result, "Callers of each function, with callees' cost; all are in tables/callers.csv",
         stream);
-    struct table functions = reduced_load(reduced, "inclusive", limit, error);
-    struct table callers = reduced_load(reduced, "callers", NO_VALUE, error);
+    struct table functions = profile_load(profile, "inclusive", limit, error);
+    struct table callers = profile_load(profile, "callers", NO_VALUE, error);
     for (size_t f = 0; f < functions.rows; f++) {
         const uint64_t *function = table_row(&functions, f);
-        add_line(&calls, function + 1, text_copy(reduced_text(reduced, function[FUNCTION])));
+        add_line(&calls, function + 1, text_copy(profile_text(profile, function[FUNCTION])));
         for (size_t c = 0, shown = 0; c < callers.rows && shown < MOST_CALLERS; c++) {
             const uint64_t *caller = table_row(&callers, c);
-            if (caller[FUNCTION] != function[FUNCTION] || !*reduced_text(reduced, caller[SITE]))
+            if (caller[FUNCTION] != function[FUNCTION] || !*profile_text(profile, caller[SITE]))
                 continue;
             add_line(&calls, caller + CALLER_VALUES,
-                     text_format("  from %s", reduced_text(reduced, caller[SITE])));
+                     text_format("  from %s", profile_text(profile, caller[SITE])));
             shown++;
         }
     }

@@ -6,10 +6,9 @@
 
 #include <stdio.h>
 
-void print_top_down(const struct profile *profile, FILE *stream, struct error *error);
+void print_top_down(const struct result *result, FILE *stream, struct error *error);
 
 /* For the `limit` functions with the highest inclusive cost. */
-void print_callers(const struct profile *profile, uint64_t limit, FILE *stream,
-                   struct error *error);
+void print_callers(const struct result *result, uint64_t limit, FILE *stream, struct error *error);
 
 #endif

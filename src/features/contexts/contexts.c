@@ -5,11 +5,11 @@ struct contexts {
     struct ledger *ledger;
 };
 
-static const char *obstacle(const struct run *run, const struct analysis_settings *settings)
+static const char *obstacle(const struct catalog *catalog, const struct analysis_settings *settings)
 {
     (void)settings;
-    for (size_t i = 0; i < run->processes.count; i++)
-        if (!(run->processes.items[i].flags & PROCESS_HAS_CALLS))
+    for (size_t i = 0; i < catalog->processes.count; i++)
+        if (!(catalog->processes.items[i].flags & PROCESS_HAS_CALLS))
             return "it needs calls and returns in every input; record with hpcmem cc or drmemtrace";
     return NULL;
 }
@@ -33,12 +33,12 @@ static uint64_t memory_held(const void *state)
     enum { BYTES_PER_ACCOUNT = 150 };
     const struct ledger *ledger = ((const struct contexts *)state)->ledger;
     return ledger->context_accounts * BYTES_PER_ACCOUNT +
-           table_bytes(&ledger->context_sites.table) +
+           table_bytes(&ledger->context_charges.table) +
            ledger->contexts.contexts.count * sizeof(struct context) +
            pair_map_bytes(&ledger->contexts.children);
 }
 
-static void publish(void *state, struct results *results)
+static void publish(void *state, struct publisher *publisher)
 {
     struct ledger *ledger = ((struct contexts *)state)->ledger;
     const struct context_tree *tree = &ledger->contexts;
@@ -52,11 +52,13 @@ static void publish(void *state, struct results *results)
                                             context->site.module, context->site.address,
                                             context->callee.module, context->callee.address});
     }
-    table_reduce(results->team, &calls, CONTEXT_WIDTH, CONTEXT_WIDTH);
-    results_publish(results, &calls, order_by_keys(CONTEXT_WIDTH), NO_VALUE);
+    table_reduce(publisher->team, &calls, CONTEXT_WIDTH, CONTEXT_WIDTH);
+    publish_table(publisher, &calls, order_by_keys(CONTEXT_WIDTH), NO_VALUE);
 
-    table_reduce(results->team, &ledger->context_sites.table, CHARGE_KEYS, CHARGE_KEYS);
-    results_publish(results, &ledger->context_sites.table, order_by_keys(CHARGE_KEYS), NO_VALUE);
+    table_reduce(publisher->team, &ledger->context_charges.table, CONTEXT_CHARGE_KEYS,
+                 CONTEXT_CHARGE_KEYS);
+    publish_table(publisher, &ledger->context_charges.table, order_by_keys(CONTEXT_CHARGE_KEYS),
+                  NO_VALUE);
 }
 
 const struct analysis contexts_analysis = {

@@ -31,8 +31,8 @@ static void declare(struct ledger *ledger, const struct analysis_settings *setti
     (void)settings;
     ledger->first_flat_metric = ledger->metrics.count;
     const char *previous = "";
-    for (size_t i = 0; i < ledger->run->units.count; i++) {
-        const struct run_unit *unit = &ledger->run->units.items[i];
+    for (size_t i = 0; i < ledger->catalog->units.count; i++) {
+        const struct catalog_unit *unit = &ledger->catalog->units.items[i];
         if (unit->row->kind != UNIT_COSTS || text_equal(unit->label, previous))
             continue;
         previous = unit->label;
@@ -41,7 +41,7 @@ static void declare(struct ledger *ledger, const struct analysis_settings *setti
             char *name = metric_name(ledger, &label, metric);
             char *group = text_format("%s %s", label.items[0], label.items[1]);
             if (ledger_metric(ledger, name) == ledger->metrics.count)
-                ledger_add_measure(ledger, (struct measure){.name = name, .group = group});
+                ledger_declare(ledger, (struct metric_spec){.name = name, .group = group});
             free(group);
             free(name);
         }
@@ -86,8 +86,8 @@ static uint32_t account_of(struct costs *costs, const struct unit *unit,
 {
     struct ledger *ledger = costs->context->ledger;
     if (cost->mapping != MAPPING_PLACE)
-        return ledger_account(
-            ledger, run_locate_in_mapping(ledger->run, costs->part, cost->mapping, cost->address));
+        return ledger_account(ledger, catalog_locate_in_mapping(ledger->catalog, costs->part,
+                                                                cost->mapping, cost->address));
     if (cost->address >= unit->place_count)
         return NO_INDEX;
     uint32_t *known = &costs->place_accounts[cost->address];

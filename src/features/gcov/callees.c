@@ -26,14 +26,14 @@ static uint64_t hash_bare_name(const char *name)
     return hash;
 }
 
-struct callee_finder callee_finder_create(const struct profile *profile, struct error *error)
+struct callee_finder callee_finder_create(const struct result *result, struct error *error)
 {
-    struct callee_finder finder = {profile,
-                                   reduced_load(profile->reduced, "functions", NO_VALUE, error),
+    struct callee_finder finder = {result,
+                                   profile_load(result->profile, "functions", NO_VALUE, error),
                                    .loaded_file = NO_VALUE};
     for (size_t i = 0; i < finder.functions.rows; i++) {
         const uint64_t *function = table_row(&finder.functions, i);
-        uint64_t name = hash_bare_name(reduced_text(profile->reduced, function[COVERED_FUNCTION]));
+        uint64_t name = hash_bare_name(profile_text(result->profile, function[COVERED_FUNCTION]));
         uint64_t repeat = ++*pair_map_slot(&finder.by_name, name, 0);
         *pair_map_slot(&finder.by_name, name, repeat) = i + 1;
         /* Static functions of different files can share a symbol. */
@@ -58,11 +58,11 @@ uint32_t callee_with_symbol(const struct callee_finder *finder, uint64_t symbol)
 
 static const char *line_text(struct callee_finder *finder, const uint64_t *site)
 {
-    const struct profile *profile = finder->profile;
+    const struct result *result = finder->result;
     if (site[COVERED_FILE] != finder->loaded_file) {
         char *name =
-            path_rules_rewrite(profile->rules, reduced_text(profile->reduced, site[COVERED_FILE]));
-        const struct source_file *source = profile_source(profile, name);
+            path_rules_rewrite(result->rules, profile_text(result->profile, site[COVERED_FILE]));
+        const struct source_file *source = result_source(result, name);
         finder->loaded_file = site[COVERED_FILE];
         text_list_free(&finder->lines);
         if (source)

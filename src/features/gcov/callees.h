@@ -6,7 +6,7 @@
 #include "driver/result.h"
 
 struct callee_finder {
-    const struct profile *profile;
+    const struct result *result;
     struct table functions;  /* the table of that name */
     struct pair_map by_name; /* (hash of the bare name, repeat) to a row + 1 */
     struct pair_map by_symbol;
@@ -14,7 +14,7 @@ struct callee_finder {
     struct text_list lines;
 };
 
-struct callee_finder callee_finder_create(const struct profile *profile, struct error *error);
+struct callee_finder callee_finder_create(const struct result *result, struct error *error);
 void callee_finder_free(struct callee_finder *finder);
 
 /* The rows of "functions" that the line of a row of "call_sites" names, in order. The caller frees.

@@ -27,7 +27,7 @@ static bool is_weighted(const struct analysis_settings *settings)
 
 static void declare(struct ledger *ledger, const struct analysis_settings *settings)
 {
-    static const struct measure measures[COVERAGE_METRIC_COUNT] = {
+    static const struct metric_spec metric_specs[COVERAGE_METRIC_COUNT] = {
         [COVERAGE_EXECUTIONS] = {"executions", "gcov", HELD_BY_ALL, true},
         [COVERAGE_CALLS] = {"calls", "gcov", HELD_BY_ALL, true},
         [COVERAGE_BRANCHES] = {"branches", "gcov", HELD_BY_ALL, true},
@@ -36,12 +36,12 @@ static void declare(struct ledger *ledger, const struct analysis_settings *setti
         [COVERAGE_ITERATIONS] = {"iterations", "gcov", HELD_BY_LOOPS, true},
     };
     for (size_t i = 0; i < COVERAGE_METRIC_COUNT; i++)
-        ledger_add_measure(ledger, measures[i]);
+        ledger_declare(ledger, metric_specs[i]);
     for (size_t i = 0; is_weighted(settings) && i < COVERAGE_METRIC_COUNT; i++) {
-        struct measure measure = measures[i];
-        char *name = text_format("weighted_%s", measure.name);
-        measure.name = name;
-        ledger_add_measure(ledger, measure);
+        struct metric_spec spec = metric_specs[i];
+        char *name = text_format("weighted_%s", spec.name);
+        spec.name = name;
+        ledger_declare(ledger, spec);
         free(name);
     }
     ledger_add_formula(ledger, "trip_count", "iterations / loop_entries");
@@ -54,7 +54,7 @@ static void *create(const struct scan_context *context)
     coverage->first_metric = ledger_metric(context->ledger, "executions");
     coverage->mergings = is_weighted(context->settings) ? MERGING_COUNT : 1;
     coverage->set_counters = gcov_counters_create();
-    coverage->files = allocate(context->run->processes.count, sizeof *coverage->files);
+    coverage->files = allocate(context->catalog->processes.count, sizeof *coverage->files);
     return coverage;
 }
 
@@ -116,7 +116,7 @@ static uint64_t weight_of(const struct scan_context *context, uint32_t process)
     const struct analysis_settings *settings = context->settings;
     struct ratio weight = RATIO_ONE;
     for (size_t i = 0; i < settings->weights.count; i++)
-        if (run_process_is_from(context->run, process, settings->weights.items[i].path))
+        if (catalog_process_is_from(context->catalog, process, settings->weights.items[i].path))
             weight = settings->weights.items[i].factor;
     return weight.numerator * (settings->weight_denominator / weight.denominator);
 }
@@ -131,7 +131,7 @@ static struct ratio final_factor(const struct analysis_settings *settings)
 static bool check_merge(const struct coverage *coverage, const struct covered_object *object,
                         enum merge_outcome outcome, uint32_t process, struct error *error)
 {
-    const struct run_process *processes = coverage->context->run->processes.items;
+    const struct catalog_process *processes = coverage->context->catalog->processes.items;
     if (outcome == MERGE_OTHER_LAYOUT)
         return FAIL(
             error, "%s: %s has other kinds of counters than in %s; merge only runs of one build",
@@ -236,31 +236,33 @@ static void charge_totals(struct coverage *coverage, struct covered_object *obje
     }
 }
 
-static void note_gaps(const struct coverage *coverage, struct results *results)
+static void note_gaps(const struct coverage *coverage, struct publisher *publisher)
 {
     uint64_t objects = 0;
     for (size_t i = 0; i < coverage->objects.count; i++)
         objects += coverage->objects.items[i].data_name != NULL;
-    coverage_note_missing_ranks(coverage->context->run, results);
-    coverage_note_partial_sets(coverage->context->run, coverage->files, objects, results);
+    coverage_note_missing_ranks(coverage->context->catalog, publisher);
+    coverage_note_partial_sets(coverage->context->catalog, coverage->files, objects, publisher);
 }
 
-static void publish(void *state, struct results *results, struct error *error)
+static void publish(void *state, struct publisher *publisher, struct error *error)
 {
     struct coverage *coverage = state;
     coverage->fold_error = error;
-    team_fold(results->team, coverage, pack_merged, merge_packed);
-    team_combine(results->team, coverage->files, coverage->context->run->processes.count, TEAM_SUM);
-    if (team_is_root(results->team) && !error_is_set(error)) {
+    team_fold(publisher->team, coverage, pack_merged, merge_packed);
+    team_combine(publisher->team, coverage->files, coverage->context->catalog->processes.count,
+                 TEAM_SUM);
+    if (team_is_root(publisher->team) && !error_is_set(error)) {
         for (size_t i = 0; i < coverage->objects.count; i++)
             charge_totals(coverage, &coverage->objects.items[i], error);
         coverage_publish_tables(coverage->objects.items, coverage->objects.count,
-                                (enum merging)(coverage->mergings - 1), results);
-        note_gaps(coverage, results);
+                                (enum merging)(coverage->mergings - 1), publisher);
+        note_gaps(coverage, publisher);
     }
     if (coverage->mergings > WEIGHTED)
-        results_note(results, "The weighted_ metrics and any merged .gcda files have --weight and "
-                              "--scale applied. All other counts are as measured.");
+        publish_note(publisher,
+                     "The weighted_ metrics and any merged .gcda files have --weight and "
+                     "--scale applied. All other counts are as measured.");
 }
 
 const struct unit_analysis coverage_analysis = {

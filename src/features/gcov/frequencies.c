@@ -9,7 +9,7 @@
 enum { HOT_CALLEE = COVERED_COUNT + 1, HOT_CALLEE_ENTRIES, HOT_SHARE, HOT_WIDTH };
 
 struct hot_calls {
-    struct profile *profile;
+    struct result *result;
     uint64_t threshold;
     struct callee_finder finder;
     struct table sites; /* the columns of a site, and then a row of "functions" */
@@ -41,7 +41,7 @@ static void add_line(struct hot_calls *hot, const struct table *calls, size_t fi
 
 static void find_hot_calls(struct hot_calls *hot, struct error *error)
 {
-    struct table calls = reduced_load(hot->profile->reduced, "call_sites", NO_VALUE, error);
+    struct table calls = profile_load(hot->result->profile, "call_sites", NO_VALUE, error);
     for (size_t first = 0, end = 1; first < calls.rows; first = end++) {
         while (end < calls.rows && table_row(&calls, end)[CALL_NUMBER] > 0)
             end++;
@@ -49,7 +49,7 @@ static void find_hot_calls(struct hot_calls *hot, struct error *error)
     }
     table_free(&calls);
 
-    calls = reduced_load(hot->profile->reduced, "indirect_sites", NO_VALUE, error);
+    calls = profile_load(hot->result->profile, "indirect_sites", NO_VALUE, error);
     for (size_t i = 0; i < calls.rows; i++)
         add_site(hot, table_row(&calls, i), NO_VALUE,
                  callee_with_symbol(&hot->finder, table_row(&calls, i)[INDIRECT_CALLEE]));
@@ -80,11 +80,11 @@ static void add_inlined_lines(struct table *inlining, const uint64_t *site, cons
     }
 }
 
-static struct table lines_by_symbol(const struct profile *profile, struct error *error)
+static struct table lines_by_symbol(const struct result *result, struct error *error)
 {
     struct table lines = table_create("", "", "symbol file line count");
     struct row_cursor cursor =
-        row_cursor_open(profile->reduced, reduced_find(profile->reduced, "coverage"), error);
+        row_cursor_open(result->profile, profile_find(result->profile, "coverage"), error);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));)
         table_add(&lines, (uint64_t[]){row[COVERED_SYMBOL], row[COVERED_FILE], row[COVERED_LINE],
                                        row[COVERED_COUNT]});
@@ -93,9 +93,9 @@ static struct table lines_by_symbol(const struct profile *profile, struct error 
     return lines;
 }
 
-static void add_call_tables(struct profile *profile, uint64_t threshold, struct error *error)
+static void add_call_tables(struct result *result, uint64_t threshold, struct error *error)
 {
-    struct hot_calls hot = {profile, threshold, callee_finder_create(profile, error),
+    struct hot_calls hot = {result, threshold, callee_finder_create(result, error),
                             table_create("", "", SITE_COLUMNS " callee")};
     find_hot_calls(&hot, error);
 
@@ -105,7 +105,7 @@ static void add_call_tables(struct profile *profile, uint64_t threshold, struct 
         table_create("callsites", title, SITE_COLUMNS " callee:text callee_entries share:real");
     struct table inlining = table_create(
         "inlining", "", SITE_COLUMNS " callee:text callee_line:id measured inlined remaining");
-    struct table lines = lines_by_symbol(profile, error);
+    struct table lines = lines_by_symbol(result, error);
     for (size_t i = 0; i < hot.sites.rows; i++) {
         const uint64_t *site = table_row(&hot.sites, i);
         uint64_t *row = table_add(&sites, (uint64_t[]){site[COVERED_FILE], site[COVERED_LINE],
@@ -121,8 +121,8 @@ static void add_call_tables(struct profile *profile, uint64_t threshold, struct 
                 cell_from_real((double)site[COVERED_COUNT] / (double)callee[COVERED_COUNT]);
         add_inlined_lines(&inlining, site, callee, &lines);
     }
-    reduced_add_table(profile->reduced, sites);
-    reduced_add_table(profile->reduced, inlining);
+    profile_add_table(result->profile, sites);
+    profile_add_table(result->profile, inlining);
     free(title);
     table_free(&lines);
     table_free(&hot.sites);
@@ -130,14 +130,14 @@ static void add_call_tables(struct profile *profile, uint64_t threshold, struct 
 }
 
 /* Like a compiler, this takes every entry for one with the mean trip count. */
-static void add_loop_table(struct profile *profile, uint64_t unroll, struct error *error)
+static void add_loop_table(struct result *result, uint64_t unroll, struct error *error)
 {
     struct table loops =
         table_create("loops", "Loops by iterations",
                      unroll ? SITE_COLUMNS " entries trip_count:real unrolled_body remainder"
                             : SITE_COLUMNS " entries trip_count:real");
     struct row_cursor cursor =
-        row_cursor_open(profile->reduced, reduced_find(profile->reduced, "loop_sites"), error);
+        row_cursor_open(result->profile, profile_find(result->profile, "loop_sites"), error);
     for (const uint64_t *loop; (loop = row_cursor_next(&cursor));) {
         uint64_t iterations = loop[COVERED_COUNT];
         uint64_t entries = loop[LOOP_ENTRIES];
@@ -149,14 +149,14 @@ static void add_loop_table(struct profile *profile, uint64_t unroll, struct erro
     }
     row_cursor_close(&cursor);
     table_sort(&loops, order_by_largest(COVERED_COUNT, COVERED_COUNT));
-    reduced_add_table(profile->reduced, loops);
+    profile_add_table(result->profile, loops);
 }
 
-void profile_add_frequencies(struct profile *profile, const struct metric_request *request,
-                             struct error *error)
+void result_add_frequencies(struct result *result, const struct metric_request *request,
+                            struct error *error)
 {
-    if (!reduced_find(profile->reduced, "coverage"))
+    if (!profile_find(result->profile, "coverage"))
         return;
-    add_loop_table(profile, request->unroll, error);
-    add_call_tables(profile, request->hot_threshold, error);
+    add_loop_table(result, request->unroll, error);
+    add_call_tables(result, request->hot_threshold, error);
 }

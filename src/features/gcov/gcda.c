@@ -20,18 +20,18 @@ static bool write_file(const struct report *report, const char *name, uint64_t s
 
 bool write_gcda(const struct report *report, struct error *error)
 {
-    const struct reduced_profile *reduced = report->profile->reduced;
-    struct table files = reduced_load(reduced, "gcda_files", NO_VALUE, error);
-    struct row_cursor words = row_cursor_open(reduced, reduced_find(reduced, "gcda_words"), error);
+    const struct profile *profile = report->result->profile;
+    struct table files = profile_load(profile, "gcda_files", NO_VALUE, error);
+    struct row_cursor words = row_cursor_open(profile, profile_find(profile, "gcda_words"), error);
     struct string_pool names = {0};
     for (size_t i = 0; i < files.rows && !error_is_set(error); i++) {
         char *given =
-            text_format("gcda/%s", reduced_text(reduced, table_row(&files, i)[GCDA_NAME]));
+            text_format("gcda/%s", profile_text(profile, table_row(&files, i)[GCDA_NAME]));
         char *name = path_normalize(given);
         if (!words.table || !text_starts_with(name, "gcda/"))
             error_set(error, EXIT_FAILED,
                       "%s: the merged .gcda files are damaged; merge the sets again",
-                      reduced->path);
+                      profile->path);
         else if (string_pool_number(&names, name) != i)
             error_set(error, EXIT_FAILED,
                       "%s: two different object files have this name; merge one build at a time",

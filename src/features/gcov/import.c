@@ -204,7 +204,7 @@ static bool check_plain_file(const struct byte_stream *stream, struct error *err
     return (path_is_file(stream->path) && !stream_is_compressed(stream)) ||
            FAIL(error,
                 "%s: gcov files cannot be piped or compressed; unpack them, and name their folder",
-                stream->place);
+                stream->where);
 }
 
 /* Files that are named one by one form a set with those beside them. */

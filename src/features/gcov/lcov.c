@@ -18,9 +18,9 @@ static const uint64_t *peek(const struct listing *listing, uint64_t file)
 }
 
 /* lcov has no escapes, and a comma ends a function's name. */
-static void write_symbol(const struct profile *profile, const uint64_t *function, FILE *stream)
+static void write_symbol(const struct result *result, const uint64_t *function, FILE *stream)
 {
-    char *symbol = text_copy(reduced_text(profile->reduced, function[COVERED_SYMBOL]));
+    char *symbol = text_copy(profile_text(result->profile, function[COVERED_SYMBOL]));
     for (char *at = symbol; *at; at++)
         if (*at == ',')
             *at = '_';
@@ -29,19 +29,19 @@ static void write_symbol(const struct profile *profile, const uint64_t *function
     free(symbol);
 }
 
-static void write_functions(const struct profile *profile, struct listing *functions, uint64_t file,
+static void write_functions(const struct result *result, struct listing *functions, uint64_t file,
                             FILE *stream)
 {
     size_t first = functions->next;
     size_t hit = 0;
     for (const uint64_t *row; (row = peek(functions, file)); functions->next++) {
         fprintf(stream, "FN:%" PRIu64 ",", row[COVERED_LINE]);
-        write_symbol(profile, row, stream);
+        write_symbol(result, row, stream);
     }
     for (size_t i = first; i < functions->next; i++) {
         const uint64_t *row = table_row(&functions->table, i);
         fprintf(stream, "FNDA:%" PRIu64 ",", row[COVERED_COUNT]);
-        write_symbol(profile, row, stream);
+        write_symbol(result, row, stream);
         hit += row[COVERED_COUNT] > 0;
     }
     fprintf(stream, "FNF:%zu\nFNH:%zu\n", functions->next - first, hit);
@@ -81,10 +81,10 @@ static void write_lines(struct listing *lines, uint64_t file, FILE *stream)
     fprintf(stream, "LF:%zu\nLH:%zu\n", found, hit);
 }
 
-static void write_source_path(const struct profile *profile, uint64_t file, FILE *stream)
+static void write_source_path(const struct result *result, uint64_t file, FILE *stream)
 {
-    char *name = path_rules_rewrite(profile->rules, reduced_text(profile->reduced, file));
-    const struct source_file *source = profile_source(profile, name);
+    char *name = path_rules_rewrite(result->rules, profile_text(result->profile, file));
+    const struct source_file *source = result_source(result, name);
     fputs("TN:\nSF:", stream);
     write_plain_text(stream, source ? source->path : name);
     putc('\n', stream);
@@ -93,13 +93,13 @@ static void write_source_path(const struct profile *profile, uint64_t file, FILE
 
 bool write_lcov(const struct report *report, struct error *error)
 {
-    const struct profile *profile = report->profile;
+    const struct result *result = report->result;
     struct output output;
     if (!output_open(&output, report->folder, "coverage.info", error))
         return false;
-    struct listing lines = {reduced_load(profile->reduced, "coverage", NO_VALUE, error), 0};
-    struct listing functions = {reduced_load(profile->reduced, "functions", NO_VALUE, error), 0};
-    struct listing branches = {reduced_load(profile->reduced, "branches", NO_VALUE, error), 0};
+    struct listing lines = {profile_load(result->profile, "coverage", NO_VALUE, error), 0};
+    struct listing functions = {profile_load(result->profile, "functions", NO_VALUE, error), 0};
+    struct listing branches = {profile_load(result->profile, "branches", NO_VALUE, error), 0};
 
     while (lines.next < lines.table.rows) {
         uint64_t file = table_row(&lines.table, lines.next)[COVERED_FILE];
@@ -107,8 +107,8 @@ bool write_lcov(const struct report *report, struct error *error)
         while (functions.next < functions.table.rows &&
                table_row(&functions.table, functions.next)[COVERED_FILE] < file)
             functions.next++;
-        write_source_path(profile, file, output.stream);
-        write_functions(profile, &functions, file, output.stream);
+        write_source_path(result, file, output.stream);
+        write_functions(result, &functions, file, output.stream);
         write_branches(&branches, file, output.stream);
         write_lines(&lines, file, output.stream);
         fputs("end_of_record\n", output.stream);

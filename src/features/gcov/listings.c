@@ -36,7 +36,7 @@ static const struct {
 enum branch_way { WAY_JUMP, WAY_FALLTHROUGH, WAY_THROW };
 
 struct lister {
-    struct results *results;
+    struct publisher *publisher;
     struct table tables[LISTING_COUNT];
     uint64_t contradictions; /* functions in which a real arc came out negative */
 };
@@ -46,11 +46,11 @@ static uint64_t *add_row(struct lister *lister, enum listing listing,
                          uint64_t count)
 {
     uint64_t *row = table_add(&lister->tables[listing], NULL);
-    row[COVERED_FILE] = results_text(lister->results, file);
+    row[COVERED_FILE] = publisher_text(lister->publisher, file);
     row[COVERED_LINE] = line;
-    row[COVERED_FUNCTION] = results_text(lister->results, function->name);
+    row[COVERED_FUNCTION] = publisher_text(lister->publisher, function->name);
     row[COVERED_COUNT] = flow_clamp(count);
-    row[COVERED_SYMBOL] = results_text(lister->results, function->symbol);
+    row[COVERED_SYMBOL] = publisher_text(lister->publisher, function->symbol);
     return row;
 }
 
@@ -111,7 +111,7 @@ static void list_indirect_calls(struct lister *lister, const struct covered_obje
         for (size_t f = 0; f < objects[i].notes.functions.count; f++) {
             const struct gcov_function *function = &objects[i].notes.functions.items[f];
             *pair_map_slot(&symbols, function->identity.ident, 0) =
-                results_text(lister->results, function->symbol) + 1;
+                publisher_text(lister->publisher, function->symbol) + 1;
         }
     }
     for (size_t i = 0; i < count; i++) {
@@ -169,13 +169,13 @@ static void publish_listing(struct lister *lister, enum listing listing)
     struct table published = table_create(table->name, "", table->declaration);
     for (size_t i = 0; i < sorted.rows; i++)
         table_add(&published, table_row(table, table_row(&sorted, i)[sorted.width - 1]));
-    results_publish_from_root(lister->results, &published);
+    publish_from_root(lister->publisher, &published);
     table_free(&sorted);
     table_free(table);
 }
 
 static void publish_files(struct covered_object *objects, size_t count, enum merging written,
-                          struct results *results)
+                          struct publisher *publisher)
 {
     struct table files = table_create("gcda_files", "", "name:text size:bytes");
     struct pair_map programs = {0};
@@ -196,8 +196,8 @@ static void publish_files(struct covered_object *objects, size_t count, enum mer
         struct gcov_counters *merged = &objects[i].merged[written];
         gcov_counters_write(
             merged, &histograms.items[pair_map_number(&programs, merged->program, 0)], &bytes);
-        table_add(&files,
-                  (uint64_t[]){results_text(results, objects[i].data_name), bytes.count - start});
+        table_add(&files, (uint64_t[]){publisher_text(publisher, objects[i].data_name),
+                                       bytes.count - start});
         while (bytes.count % sizeof(uint64_t) != 0)
             ARRAY_PUSH(&bytes, 0);
     }
@@ -207,14 +207,14 @@ static void publish_files(struct covered_object *objects, size_t count, enum mer
     struct table words = table_create("gcda_words", "", "word:hex");
     words.cells.items = (void *)bytes.items;
     words.rows = bytes.count / sizeof(uint64_t);
-    results_publish_from_root(results, &files);
-    results_publish_from_root(results, &words);
+    publish_from_root(publisher, &files);
+    publish_from_root(publisher, &words);
 }
 
 void coverage_publish_tables(struct covered_object *objects, size_t count, enum merging written,
-                             struct results *results)
+                             struct publisher *publisher)
 {
-    struct lister lister = {.results = results};
+    struct lister lister = {.publisher = publisher};
     for (size_t i = 0; i < LISTING_COUNT; i++)
         lister.tables[i] = table_create(listings[i].name, "", listings[i].columns);
     for (size_t i = 0; i < count; i++) {
@@ -225,10 +225,10 @@ void coverage_publish_tables(struct covered_object *objects, size_t count, enum 
     list_indirect_calls(&lister, objects, count);
     for (enum listing listing = 0; listing < LISTING_COUNT; listing++)
         publish_listing(&lister, listing);
-    publish_files(objects, count, written, results);
+    publish_files(objects, count, written, publisher);
 
     if (lister.contradictions > 0)
-        results_note(results,
+        publish_note(publisher,
                      "The counters of %s functions contradict each other, so their counts are "
                      "inexact. Threads "
                      "lose updates unless the program is built with -fprofile-update=atomic.",

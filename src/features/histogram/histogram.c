@@ -13,7 +13,7 @@ enum { GROUP = 256 };
 struct histogram {
     const struct scan_context *context;
     unsigned line_bits;
-    struct cell_map *counts[STREAM_COUNT]; /* by line */
+    struct counter_map *counts[STREAM_COUNT]; /* by line */
     /* By site: below this offset in a line, an access is one plain count in that line. */
     uint32_t *offset_limits;
     uint64_t discarded; /* the counter of accesses that were counted some other way */
@@ -25,7 +25,7 @@ static void *create(const struct scan_context *context)
     histogram->context = context;
     histogram->line_bits = log2_exact(context->settings->line_size);
     for (size_t stream = 0; stream < STREAM_COUNT; stream++)
-        histogram->counts[stream] = cell_maps_add(context->cell_maps, CELLS_ADD);
+        histogram->counts[stream] = counter_maps_add(context->counter_maps, COUNTERS_ADD);
     return histogram;
 }
 
@@ -64,7 +64,7 @@ count_unusual_access(struct histogram *histogram, uint32_t site_number, uint64_t
     uint64_t first = address >> histogram->line_bits;
     uint64_t last = last_byte(address, site->size) >> histogram->line_bits;
     for (uint64_t further = 0; further <= last - first; further++)
-        cell_map_put(histogram->counts[stream], first + further, site->weight);
+        counter_map_put(histogram->counts[stream], first + further, site->weight);
     return &histogram->discarded;
 }
 
@@ -94,8 +94,8 @@ static void feed(void *state, struct batch *batch)
     for (size_t first = 0; first < batch->access_count; first += GROUP)
         count_group(histogram, batch->sites + first, batch->addresses + first,
                     min_u64(GROUP, batch->access_count - first));
-    cell_map_tidy(histogram->counts[STREAM_DATA]);
-    histogram->context->cell_maps->lookups += batch->access_count;
+    counter_map_tidy(histogram->counts[STREAM_DATA]);
+    histogram->context->counter_maps->lookups += batch->access_count;
 }
 
 static void count_fetches(struct histogram *histogram, const struct block *block, uint64_t runs)
@@ -109,7 +109,7 @@ static void count_fetches(struct histogram *histogram, const struct block *block
         uint64_t first = address >> histogram->line_bits;
         uint64_t last = last_byte(address, instructions[i].length) >> histogram->line_bits;
         for (uint64_t further = 0; further <= last - first; further++)
-            cell_map_put(histogram->counts[STREAM_INSTRUCTIONS], first + further, runs);
+            counter_map_put(histogram->counts[STREAM_INSTRUCTIONS], first + further, runs);
     }
 }
 
@@ -119,7 +119,7 @@ static void end_thread(void *state, const struct block_count *counts, size_t blo
     for (size_t i = 0; i < blocks; i++)
         count_fetches(histogram, &histogram->context->code->blocks.items[counts[i].block],
                       counts[i].count);
-    cell_map_tidy(histogram->counts[STREAM_INSTRUCTIONS]);
+    counter_map_tidy(histogram->counts[STREAM_INSTRUCTIONS]);
 }
 
 struct ranking {
@@ -129,7 +129,7 @@ struct ranking {
     uint64_t lines;
 };
 
-static void rank_line(void *context, struct cell line)
+static void rank_line(void *context, struct counter line)
 {
     struct ranking *ranking = context;
     uint64_t row[LINE_WIDTH] = {ranking->stream, line.space, line.index << ranking->line_bits,
@@ -142,15 +142,17 @@ static void locate_line(const struct scan_context *context, uint64_t *row)
 {
     /* A merged line belongs to no one process: take the first that has a module there. */
     uint32_t process = (uint32_t)row[LINE_PROCESS];
-    size_t end = context->settings->merge_processes ? context->run->processes.count : process + 1;
+    size_t end =
+        context->settings->merge_processes ? context->catalog->processes.count : process + 1;
     struct location location = {.module = MODULE_UNKNOWN};
     for (; process < end && location.module == MODULE_UNKNOWN; process++)
-        location = run_locate(context->run, process, row[LINE_ADDRESS],
-                              row[LINE_STREAM] == STREAM_INSTRUCTIONS);
+        location = catalog_locate(context->catalog, process, row[LINE_ADDRESS],
+                                  row[LINE_STREAM] == STREAM_INSTRUCTIONS);
     location_to_cells(location, row + LINE_MODULE);
 }
 
-static void publish_stream(struct histogram *histogram, enum stream stream, struct results *results)
+static void publish_stream(struct histogram *histogram, enum stream stream,
+                           struct publisher *publisher)
 {
     const struct analysis_settings *settings = histogram->context->settings;
     char *title = text_format("Hottest cache lines of %s", format_size(settings->line_size).text);
@@ -164,23 +166,23 @@ static void publish_stream(struct histogram *histogram, enum stream stream, stru
         .stream = stream,
         .line_bits = histogram->line_bits,
     };
-    cell_map_reduce(histogram->counts[stream], results->team, rank_line, &ranking);
+    counter_map_reduce(histogram->counts[stream], publisher->team, rank_line, &ranking);
     top_rows_trim(&ranking.top);
     for (size_t row = 0; row < ranking.top.table.rows; row++)
         locate_line(histogram->context, table_row(&ranking.top.table, row));
 
-    results_total(results, stream == STREAM_DATA ? "dcache_lines" : "icache_lines",
-                  team_sum(results->team, ranking.lines));
-    results_publish(results, &ranking.top.table, ranking.top.order, settings->top);
+    publish_total(publisher, stream == STREAM_DATA ? "dcache_lines" : "icache_lines",
+                  team_sum(publisher->team, ranking.lines));
+    publish_table(publisher, &ranking.top.table, ranking.top.order, settings->top);
     free(columns);
     free(title);
 }
 
-static void publish(void *state, struct results *results)
+static void publish(void *state, struct publisher *publisher)
 {
     struct histogram *histogram = state;
-    publish_stream(histogram, STREAM_INSTRUCTIONS, results);
-    publish_stream(histogram, STREAM_DATA, results);
+    publish_stream(histogram, STREAM_INSTRUCTIONS, publisher);
+    publish_stream(histogram, STREAM_DATA, publisher);
 }
 
 const struct analysis histogram_analysis = {

@@ -25,15 +25,15 @@ static char *share_of(const struct basis *basis, uint64_t value)
                        format_percent(value, basis->metric->cells[0]).text);
 }
 
-static uint64_t own_value(const struct profile *profile, const struct metric *metric, uint32_t loop)
+static uint64_t own_value(const struct result *result, const struct metric *metric, uint32_t loop)
 {
-    uint64_t *own = values_outside_inner_loops(profile, metric);
+    uint64_t *own = values_outside_inner_loops(result, metric);
     uint64_t value = own[loop];
     free(own);
     return value;
 }
 
-static void append_object_in_loop(const struct profile *profile, const struct basis *basis,
+static void append_object_in_loop(const struct result *result, const struct basis *basis,
                                   const struct table *uses, uint32_t loop, char **text)
 {
     const uint64_t *worst = NULL;
@@ -44,28 +44,28 @@ static void append_object_in_loop(const struct profile *profile, const struct ba
     }
     if (!worst || worst[OBJECT_KIND] == OBJECT_UNKNOWN)
         return;
-    char *phrase = object_phrase(profile, worst);
+    char *phrase = object_phrase(result, worst);
     text_append(text, " %s of them are on %s.", format_count(worst[basis->use_column]).text,
                 phrase);
     free(phrase);
 }
 
-static void find_loop(struct profile *profile, const struct basis *basis, const struct table *uses)
+static void find_loop(struct result *result, const struct basis *basis, const struct table *uses)
 {
-    uint64_t *own = values_outside_inner_loops(profile, basis->metric);
-    struct u32_array ranked = rank_in_focus(profile, SCOPE_LOOP, own);
+    uint64_t *own = values_outside_inner_loops(result, basis->metric);
+    struct u32_array ranked = rank_in_focus(result, SCOPE_LOOP, own);
     if (ranked.count > 0 && matters(basis, own[ranked.items[0]])) {
         uint32_t loop = ranked.items[0];
-        const struct metric *accesses = metrics_find_additive(&profile->metrics, "accesses");
-        char *label = scope_label(&profile->tree, loop);
+        const struct metric *accesses = metrics_find_additive(&result->metrics, "accesses");
+        char *label = scope_label(&result->tree, loop);
         char *share = share_of(basis, own[loop]);
         char *text = text_format("The worst loop, %s, has %s", label, share);
         if (accesses && basis->use_column == USE_MISSES)
             text_append(&text, ": %s of its accesses miss",
-                        format_percent(own[loop], own_value(profile, accesses, loop)).text);
+                        format_percent(own[loop], own_value(result, accesses, loop)).text);
         text_append(&text, ".");
-        append_object_in_loop(profile, basis, uses, loop, &text);
-        ARRAY_PUSH(&profile->findings, text);
+        append_object_in_loop(result, basis, uses, loop, &text);
+        ARRAY_PUSH(&result->findings, text);
         free(share);
         free(label);
     }
@@ -73,8 +73,7 @@ static void find_loop(struct profile *profile, const struct basis *basis, const 
     free(own);
 }
 
-static void find_object(struct profile *profile, const struct basis *basis,
-                        const struct table *uses)
+static void find_object(struct result *result, const struct basis *basis, const struct table *uses)
 {
     const uint64_t *worst = NULL; /* the worst object's largest use */
     uint64_t worst_total = 0;
@@ -95,10 +94,10 @@ static void find_object(struct profile *profile, const struct basis *basis,
     }
     if (!worst || !matters(basis, worst_total))
         return;
-    char *phrase = object_phrase(profile, worst);
+    char *phrase = object_phrase(result, worst);
     char *share = share_of(basis, worst_total);
-    char *label = scope_label(&profile->tree, (uint32_t)worst[USE_SCOPE]);
-    ARRAY_PUSH(&profile->findings,
+    char *label = scope_label(&result->tree, (uint32_t)worst[USE_SCOPE]);
+    ARRAY_PUSH(&result->findings,
                text_format("The worst object, %s, has %s; %s of them come from %s.", phrase, share,
                            format_count(worst[basis->use_column]).text, label));
     free(label);
@@ -106,39 +105,39 @@ static void find_object(struct profile *profile, const struct basis *basis,
     free(phrase);
 }
 
-static struct basis choose_basis(const struct profile *profile)
+static struct basis choose_basis(const struct result *result)
 {
-    const struct metric *misses = metrics_find_additive(&profile->metrics, "d1_misses");
-    const struct metric *accesses = metrics_find_additive(&profile->metrics, "accesses");
+    const struct metric *misses = metrics_find_additive(&result->metrics, "d1_misses");
+    const struct metric *accesses = metrics_find_additive(&result->metrics, "accesses");
     struct basis basis = {misses, "D1 misses", USE_MISSES, 0};
     if (!misses) {
-        basis.metric = accesses ? accesses : profile_cost(profile);
+        basis.metric = accesses ? accesses : result_cost(result);
         basis.noun = basis.metric->name;
         basis.use_column = accesses ? USE_ACCESSES : USE_WIDTH;
     }
-    basis.in_focus = total_in_focus(profile, basis.metric);
+    basis.in_focus = total_in_focus(result, basis.metric);
     return basis;
 }
 
 /* Objects have accesses and misses only. */
-static void keep_uses_in_focus(const struct profile *profile, const struct basis *basis,
+static void keep_uses_in_focus(const struct result *result, const struct basis *basis,
                                struct table *uses)
 {
     size_t kept = 0;
     for (size_t i = 0; basis->use_column < USE_WIDTH && i < uses->rows; i++)
-        if (is_in_focus(profile, (uint32_t)table_row(uses, i)[USE_SCOPE]))
+        if (is_in_focus(result, (uint32_t)table_row(uses, i)[USE_SCOPE]))
             memmove(table_row(uses, kept++), table_row(uses, i), uses->width * sizeof(uint64_t));
     uses->rows = kept;
 }
 
-void profile_add_findings(struct profile *profile, struct error *error)
+void result_add_findings(struct result *result, struct error *error)
 {
-    struct table uses = profile_add_objects(profile, error);
-    struct basis basis = choose_basis(profile);
-    keep_uses_in_focus(profile, &basis, &uses);
-    find_loop(profile, &basis, &uses);
-    find_object(profile, &basis, &uses);
-    profile_add_sharers(profile, error);
-    profile_find_imbalance(profile, error);
+    struct table uses = result_add_objects(result, error);
+    struct basis basis = choose_basis(result);
+    keep_uses_in_focus(result, &basis, &uses);
+    find_loop(result, &basis, &uses);
+    find_object(result, &basis, &uses);
+    result_add_sharers(result, error);
+    result_find_imbalance(result, error);
     table_free(&uses);
 }

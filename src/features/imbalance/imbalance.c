@@ -35,23 +35,24 @@ static void add_work(struct load *load, uint64_t member, uint64_t work)
 }
 
 /* By function; or, where values per thread were not kept, for the whole program. */
-static struct load *sum_loads(const struct profile *profile, const struct metric *cost,
+static struct load *sum_loads(const struct result *result, const struct metric *cost,
                               struct error *error)
 {
-    struct load *loads = allocate(profile->tree.scopes.count, sizeof *loads);
-    const struct reduced_table *sites = reduced_find(profile->reduced, "thread_sites");
-    for (size_t i = 0; !sites && i < profile->threads.rows; i++)
-        add_work(loads, i, profile->focus.thread_costs[i]);
-    struct row_cursor cursor = row_cursor_open(profile->reduced, sites, error);
+    struct load *loads = allocate(result->tree.scopes.count, sizeof *loads);
+    const struct profile_table *charges = profile_find(result->profile, "thread_sites");
+    for (size_t i = 0; !charges && i < result->threads.rows; i++)
+        add_work(loads, i, result->focus.thread_costs[i]);
+    struct row_cursor cursor = row_cursor_open(result->profile, charges, error);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
-        uint32_t line = profile_line_of(profile, row[THREAD_SITE_MODULE], row[THREAD_SITE_ADDRESS]);
-        uint32_t function = scope_tree_enclosing(&profile->tree, line, KIND_BIT(SCOPE_FUNCTION));
-        uint64_t thread = row[THREAD_SITE_THREAD];
-        if (function != NO_INDEX && is_in_focus(profile, function) &&
-            thread < profile->threads.rows && profile->focus.thread_costs[thread] > 0 &&
-            !text_equal(profile->tree.scopes.items[function].name, UNKNOWN_FUNCTION))
+        uint32_t line =
+            result_line_of(result, row[THREAD_CHARGE_MODULE], row[THREAD_CHARGE_ADDRESS]);
+        uint32_t function = scope_tree_enclosing(&result->tree, line, KIND_BIT(SCOPE_FUNCTION));
+        uint64_t thread = row[THREAD_CHARGE_THREAD];
+        if (function != NO_INDEX && is_in_focus(result, function) &&
+            thread < result->threads.rows && result->focus.thread_costs[thread] > 0 &&
+            !text_equal(result->tree.scopes.items[function].name, UNKNOWN_FUNCTION))
             add_work(&loads[function], thread,
-                     metric_weigh(&profile->metrics, cost, row + THREAD_SITE_KEYS));
+                     metric_weigh(&result->metrics, cost, row + THREAD_CHARGE_KEYS));
     }
     row_cursor_close(&cursor);
     return loads;
@@ -68,16 +69,16 @@ static double excess_of(const struct load *load, uint64_t whole)
     return matters ? busiest - mean : 0;
 }
 
-static void find_busy_rank(struct profile *profile, const struct metric *cost)
+static void find_busy_rank(struct result *result, const struct metric *cost)
 {
     struct load load = {0};
-    for (size_t i = 0; i < profile->threads.rows; i++) {
-        uint64_t rank = profile_rank(profile, table_row(&profile->threads, i)[THREAD_PROCESS]);
+    for (size_t i = 0; i < result->threads.rows; i++) {
+        uint64_t rank = result_rank(result, table_row(&result->threads, i)[THREAD_PROCESS]);
         if (rank != NO_VALUE)
-            add_work(&load, rank, profile->focus.thread_costs[i]);
+            add_work(&load, rank, result->focus.thread_costs[i]);
     }
-    if (excess_of(&load, load.total) > 0 && has_scopes(profile, SCOPE_FUNCTION))
-        ARRAY_PUSH(&profile->findings,
+    if (excess_of(&load, load.total) > 0 && has_scopes(result, SCOPE_FUNCTION))
+        ARRAY_PUSH(&result->findings,
                    text_format("Imbalance across ranks: rank %ju has %s %s in the application, "
                                "%.2f times the mean of the %s ranks.",
                                (uintmax_t)load.busiest_member, format_count(load.busiest).text,
@@ -86,26 +87,26 @@ static void find_busy_rank(struct profile *profile, const struct metric *cost)
                                format_count(load.members).text));
 }
 
-void profile_find_imbalance(struct profile *profile, struct error *error)
+void result_find_imbalance(struct result *result, struct error *error)
 {
-    const struct metric *cost = profile_cost(profile);
-    find_busy_rank(profile, cost);
-    struct load *loads = sum_loads(profile, cost, error);
-    uint64_t whole = total_in_focus(profile, cost);
+    const struct metric *cost = result_cost(result);
+    find_busy_rank(result, cost);
+    struct load *loads = sum_loads(result, cost, error);
+    uint64_t whole = total_in_focus(result, cost);
     double worst_excess = 0;
     uint32_t worst = NO_INDEX;
-    for (size_t place = 0; place < profile->tree.scopes.count; place++) {
-        double excess = excess_of(&loads[profile->order[place]], whole);
+    for (size_t nth = 0; nth < result->tree.scopes.count; nth++) {
+        double excess = excess_of(&loads[result->order[nth]], whole);
         if (excess > worst_excess) {
-            worst = profile->order[place];
+            worst = result->order[nth];
             worst_excess = excess;
         }
     }
     if (worst != NO_INDEX) {
         const struct load *load = &loads[worst];
-        char *label = worst ? scope_label(&profile->tree, worst) : text_copy("the whole program");
-        char *thread = profile_thread_phrase(profile, load->busiest_member);
-        ARRAY_PUSH(&profile->findings,
+        char *label = worst ? scope_label(&result->tree, worst) : text_copy("the whole program");
+        char *thread = result_thread_phrase(result, load->busiest_member);
+        ARRAY_PUSH(&result->findings,
                    text_format("Imbalance in %s: %s has %s %s, %.2f times the mean of the %s "
                                "threads that run it.",
                                label, thread, format_count(load->busiest).text, cost->name,

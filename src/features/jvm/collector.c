@@ -11,7 +11,7 @@ struct collector {
 static void declare(struct ledger *ledger, const struct analysis_settings *settings)
 {
     (void)settings;
-    static const struct measure measures[GC_METRIC_COUNT] = {
+    static const struct metric_spec metric_specs[GC_METRIC_COUNT] = {
         [GC_PAUSE_TIME] = {"pause_ns", GC_GROUP, HELD_BY_ALL, false},
         [GC_CONCURRENT_TIME] = {"concurrent_ns", GC_GROUP, HELD_BY_ALL, false},
         [GC_STALL_TIME] = {"stall_ns", GC_GROUP, HELD_BY_ALL, false},
@@ -19,7 +19,7 @@ static void declare(struct ledger *ledger, const struct analysis_settings *setti
         [GC_OWN_COUNT] = {"count", GC_GROUP, HELD_BY_PHASES, false},
     };
     for (size_t i = 0; i < GC_METRIC_COUNT; i++)
-        ledger_add_measure(ledger, measures[i]);
+        ledger_declare(ledger, metric_specs[i]);
 }
 
 static void *create(const struct scan_context *context)
@@ -60,10 +60,10 @@ static bool feed(void *state, const struct unit *unit, struct error *error)
     return jvm_analyze(&jvm, ledger, ledger_metric(ledger, "pause_ns"), &collector->windows);
 }
 
-static void publish(void *state, struct results *results, struct error *error)
+static void publish(void *state, struct publisher *publisher, struct error *error)
 {
     (void)error;
-    gc_tables_publish(&((struct collector *)state)->tables, results);
+    gc_tables_publish(&((struct collector *)state)->tables, publisher);
 }
 
 const struct unit_analysis collector_analysis = {

@@ -215,7 +215,7 @@ static bool read_log(struct byte_stream *stream, struct import_task *task, struc
         error_set(error, EXIT_FAILED,
                   "%s: no GC events in %" PRIu64
                   " lines; run until the JVM collects, with " LOG_OPTION,
-                  stream->place, reader.lines);
+                  stream->where, reader.lines);
     free(source);
     return !error_is_set(error);
 }

@@ -29,28 +29,28 @@ static struct table rank_jvms(const struct table *jvms, enum fleet_measure measu
     return ranked;
 }
 
-static uint64_t input_of(const struct profile *profile, uint64_t process)
+static uint64_t input_of(const struct result *result, uint64_t process)
 {
-    size_t column = table_find_column(&profile->processes, "input");
-    return process < profile->processes.rows && column < profile->processes.width
-               ? table_row(&profile->processes, process)[column]
+    size_t column = table_find_column(&result->processes, "input");
+    return process < result->processes.rows && column < result->processes.width
+               ? table_row(&result->processes, process)[column]
                : NO_VALUE;
 }
 
-static void add_finding(struct profile *profile, enum fleet_measure measure, const uint64_t *jvm,
+static void add_finding(struct result *result, enum fleet_measure measure, const uint64_t *jvm,
                         uint64_t median)
 {
     uint64_t value = jvm[measure_columns[measure]];
     char *text = text_format(
         "Process %" PRIu64 " (%s) ", jvm[JVM_PROCESS],
-        path_base_name(reduced_text(profile->reduced, input_of(profile, jvm[JVM_PROCESS]))));
+        path_base_name(profile_text(result->profile, input_of(result, jvm[JVM_PROCESS]))));
     if (measure == BY_PAUSE)
         text_append(&text, "has the longest pause: %s ms in %s.", format_fixed(value, 6, 3).text,
-                    reduced_text(profile->reduced, jvm[JVM_WORST_PAUSE]));
+                    profile_text(result->profile, jvm[JVM_WORST_PAUSE]));
     else
         text_append(&text, "stalls most: %s times, for %s ms in all.",
                     format_count(jvm[JVM_STALLS]).text, format_fixed(value, 6, 3).text);
-    if (profile->processes.rows > 1)
+    if (result->processes.rows > 1)
         text_append(&text, " The median JVM has %s ms.", format_fixed(median, 6, 3).text);
     if (jvm[JVM_HEAP_PEAK] != NO_VALUE)
         text_append(&text, " Its heap held up to %s", format_size(jvm[JVM_HEAP_PEAK]).text);
@@ -59,10 +59,10 @@ static void add_finding(struct profile *profile, enum fleet_measure measure, con
                     format_size(jvm[JVM_HEAP_AFTER_PEAK]).text);
     if (jvm[JVM_HEAP_PEAK] != NO_VALUE)
         text_append(&text, ".");
-    ARRAY_PUSH(&profile->findings, text);
+    ARRAY_PUSH(&result->findings, text);
 }
 
-static void add_worst(struct profile *profile, const struct table *jvms, enum fleet_measure measure,
+static void add_worst(struct result *result, const struct table *jvms, enum fleet_measure measure,
                       struct table *fleet)
 {
     struct table ranked = rank_jvms(jvms, measure);
@@ -76,14 +76,14 @@ static void add_worst(struct profile *profile, const struct table *jvms, enum fl
         if (measure == BY_STALL && jvm[column] == 0)
             break;
         table_add(fleet, (uint64_t[]){measure, jvm[JVM_PROCESS], jvm[column], median,
-                                      jvm[JVM_COLLECTOR], input_of(profile, jvm[JVM_PROCESS])});
+                                      jvm[JVM_COLLECTOR], input_of(result, jvm[JVM_PROCESS])});
         if (i == 0 && measure != BY_MMU)
-            add_finding(profile, measure, jvm, median);
+            add_finding(result, measure, jvm, median);
     }
     table_free(&ranked);
 }
 
-static void note_reasons(struct profile *profile, const struct table *jvms)
+static void note_reasons(struct result *result, const struct table *jvms)
 {
     enum { REASON, FIRST, COUNT };
     struct table reasons = table_create("", "", "reason first count");
@@ -102,16 +102,16 @@ static void note_reasons(struct profile *profile, const struct table *jvms)
         char *note = text_format("Some figures are empty for process %" PRIu64, reason[FIRST]);
         if (reason[COUNT] > 1)
             text_append(&note, " and %s more", format_count(reason[COUNT] - 1).text);
-        text_append(&note, ": %s.", reduced_text(profile->reduced, reason[REASON]));
-        ARRAY_PUSH(&profile->notes, note);
+        text_append(&note, ": %s.", profile_text(result->profile, reason[REASON]));
+        ARRAY_PUSH(&result->notes, note);
     }
     pair_map_free(&numbers);
     table_free(&reasons);
 }
 
-void profile_add_fleet(struct profile *profile, struct error *error)
+void result_add_fleet(struct result *result, struct error *error)
 {
-    struct table jvms = reduced_load(profile->reduced, "jvms", NO_VALUE, error);
+    struct table jvms = profile_load(result->profile, "jvms", NO_VALUE, error);
     if (jvms.rows > 0) {
         char *title =
             text_format("The worst JVMs, against the median; MMU in windows of %" PRIu64 " ms",
@@ -121,9 +121,9 @@ void profile_add_fleet(struct profile *profile, struct error *error)
                          "by:label=mmu_percent|pause_max_ms|stall_total_ms process:id "
                          "value:fixed=6 median:fixed=6 collector:text input:file");
         for (enum fleet_measure measure = 0; measure < FLEET_MEASURE_COUNT; measure++)
-            add_worst(profile, &jvms, measure, &fleet);
-        reduced_add_table(profile->reduced, fleet);
-        note_reasons(profile, &jvms);
+            add_worst(result, &jvms, measure, &fleet);
+        profile_add_table(result->profile, fleet);
+        note_reasons(result, &jvms);
         free(title);
     }
     table_free(&jvms);

@@ -22,7 +22,7 @@ enum {
     OBJECT_KIND_COLUMN " variable_module:module variable:symbol=1 caller_module:module " \
                        "caller:code stack_thread:id size:bytes"
 
-/* "object_sites" is an object and then a row of "sites". */
+/* "object_charges" is an object and then a row of "sites". */
 
 /* "heap_sites" */
 enum { HEAP_SITE_MODULE, HEAP_SITE_CALLER, HEAP_SITE_SIZE, HEAP_SITE_ALLOCATIONS, HEAP_SITE_WIDTH };

@@ -13,19 +13,18 @@ static const char *const data_metrics[] = {
     "d1_misses",      "ll_misses",       "data_samples",
 };
 
-static const char *module_name(const struct profile *profile, uint64_t module)
+static const char *module_name(const struct result *result, uint64_t module)
 {
-    return module < profile->modules.count ? path_base_name(profile->modules.items[module].path)
-                                           : "";
+    return module < result->modules.count ? path_base_name(result->modules.items[module].path) : "";
 }
 
 /* An allocation inside a system header, as in std::vector, is named by the user's own line. */
-static char *allocation_name(const struct profile *profile, const uint64_t *object)
+static char *allocation_name(const struct result *result, const uint64_t *object)
 {
-    const struct scope_tree *tree = &profile->tree;
-    uint32_t scope = profile_line_of(profile, object[OBJECT_CALLER_MODULE], object[OBJECT_CALLER]);
+    const struct scope_tree *tree = &result->tree;
+    uint32_t scope = result_line_of(result, object[OBJECT_CALLER_MODULE], object[OBJECT_CALLER]);
     if (scope == NO_INDEX || text_equal(tree->scopes.items[scope].file, UNKNOWN_FILE))
-        return text_format("%s+0x%" PRIx64, module_name(profile, object[OBJECT_CALLER_MODULE]),
+        return text_format("%s+0x%" PRIx64, module_name(result, object[OBJECT_CALLER_MODULE]),
                            object[OBJECT_CALLER]);
     const char *file = tree->scopes.items[scope].file;
     uint32_t line = tree->scopes.items[scope].line;
@@ -39,30 +38,30 @@ static char *allocation_name(const struct profile *profile, const uint64_t *obje
     return text_format("%s:%u", path_base_name(file), line);
 }
 
-char *object_name(const struct profile *profile, const uint64_t *object)
+char *object_name(const struct result *result, const uint64_t *object)
 {
     uint64_t module = object[OBJECT_MODULE];
     if (object[OBJECT_KIND] == OBJECT_HEAP)
-        return allocation_name(profile, object);
+        return allocation_name(result, object);
     if (object[OBJECT_KIND] == OBJECT_STACK)
-        return text_format("stack of %s", profile_thread_name(profile, object[OBJECT_THREAD]).text);
+        return text_format("stack of %s", result_thread_name(result, object[OBJECT_THREAD]).text);
     if (object[OBJECT_KIND] != OBJECT_GLOBAL)
         return module == NO_VALUE ? text_copy("<unknown>")
-                                  : text_format("<unknown> in %s", module_name(profile, module));
-    const char *symbol = profile_symbols_at(profile, module, object[OBJECT_VARIABLE], 1);
-    return *symbol ? text_copy(symbol)
-                   : text_format("%s+0x%" PRIx64, module_name(profile, module),
-                                 object[OBJECT_VARIABLE]);
+                                  : text_format("<unknown> in %s", module_name(result, module));
+    const char *symbol = result_symbols_at(result, module, object[OBJECT_VARIABLE], 1);
+    return *symbol
+               ? text_copy(symbol)
+               : text_format("%s+0x%" PRIx64, module_name(result, module), object[OBJECT_VARIABLE]);
 }
 
-char *object_phrase(const struct profile *profile, const uint64_t *object)
+char *object_phrase(const struct result *result, const uint64_t *object)
 {
     static const char *const openings[] = {[OBJECT_GLOBAL] = "the variable ",
                                            [OBJECT_HEAP] = "the heap data allocated at ",
                                            [OBJECT_STACK] = "the "};
     if (object[OBJECT_KIND] >= OBJECT_UNKNOWN)
         return text_copy("unknown data");
-    char *name = object_name(profile, object);
+    char *name = object_name(result, object);
     char *phrase = text_format("%s%s", openings[object[OBJECT_KIND]], name);
     free(name);
     return phrase;
@@ -70,7 +69,7 @@ char *object_phrase(const struct profile *profile, const uint64_t *object)
 
 /* Rows of "objects" before they are sorted and named: an object, then each shown metric. */
 struct summation {
-    struct profile *profile;
+    struct result *result;
     ARRAY(const struct metric *) shown;
     ARRAY(const struct metric *) counted; /* as accesses */
     const struct metric *misses;          /* NULL without the cache analysis */
@@ -85,9 +84,9 @@ enum { TOTAL_ACCESSES = OBJECT_WIDTH, TOTAL_MISSES, TOTAL_FIRST_USE, TOTAL_METRI
 
 static void add_site(struct summation *summation, const uint64_t *row)
 {
-    const struct profile *profile = summation->profile;
+    const struct result *result = summation->result;
     const uint64_t *site = row + OBJECT_WIDTH;
-    const uint64_t *values = site + SITE_KEYS;
+    const uint64_t *values = site + CHARGE_KEYS;
     struct table *totals = &summation->totals;
     if (totals->rows == 0 ||
         compare_rows(order_by_keys(OBJECT_WIDTH), table_row(totals, totals->rows - 1), row) != 0) {
@@ -97,10 +96,10 @@ static void add_site(struct summation *summation, const uint64_t *row)
     uint64_t *total = table_row(totals, totals->rows - 1);
     for (size_t i = 0; i < summation->shown.count; i++)
         total[TOTAL_METRICS + i] +=
-            metric_weigh(&profile->metrics, summation->shown.items[i], values);
+            metric_weigh(&result->metrics, summation->shown.items[i], values);
 
     uint32_t scope = scope_tree_enclosing(
-        &profile->tree, profile_line_of(profile, site[SITE_MODULE], site[SITE_ADDRESS]),
+        &result->tree, result_line_of(result, site[CHARGE_MODULE], site[CHARGE_ADDRESS]),
         KIND_BIT(SCOPE_LOOP) | KIND_BIT(SCOPE_FUNCTION));
     uint32_t number = pair_map_number(&summation->use_numbers, totals->rows, scope);
     if (number == summation->uses.rows)
@@ -108,9 +107,9 @@ static void add_site(struct summation *summation, const uint64_t *row)
     uint64_t *use = table_row(&summation->uses, number);
     uint64_t accesses = 0;
     for (size_t i = 0; i < summation->counted.count; i++)
-        accesses += metric_weigh(&profile->metrics, summation->counted.items[i], values);
+        accesses += metric_weigh(&result->metrics, summation->counted.items[i], values);
     uint64_t misses =
-        summation->misses ? metric_weigh(&profile->metrics, summation->misses, values) : 0;
+        summation->misses ? metric_weigh(&result->metrics, summation->misses, values) : 0;
     use[USE_SCOPE] = scope;
     use[USE_ACCESSES] += accesses;
     use[USE_MISSES] += misses;
@@ -120,7 +119,7 @@ static void add_site(struct summation *summation, const uint64_t *row)
 
 static void read_heap_sites(struct summation *summation, struct error *error)
 {
-    struct table sites = reduced_load(summation->profile->reduced, "heap_sites", NO_VALUE, error);
+    struct table sites = profile_load(summation->result->profile, "heap_sites", NO_VALUE, error);
     for (size_t i = 0; i < sites.rows; i++) {
         const uint64_t *row = table_row(&sites, i);
         uint64_t *largest =
@@ -153,7 +152,7 @@ static void add_loop_rows(const struct summation *summation, const uint64_t *tot
                           struct table *loops)
 {
     enum { USE, ACCESSES };
-    struct profile *profile = summation->profile;
+    struct result *result = summation->result;
     const struct table *uses = &summation->uses;
     struct top_rows top = {table_create("", "", "use accesses"), order_by_largest(ACCESSES, 1),
                            LOOPS_PER_OBJECT, false};
@@ -164,8 +163,8 @@ static void add_loop_rows(const struct summation *summation, const uint64_t *tot
     top_rows_trim(&top);
     for (size_t i = 0; i < top.table.rows; i++) {
         const uint64_t *use = table_row(uses, table_row(&top.table, i)[USE]);
-        uint64_t label = reduced_take_text(profile->reduced,
-                                           scope_label(&profile->tree, (uint32_t)use[USE_SCOPE]));
+        uint64_t label = profile_take_text(result->profile,
+                                           scope_label(&result->tree, (uint32_t)use[USE_SCOPE]));
         table_add(loops, (uint64_t[]){name, total[OBJECT_KIND], label, use[USE_ACCESSES],
                                       summation->misses ? use[USE_MISSES] : NO_VALUE});
     }
@@ -174,7 +173,7 @@ static void add_loop_rows(const struct summation *summation, const uint64_t *tot
 
 static void add_tables(struct summation *summation, const char *metric_columns)
 {
-    struct profile *profile = summation->profile;
+    struct result *result = summation->result;
     char *columns = text_format(
         "name:text " OBJECT_KIND_COLUMN " size:bytes%s allocations module:module", metric_columns);
     struct table objects = table_create("objects", "Data objects", columns);
@@ -185,28 +184,28 @@ static void add_tables(struct summation *summation, const char *metric_columns)
                order_by_largest(summation->misses ? TOTAL_MISSES : TOTAL_ACCESSES, OBJECT_WIDTH));
     for (size_t i = 0; i < summation->totals.rows; i++) {
         const uint64_t *total = table_row(&summation->totals, i);
-        uint64_t name = reduced_take_text(profile->reduced, object_name(profile, total));
+        uint64_t name = profile_take_text(result->profile, object_name(result, total));
         add_object_row(summation, total, name, &objects);
         add_loop_rows(summation, total, name, &loops);
     }
-    reduced_add_table(profile->reduced, objects);
-    reduced_add_table(profile->reduced, loops);
+    profile_add_table(result->profile, objects);
+    profile_add_table(result->profile, loops);
     free(columns);
 }
 
-struct table profile_add_objects(struct profile *profile, struct error *error)
+struct table result_add_objects(struct result *result, struct error *error)
 {
-    const struct reduced_table *sites = reduced_find(profile->reduced, "object_sites");
+    const struct profile_table *sites = profile_find(result->profile, "object_sites");
     if (!sites)
         return (struct table){0};
     struct summation summation = {
-        .profile = profile,
-        .misses = metrics_find_additive(&profile->metrics, "d1_misses"),
+        .result = result,
+        .misses = metrics_find_additive(&result->metrics, "d1_misses"),
         .uses = table_create("", "", OBJECT_COLUMNS " scope accesses misses"),
     };
     char *metric_columns = text_copy("");
     for (size_t i = 0; i < COUNT_OF(data_metrics); i++) {
-        const struct metric *metric = metrics_find_additive(&profile->metrics, data_metrics[i]);
+        const struct metric *metric = metrics_find_additive(&result->metrics, data_metrics[i]);
         if (metric) {
             ARRAY_PUSH(&summation.shown, metric);
             text_append(&metric_columns, " %s", metric->name);
@@ -217,7 +216,7 @@ struct table profile_add_objects(struct profile *profile, struct error *error)
     }
     char *columns = text_format(OBJECT_COLUMNS " accesses misses first_use%s", metric_columns);
     summation.totals = table_create("", "", columns);
-    struct row_cursor cursor = row_cursor_open(profile->reduced, sites, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, sites, error);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));)
         add_site(&summation, row);
     row_cursor_close(&cursor);

@@ -6,10 +6,10 @@
 #include "features/objects/columns.h"
 
 /* `object` is a row of OBJECT_COLUMNS. The caller frees the name. */
-char *object_name(const struct profile *profile, const uint64_t *object);
+char *object_name(const struct result *result, const uint64_t *object);
 
 /* The name as it stands in a sentence, such as "the array allocated at a.c:3". The caller frees. */
-char *object_phrase(const struct profile *profile, const uint64_t *object);
+char *object_phrase(const struct result *result, const uint64_t *object);
 
 /* What the findings need: an object, then one loop's use of it. */
 enum {
@@ -21,6 +21,6 @@ enum {
 
 /* Adds the tables "objects" and "object_loops", and returns all uses, object by object.
  * Without the objects analysis, adds nothing and returns no rows. */
-struct table profile_add_objects(struct profile *profile, struct error *error);
+struct table result_add_objects(struct result *result, struct error *error);
 
 #endif

@@ -186,7 +186,7 @@ static void begin_replay(struct object_heap *heap)
     heap->history = heap_history_open(heap->source, heap->process);
     heap->replays++;
     heap->keeps_freed = heap->replays == KEEPING_REPLAY &&
-                        heap->source->run->processes.items[heap->process].threads > FEW_THREADS;
+                        heap->source->catalog->processes.items[heap->process].threads > FEW_THREADS;
 }
 
 const struct heap_block *object_heap_find(struct object_heap *heap, struct moment now,

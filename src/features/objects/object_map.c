@@ -58,9 +58,9 @@ static uint32_t number_object(struct object_map *map, struct fixed_range object)
 }
 
 /* The size is 0 for a thread whose stack is unknown. */
-static struct fixed_range stack_of(const struct run *run, uint32_t number)
+static struct fixed_range stack_of(const struct catalog *catalog, uint32_t number)
 {
-    const struct run_thread *thread = &run->threads.items[number];
+    const struct catalog_thread *thread = &catalog->threads.items[number];
     struct fixed_range stack = {.first = 1, .kind = OBJECT_STACK, .owner = number};
     if (thread->stack_low > thread->stack_high)
         return stack;
@@ -137,16 +137,16 @@ static void remove_overlaps(struct object_map *map)
 
 void object_map_begin_process(struct object_map *map)
 {
-    const struct run *run = map->context->run;
-    const struct run_process *process = &run->processes.items[map->context->process];
+    const struct catalog *catalog = map->context->catalog;
+    const struct catalog_process *process = &catalog->processes.items[map->context->process];
     uint64_t first = process->row->first_mapping;
-    const struct mapping_row *mappings = run->parts.items[process->part].mappings.items + first;
+    const struct mapping_row *mappings = catalog->parts.items[process->part].mappings.items + first;
     map->fixed.count = 0;
     for (size_t i = 0; i < process->row->mappings; i++)
         if (is_reliable(mappings, process->row->mappings, i))
-            add_module(map, &mappings[i], run->mapping_modules[process->part][first + i]);
+            add_module(map, &mappings[i], catalog->mapping_modules[process->part][first + i]);
     for (uint32_t i = 0; i < process->threads; i++) {
-        struct fixed_range stack = stack_of(run, process->first_thread + i);
+        struct fixed_range stack = stack_of(catalog, process->first_thread + i);
         if (stack.size > 0)
             ARRAY_PUSH(&map->fixed, stack);
     }
@@ -156,12 +156,12 @@ void object_map_begin_process(struct object_map *map)
     map->heap =
         (struct object_heap){.source = map->context->events, .process = map->context->process};
     free(map->first_sequences);
-    map->first_sequences = heap_first_sequences(run, map->context->process);
+    map->first_sequences = heap_first_sequences(catalog, map->context->process);
 }
 
 static uint32_t thread_in_process(const struct scan_context *context)
 {
-    return context->thread - context->run->processes.items[context->process].first_thread;
+    return context->thread - context->catalog->processes.items[context->process].first_thread;
 }
 
 /* Up to its first reading, a thread sees what the others did before that. */
@@ -182,11 +182,11 @@ static void move_to(struct object_map *map, uint64_t position)
 void object_map_begin_thread(struct object_map *map)
 {
     const struct scan_context *context = map->context;
-    struct fixed_range stack = stack_of(context->run, context->thread);
+    struct fixed_range stack = stack_of(context->catalog, context->thread);
     map->own_stack =
         (struct object_range){{stack.first, stack.last}, number_object(map, stack), true};
     map->next_position = NO_VALUE;
-    if (map->first_sequences[context->run->processes.items[context->process].threads] == 0)
+    if (map->first_sequences[context->catalog->processes.items[context->process].threads] == 0)
         return;
     thread_changes_close(&map->own_changes);
     thread_clock_close(&map->clock);
@@ -215,7 +215,7 @@ bool object_map_next_stretch(struct object_map *map, const struct batch *batch,
 
 struct location allocation_site(const struct scan_context *context, uint64_t caller)
 {
-    return run_locate(context->run, context->process, caller - 1, true);
+    return catalog_locate(context->catalog, context->process, caller - 1, true);
 }
 
 static struct object_range find_in_heap(struct object_map *map, uint64_t address,

@@ -51,9 +51,9 @@ static void begin_process(void *state)
 {
     struct objects *objects = state;
     object_map_begin_process(&objects->map);
-    const struct run *run = objects->context->run;
-    objects->first_thread = run->processes.items[objects->context->process].first_thread;
-    while (run->threads.items[objects->first_thread].is_left_out)
+    const struct catalog *catalog = objects->context->catalog;
+    objects->first_thread = catalog->processes.items[objects->context->process].first_thread;
+    while (catalog->threads.items[objects->first_thread].is_left_out)
         objects->first_thread++;
     free(objects->memories);
     objects->memories = allocate(objects->context->code->sites.count, sizeof *objects->memories);
@@ -157,12 +157,12 @@ static uint64_t memory_held(const void *state)
     return object_heap_bytes(&((const struct objects *)state)->map.heap);
 }
 
-static void publish(void *state, struct results *results)
+static void publish(void *state, struct publisher *publisher)
 {
-    enum { KEYS = OBJECT_WIDTH + SITE_KEYS };
+    enum { KEYS = OBJECT_WIDTH + CHARGE_KEYS };
     struct objects *objects = state;
     const struct ledger *ledger = objects->context->ledger;
-    const struct table *local = &ledger->object_sites.table;
+    const struct table *local = &ledger->object_charges.table;
     struct table sites = ledger_metric_table(ledger, "object_sites", "",
                                              OBJECT_COLUMNS " module:module address:code");
     for (size_t i = 0; i < local->rows; i++) {
@@ -171,16 +171,17 @@ static void publish(void *state, struct results *results)
         memcpy(row, table_row(&objects->map.objects, charges[0]), OBJECT_WIDTH * sizeof *row);
         memcpy(row + OBJECT_WIDTH, charges + 1, (local->width - 1) * sizeof *row);
     }
-    table_reduce(results->team, &sites, KEYS, KEYS);
-    results_publish(results, &sites, order_by_keys(KEYS), NO_VALUE);
+    table_reduce(publisher->team, &sites, KEYS, KEYS);
+    publish_table(publisher, &sites, order_by_keys(KEYS), NO_VALUE);
 
-    table_reduce(results->team, &objects->heap_sites, HEAP_SITE_ALLOCATIONS, HEAP_SITE_ALLOCATIONS);
-    if (team_sum(results->team, objects->heap_sites.rows) == 0 &&
-        objects->context->run->has_traces &&
-        !run_find_flagged(objects->context->run, PROCESS_HAS_HEAP))
-        results_note(results, "The trace has no heap events, so heap data counts as unknown; "
-                              "build with hpcmem cc, or give drmemtrace -record_heap.");
-    results_publish(results, &objects->heap_sites, order_by_keys(HEAP_SITE_ALLOCATIONS), NO_VALUE);
+    table_reduce(publisher->team, &objects->heap_sites, HEAP_SITE_ALLOCATIONS,
+                 HEAP_SITE_ALLOCATIONS);
+    if (team_sum(publisher->team, objects->heap_sites.rows) == 0 &&
+        objects->context->catalog->has_traces &&
+        !catalog_find_flagged(objects->context->catalog, PROCESS_HAS_HEAP))
+        publish_note(publisher, "The trace has no heap events, so heap data counts as unknown; "
+                                "build with hpcmem cc, or give drmemtrace -record_heap.");
+    publish_table(publisher, &objects->heap_sites, order_by_keys(HEAP_SITE_ALLOCATIONS), NO_VALUE);
 }
 
 const struct analysis objects_analysis = {

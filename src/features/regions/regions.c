@@ -1,10 +1,10 @@
 /* Data traffic and live bytes per aligned region of the address space. */
 #include "scan/analysis.h"
 
-/* A cell of `live` has a bit for each 8-byte word of a stretch of 512 bytes. */
+/* A counter of `live` has a bit for each 8-byte word of a stretch of 512 bytes. */
 enum { WORD_BITS = 3, STRETCH_BITS = WORD_BITS + 6, GROUP = 256 };
 
-/* A region has four cells in `sums`, in the order of the table's columns. */
+/* A region has four counters in `sums`, in the order of the table's columns. */
 enum sum { SUM_ACCESSES, SUM_LIVE, SUM_READ, SUM_WRITTEN, SUM_COUNT };
 enum { REGION_PROCESS, REGION_ADDRESS, REGION_KEYS };
 
@@ -33,8 +33,8 @@ struct regions {
     const struct scan_context *context;
     unsigned region_bits;
     uint64_t piece_size; /* of a stretch or a region, whichever is smaller */
-    struct cell_map *live;
-    struct cell_map *sums;
+    struct counter_map *live;
+    struct counter_map *sums;
     struct site_plan *plans;
     struct tally tallies[1 << TALLY_BITS];
 };
@@ -45,8 +45,8 @@ static void *create(const struct scan_context *context)
     regions->context = context;
     regions->region_bits = log2_exact(context->settings->region_size);
     regions->piece_size = min_u64(context->settings->region_size, 1 << STRETCH_BITS);
-    regions->live = cell_maps_add(context->cell_maps, CELLS_OR);
-    regions->sums = cell_maps_add(context->cell_maps, CELLS_ADD);
+    regions->live = counter_maps_add(context->counter_maps, COUNTERS_OR);
+    regions->sums = counter_maps_add(context->counter_maps, COUNTERS_ADD);
     return regions;
 }
 
@@ -89,7 +89,7 @@ static void begin_process(void *state)
 static void add_sum(struct regions *regions, uint64_t region, enum sum sum, uint64_t amount)
 {
     if (amount > 0)
-        cell_map_put(regions->sums, region * SUM_COUNT + sum, amount);
+        counter_map_put(regions->sums, region * SUM_COUNT + sum, amount);
 }
 
 __attribute__((noinline)) static void restart_tally(struct regions *regions, struct tally *tally,
@@ -123,14 +123,15 @@ __attribute__((noinline)) static void count_unusual_access(struct regions *regio
             add_sum(regions, region, SUM_ACCESSES, site->weight);
         add_sum(regions, region, SUM_READ, bytes_read(site, bytes));
         add_sum(regions, region, SUM_WRITTEN, bytes_written(site, bytes));
-        cell_map_put(regions->live, first >> STRETCH_BITS, live_bits(first, stop));
+        counter_map_put(regions->live, first >> STRETCH_BITS, live_bits(first, stop));
         if (stop == last)
             return;
         first = stop + 1;
     }
 }
 
-/* The cells of live bits are found and prefetched for a group of accesses, and only then updated.
+/* The counters of live bits are found and prefetched for a group of accesses, and only then
+ * updated.
  */
 HOT_LOOP static void count_group(struct regions *regions, const uint32_t *sites,
                                  const uint64_t *addresses, size_t count)
@@ -139,20 +140,20 @@ HOT_LOOP static void count_group(struct regions *regions, const uint32_t *sites,
     const struct page_table *live = regions->live->dense;
     unsigned region_bits = regions->region_bits;
     uint32_t offset_mask = (uint32_t)regions->piece_size - 1;
-    uint64_t *cells[GROUP];
+    uint64_t *counters[GROUP];
     uint64_t bits[GROUP];
     size_t found = 0;
 
     for (size_t i = 0; i < count; i++) {
         const struct site_plan *plan = &plans[sites[i]];
         uint64_t address = addresses[i];
-        uint64_t *cell = page_table_peek(live, address >> STRETCH_BITS);
-        if (UNLIKELY(!cell || ((uint32_t)address & offset_mask) >= plan->offset_limit)) {
+        uint64_t *counter = page_table_peek(live, address >> STRETCH_BITS);
+        if (UNLIKELY(!counter || ((uint32_t)address & offset_mask) >= plan->offset_limit)) {
             count_unusual_access(regions, sites[i], address);
             continue;
         }
-        __builtin_prefetch(cell, 1);
-        cells[found] = cell;
+        __builtin_prefetch(counter, 1);
+        counters[found] = counter;
         bits[found++] = live_bits(address, address + plan->last_offset);
 
         uint64_t region = address >> region_bits;
@@ -162,7 +163,7 @@ HOT_LOOP static void count_group(struct regions *regions, const uint32_t *sites,
         tally->fields += plan->fields;
     }
     for (size_t i = 0; i < found; i++)
-        *cells[i] |= bits[i];
+        *counters[i] |= bits[i];
 }
 
 static void feed(void *state, struct batch *batch)
@@ -174,22 +175,22 @@ static void feed(void *state, struct batch *batch)
     for (size_t i = 0; i < COUNT_OF(regions->tallies); i++)
         if (regions->tallies[i].fields != 0)
             restart_tally(regions, &regions->tallies[i], regions->tallies[i].region);
-    cell_map_tidy(regions->live);
-    cell_map_tidy(regions->sums);
-    regions->context->cell_maps->lookups += batch->access_count;
+    counter_map_tidy(regions->live);
+    counter_map_tidy(regions->sums);
+    regions->context->counter_maps->lookups += batch->access_count;
 }
 
-static void count_live_bytes(void *state, struct cell cell)
+static void count_live_bytes(void *state, struct counter counter)
 {
     struct regions *regions = state;
-    page_table_select(regions->sums->dense, cell.space);
+    page_table_select(regions->sums->dense, counter.space);
     for (uint64_t offset = 0; offset < 1 << STRETCH_BITS; offset += regions->piece_size) {
         uint64_t words =
-            count_bits(cell.value & live_bits(offset, offset + regions->piece_size - 1));
-        add_sum(regions, (cell.index << STRETCH_BITS | offset) >> regions->region_bits, SUM_LIVE,
+            count_bits(counter.value & live_bits(offset, offset + regions->piece_size - 1));
+        add_sum(regions, (counter.index << STRETCH_BITS | offset) >> regions->region_bits, SUM_LIVE,
                 words << WORD_BITS);
     }
-    cell_map_tidy(regions->sums);
+    counter_map_tidy(regions->sums);
 }
 
 struct listing {
@@ -197,26 +198,26 @@ struct listing {
     unsigned region_bits;
 };
 
-/* The cells of a region share a page, and so come in a row. */
-static void list_sum(void *context, struct cell cell)
+/* The counters of a region share a page, and so come in a row. */
+static void list_sum(void *context, struct counter counter)
 {
     struct listing *listing = context;
     struct table *table = &listing->table;
-    uint64_t keys[REGION_KEYS + SUM_COUNT] = {cell.space,
-                                              cell.index / SUM_COUNT << listing->region_bits};
+    uint64_t keys[REGION_KEYS + SUM_COUNT] = {counter.space,
+                                              counter.index / SUM_COUNT << listing->region_bits};
     if (table->rows == 0 ||
         compare_rows(order_by_keys(REGION_KEYS), table_row(table, table->rows - 1), keys) != 0)
         table_add(table, keys);
-    table_row(table, table->rows - 1)[REGION_KEYS + cell.index % SUM_COUNT] = cell.value;
+    table_row(table, table->rows - 1)[REGION_KEYS + counter.index % SUM_COUNT] = counter.value;
 }
 
-static void publish(void *state, struct results *results)
+static void publish(void *state, struct publisher *publisher)
 {
     struct regions *regions = state;
     const struct analysis_settings *settings = regions->context->settings;
     struct listing all = {table_create("regions", "", COLUMNS), regions->region_bits};
-    cell_map_reduce(regions->live, results->team, count_live_bytes, regions);
-    cell_map_reduce(regions->sums, results->team, list_sum, &all);
+    counter_map_reduce(regions->live, publisher->team, count_live_bytes, regions);
+    counter_map_reduce(regions->sums, publisher->team, list_sum, &all);
 
     char *title = text_format("Hottest regions of %s", format_size(settings->region_size).text);
     struct top_rows hottest = {
@@ -229,12 +230,12 @@ static void publish(void *state, struct results *results)
         live_bytes += table_row(&all.table, row)[REGION_KEYS + SUM_LIVE];
         top_rows_offer(&hottest, table_row(&all.table, row));
     }
-    uint64_t count = team_sum(results->team, all.table.rows);
-    results_total(results, "regions", count);
-    results_total(results, "live_bytes", team_sum(results->team, live_bytes));
-    results_total(results, "spanned_bytes", count * settings->region_size);
-    results_publish(results, &hottest.table, hottest.order, settings->top);
-    results_publish(results, &all.table, order_by_keys(REGION_KEYS), NO_VALUE);
+    uint64_t count = team_sum(publisher->team, all.table.rows);
+    publish_total(publisher, "regions", count);
+    publish_total(publisher, "live_bytes", team_sum(publisher->team, live_bytes));
+    publish_total(publisher, "spanned_bytes", count * settings->region_size);
+    publish_table(publisher, &hottest.table, hottest.order, settings->top);
+    publish_table(publisher, &all.table, order_by_keys(REGION_KEYS), NO_VALUE);
     free(title);
 }
 

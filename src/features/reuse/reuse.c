@@ -55,11 +55,11 @@ struct reuse {
     uint32_t accounts[GROUP + MAX_BLOCK_REFERENCES];
 };
 
-static bool sum_could_wrap(const struct run *run, const struct analysis_settings *settings)
+static bool sum_could_wrap(const struct catalog *catalog, const struct analysis_settings *settings)
 {
     uint64_t references = 0;
-    for (size_t i = 0; i < run->segments.count; i++) {
-        const struct segment_row *row = run->segments.items[i].row;
+    for (size_t i = 0; i < catalog->segments.count; i++) {
+        const struct segment_row *row = catalog->segments.items[i].row;
         references += row->addresses + (settings->reuse_of_instructions ? row->instructions : 0);
     }
     return references >= MOST_SUMMED_REFERENCES;
@@ -67,7 +67,7 @@ static bool sum_could_wrap(const struct run *run, const struct analysis_settings
 
 static void declare(struct ledger *ledger, const struct analysis_settings *settings)
 {
-    bool splits_sum = sum_could_wrap(ledger->run, settings);
+    bool splits_sum = sum_could_wrap(ledger->catalog, settings);
     for (size_t i = 0; i < REUSE_METRIC_COUNT; i++)
         ledger_add_metric(ledger,
                           splits_sum && i == DISTANCE_SUM ? "reuse_distance_low" : metric_names[i]);
@@ -88,7 +88,7 @@ static void *create(const struct scan_context *context)
     struct reuse *reuse = allocate(1, sizeof *reuse);
     reuse->context = context;
     reuse->first_metric = ledger_metric(context->ledger, metric_names[0]);
-    reuse->splits_sum = sum_could_wrap(context->run, settings);
+    reuse->splits_sum = sum_could_wrap(context->catalog, settings);
     reuse->line_bits = log2_exact(settings->line_size);
     reuse->d1_lines = max_u64(settings->caches[CACHE_D1].size >> reuse->line_bits, 1);
     reuse->ll_lines = max_u64(settings->caches[CACHE_LL].size >> reuse->line_bits, 1);
@@ -286,13 +286,13 @@ static uint64_t count_references(const struct reuse *reuse)
            (reuse->context->settings->reuse_of_instructions ? totals[METRIC_INSTRUCTIONS] : 0);
 }
 
-static void publish(void *state, struct results *results)
+static void publish(void *state, struct publisher *publisher)
 {
     struct reuse *reuse = state;
     const struct analysis_settings *settings = reuse->context->settings;
     uint64_t references = count_references(reuse);
     uint64_t *bins = reuse->bins;
-    team_combine(results->team, bins, BINS, TEAM_SUM);
+    team_combine(publisher->team, bins, BINS, TEAM_SUM);
     bins[0] = references - reuse->context->ledger->totals[reuse->first_metric + COLD];
     size_t used = 1;
     for (size_t bin = 1; bin < BINS; bin++) {
@@ -312,9 +312,9 @@ static void publish(void *state, struct results *results)
         table_add(&curve,
                   (uint64_t[]){lines * settings->line_size, lines, misses, cell_from_real(ratio)});
     }
-    results_publish_from_root(results, &distances);
-    results_publish_from_root(results, &curve);
-    results_note(results, "Reuse distances are per thread, over %s, in lines of %s.",
+    publish_from_root(publisher, &distances);
+    publish_from_root(publisher, &curve);
+    publish_note(publisher, "Reuse distances are per thread, over %s, in lines of %s.",
                  settings->reuse_of_instructions ? "instructions and data" : "data",
                  format_size(settings->line_size).text);
 }

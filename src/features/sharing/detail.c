@@ -7,9 +7,9 @@ struct sharing_detail sharing_detail_create(const struct scan_context *context)
     return (struct sharing_detail){
         .context = context,
         .map = object_map_create(context),
-        .sites = table_create("sharing_sites", "",
-                              "line:id thread:id " OBJECT_COLUMNS " module:module address:code "
-                              "first_byte:id last_byte:id reads writes"),
+        .charges = table_create("sharing_sites", "",
+                                "line:id thread:id " OBJECT_COLUMNS " module:module address:code "
+                                "first_byte:id last_byte:id reads writes"),
     };
 }
 
@@ -20,7 +20,7 @@ void sharing_detail_free(struct sharing_detail *detail)
     pair_map_free(&detail->processes);
     pair_map_free(&detail->touchers);
     pair_map_free(&detail->rows);
-    table_free(&detail->sites);
+    table_free(&detail->charges);
 }
 
 void sharing_detail_watch(struct sharing_detail *detail, const struct table *top)
@@ -40,7 +40,7 @@ static void count_piece(struct sharing_detail *detail, const struct site *site,
     uint64_t toucher = pair_map_number(&detail->touchers, site->account, object);
     uint32_t number = pair_map_number(&detail->rows, line << 32 | context->thread,
                                       toucher << 32 | piece.first_byte << 16 | piece.last_byte);
-    if (number == detail->sites.rows) {
+    if (number == detail->charges.rows) {
         const struct account *account = &context->ledger->accounts.items[site->account];
         uint64_t row[SHARER_WIDTH] = {
             [SHARER_LINE] = line,
@@ -52,10 +52,10 @@ static void count_piece(struct sharing_detail *detail, const struct site *site,
         };
         memcpy(row + SHARER_OBJECT, table_row(&detail->map.objects, object),
                OBJECT_WIDTH * sizeof *row);
-        table_add(&detail->sites, row);
+        table_add(&detail->charges, row);
     }
-    table_row(&detail->sites, number)[SHARER_READS] += site->kind != ACCESS_STORE;
-    table_row(&detail->sites, number)[SHARER_WRITES] += site->kind != ACCESS_LOAD;
+    table_row(&detail->charges, number)[SHARER_READS] += site->kind != ACCESS_STORE;
+    table_row(&detail->charges, number)[SHARER_WRITES] += site->kind != ACCESS_LOAD;
 }
 
 static void count_access(struct sharing_detail *detail, const struct site *site, uint64_t address)
@@ -79,10 +79,10 @@ void sharing_detail_feed(struct sharing_detail *detail, const struct batch *batc
                 count_access(detail, &sites[batch->sites[i]], batch->addresses[i]);
 }
 
-void sharing_detail_publish(struct sharing_detail *detail, struct results *results)
+void sharing_detail_publish(struct sharing_detail *detail, struct publisher *publisher)
 {
-    struct table *sites = &detail->sites;
-    table_reduce(results->team, sites, SHARER_OBJECT, SHARER_READS);
+    struct table *sites = &detail->charges;
+    table_reduce(publisher->team, sites, SHARER_OBJECT, SHARER_READS);
     struct pair_map touches = {0};
     for (size_t i = 0; i < sites->rows; i++) {
         const uint64_t *row = table_row(sites, i);
@@ -98,5 +98,5 @@ void sharing_detail_publish(struct sharing_detail *detail, struct results *resul
     }
     sites->rows = kept;
     pair_map_free(&touches);
-    results_publish(results, sites, order_by_keys(SHARER_READS), NO_VALUE);
+    publish_table(publisher, sites, order_by_keys(SHARER_READS), NO_VALUE);
 }

@@ -34,7 +34,7 @@ struct sharing_detail {
     struct pair_map processes; /* that have any */
     struct pair_map touchers;  /* numbers each pair of a site's account and an object */
     struct pair_map rows;
-    struct table sites;
+    struct table charges;
 };
 
 struct sharing_detail sharing_detail_create(const struct scan_context *context);
@@ -45,6 +45,6 @@ void sharing_detail_watch(struct sharing_detail *detail, const struct table *top
 void sharing_detail_feed(struct sharing_detail *detail, const struct batch *batch);
 
 /* Collective. Publishes "sharing_sites", for the threads that contend. */
-void sharing_detail_publish(struct sharing_detail *detail, struct results *results);
+void sharing_detail_publish(struct sharing_detail *detail, struct publisher *publisher);
 
 #endif

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-enum { NAMED_PLACES = 3 };
+enum { NAMED_TEXTS = 3 };
 
 enum {
     ROW_PROCESS,
@@ -22,7 +22,7 @@ enum {
 };
 
 /* Some distinct texts, with the accesses behind each. */
-struct places {
+struct weighted_texts {
     struct string_pool texts;
     struct table weights; /* text number, accesses */
 };
@@ -31,65 +31,67 @@ struct sharer {
     uint64_t line; /* NO_VALUE before the first */
     uint64_t thread;
     uint64_t row[ROW_WIDTH];
-    struct places variables;
-    struct places sources;
+    struct weighted_texts variables;
+    struct weighted_texts sources;
 };
 
-static void places_add(struct places *places, char *text, uint64_t accesses)
+static void add_weighted(struct weighted_texts *weighted_texts, char *text, uint64_t accesses)
 {
-    if (!places->weights.columns)
-        places->weights = table_create("", "", "text accesses");
-    table_add(&places->weights, (uint64_t[]){string_pool_number(&places->texts, text), accesses});
+    if (!weighted_texts->weights.columns)
+        weighted_texts->weights = table_create("", "", "text accesses");
+    table_add(&weighted_texts->weights,
+              (uint64_t[]){string_pool_number(&weighted_texts->texts, text), accesses});
     free(text);
 }
 
 /* Lists the busiest few, and empties the places. */
-static char *places_take(struct places *places)
+static char *take_heaviest(struct weighted_texts *weighted_texts)
 {
-    table_sum_by_key(&places->weights, 1);
-    table_sort(&places->weights, order_by_largest(1, 1));
+    table_sum_by_key(&weighted_texts->weights, 1);
+    table_sort(&weighted_texts->weights, order_by_largest(1, 1));
     char *list = text_copy("");
-    for (size_t i = 0; i < places->weights.rows && i <= NAMED_PLACES; i++)
-        text_append(&list, "%s%s", i ? "; " : "",
-                    i < NAMED_PLACES
-                        ? places->texts.strings.items[table_row(&places->weights, i)[0]]
-                        : "...");
-    table_free(&places->weights);
-    string_pool_free(&places->texts);
+    for (size_t i = 0; i < weighted_texts->weights.rows && i <= NAMED_TEXTS; i++)
+        text_append(
+            &list, "%s%s", i ? "; " : "",
+            i < NAMED_TEXTS
+                ? weighted_texts->texts.strings.items[table_row(&weighted_texts->weights, i)[0]]
+                : "...");
+    table_free(&weighted_texts->weights);
+    string_pool_free(&weighted_texts->texts);
     return list;
 }
 
-static void end_sharer(struct profile *profile, struct sharer *sharer, struct table *table)
+static void end_sharer(struct result *result, struct sharer *sharer, struct table *table)
 {
     if (sharer->line == NO_VALUE)
         return;
     sharer->row[ROW_VARIABLE] =
-        reduced_take_text(profile->reduced, places_take(&sharer->variables));
-    sharer->row[ROW_SOURCE] = reduced_take_text(profile->reduced, places_take(&sharer->sources));
+        profile_take_text(result->profile, take_heaviest(&sharer->variables));
+    sharer->row[ROW_SOURCE] = profile_take_text(result->profile, take_heaviest(&sharer->sources));
     table_add(table, sharer->row);
 }
 
-static void add_site(const struct profile *profile, struct sharer *sharer, const uint64_t *site)
+static void add_charge(const struct result *result, struct sharer *sharer, const uint64_t *charge)
 {
-    uint64_t accesses = site[SHARER_READS] + site[SHARER_WRITES];
+    uint64_t accesses = charge[SHARER_READS] + charge[SHARER_WRITES];
     uint64_t *row = sharer->row;
-    row[ROW_FIRST_BYTE] = min_u64(row[ROW_FIRST_BYTE], site[SHARER_FIRST_BYTE]);
-    row[ROW_LAST_BYTE] = max_u64(row[ROW_LAST_BYTE], site[SHARER_LAST_BYTE]);
-    row[ROW_READS] += site[SHARER_READS];
-    row[ROW_WRITES] += site[SHARER_WRITES];
-    places_add(&sharer->variables, object_name(profile, site + SHARER_OBJECT), accesses);
-    places_add(&sharer->sources,
-               scope_label(&profile->tree,
-                           profile_line_of(profile, site[SHARER_MODULE], site[SHARER_CODE])),
-               accesses);
+    row[ROW_FIRST_BYTE] = min_u64(row[ROW_FIRST_BYTE], charge[SHARER_FIRST_BYTE]);
+    row[ROW_LAST_BYTE] = max_u64(row[ROW_LAST_BYTE], charge[SHARER_LAST_BYTE]);
+    row[ROW_READS] += charge[SHARER_READS];
+    row[ROW_WRITES] += charge[SHARER_WRITES];
+    add_weighted(&sharer->variables, object_name(result, charge + SHARER_OBJECT), accesses);
+    add_weighted(&sharer->sources,
+                 scope_label(&result->tree,
+                             result_line_of(result, charge[SHARER_MODULE], charge[SHARER_CODE])),
+                 accesses);
 }
 
-static char *describe_false_sharing(const struct profile *profile, const uint64_t *line,
-                                    const uint64_t *site)
+static char *describe_false_sharing(const struct result *result, const uint64_t *line,
+                                    const uint64_t *charge)
 {
-    char *phrase = object_phrase(profile, site + SHARER_OBJECT);
-    char *label = scope_label(&profile->tree,
-                              profile_line_of(profile, site[SHARER_MODULE], site[SHARER_CODE]));
+    char *phrase = object_phrase(result, charge + SHARER_OBJECT);
+    char *label = scope_label(&result->tree,
+                              result_line_of(result, charge[SHARER_MODULE], charge[SHARER_CODE]));
     char *text =
         text_format("False sharing on %s: %" PRIu64 " threads use different bytes of the line "
                     "0x%" PRIx64 " in process %" PRIu64 ", with %s writes, as at %s. "
@@ -101,56 +103,57 @@ static char *describe_false_sharing(const struct profile *profile, const uint64_
     return text;
 }
 
-static void find_false_sharing(struct profile *profile, const struct table *sites,
+static void find_false_sharing(struct result *result, const struct table *charges,
                                const struct table *lines)
 {
     const uint64_t *writer = NULL; /* the busiest on the first falsely shared line */
-    for (size_t i = 0; i < sites->rows; i++) {
-        const uint64_t *site = table_row(sites, i);
-        if (site[SHARER_LINE] >= lines->rows ||
-            (writer && site[SHARER_LINE] != writer[SHARER_LINE]))
+    for (size_t i = 0; i < charges->rows; i++) {
+        const uint64_t *charge = table_row(charges, i);
+        if (charge[SHARER_LINE] >= lines->rows ||
+            (writer && charge[SHARER_LINE] != writer[SHARER_LINE]))
             break;
-        if (table_row(lines, site[SHARER_LINE])[SHARING_KIND] == 0 &&
-            is_in_focus(profile,
-                        profile_line_of(profile, site[SHARER_MODULE], site[SHARER_CODE])) &&
-            (!writer || site[SHARER_WRITES] > writer[SHARER_WRITES]))
-            writer = site;
+        if (table_row(lines, charge[SHARER_LINE])[SHARING_KIND] == 0 &&
+            is_in_focus(result,
+                        result_line_of(result, charge[SHARER_MODULE], charge[SHARER_CODE])) &&
+            (!writer || charge[SHARER_WRITES] > writer[SHARER_WRITES]))
+            writer = charge;
     }
     if (writer)
-        ARRAY_PUSH(&profile->findings,
-                   describe_false_sharing(profile, table_row(lines, writer[SHARER_LINE]), writer));
+        ARRAY_PUSH(&result->findings,
+                   describe_false_sharing(result, table_row(lines, writer[SHARER_LINE]), writer));
 }
 
-void profile_add_sharers(struct profile *profile, struct error *error)
+void result_add_sharers(struct result *result, struct error *error)
 {
-    if (!reduced_find(profile->reduced, "sharing_sites"))
+    if (!profile_find(result->profile, "sharing_sites"))
         return;
-    struct table sites = reduced_load(profile->reduced, "sharing_sites", NO_VALUE, error);
-    uint64_t watched = sites.rows ? table_row(&sites, sites.rows - 1)[SHARER_LINE] + 1 : 0;
-    struct table lines = reduced_load(profile->reduced, "sharing", watched, error);
+    struct table charges = profile_load(result->profile, "sharing_sites", NO_VALUE, error);
+    uint64_t watched = charges.rows ? table_row(&charges, charges.rows - 1)[SHARER_LINE] + 1 : 0;
+    struct table lines = profile_load(result->profile, "sharing", watched, error);
     struct table table = table_create("sharing_threads", "The threads on each top shared line",
                                       "process:id address:hex thread:id first_byte:id last_byte:id "
                                       "reads writes variable:text source:text");
     struct sharer sharer = {.line = NO_VALUE};
-    for (size_t i = 0; i < sites.rows; i++) {
-        const uint64_t *site = table_row(&sites, i);
-        if (site[SHARER_LINE] >= lines.rows || site[SHARER_THREAD] >= profile->threads.rows)
+    for (size_t i = 0; i < charges.rows; i++) {
+        const uint64_t *charge = table_row(&charges, i);
+        if (charge[SHARER_LINE] >= lines.rows || charge[SHARER_THREAD] >= result->threads.rows)
             break;
-        if (site[SHARER_LINE] != sharer.line || site[SHARER_THREAD] != sharer.thread) {
-            end_sharer(profile, &sharer, &table);
-            const uint64_t *line = table_row(&lines, site[SHARER_LINE]);
+        if (charge[SHARER_LINE] != sharer.line || charge[SHARER_THREAD] != sharer.thread) {
+            end_sharer(result, &sharer, &table);
+            const uint64_t *line = table_row(&lines, charge[SHARER_LINE]);
             sharer = (struct sharer){
-                .line = site[SHARER_LINE],
-                .thread = site[SHARER_THREAD],
+                .line = charge[SHARER_LINE],
+                .thread = charge[SHARER_THREAD],
                 .row = {line[SHARING_PROCESS], line[SHARING_ADDRESS],
-                        table_row(&profile->threads, site[SHARER_THREAD])[THREAD_NUMBER], NO_VALUE},
+                        table_row(&result->threads, charge[SHARER_THREAD])[THREAD_NUMBER],
+                        NO_VALUE},
             };
         }
-        add_site(profile, &sharer, site);
+        add_charge(result, &sharer, charge);
     }
-    end_sharer(profile, &sharer, &table);
-    reduced_add_table(profile->reduced, table);
-    find_false_sharing(profile, &sites, &lines);
+    end_sharer(result, &sharer, &table);
+    profile_add_table(result->profile, table);
+    find_false_sharing(result, &charges, &lines);
     table_free(&lines);
-    table_free(&sites);
+    table_free(&charges);
 }

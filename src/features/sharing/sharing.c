@@ -21,9 +21,9 @@ struct sharing {
     struct sharing_detail detail;
 };
 
-static const char *obstacle(const struct run *run, const struct analysis_settings *settings)
+static const char *obstacle(const struct catalog *catalog, const struct analysis_settings *settings)
 {
-    (void)run;
+    (void)catalog;
     return settings->line_size > LARGEST_LINE ? "it takes a --line-size of at most 4K" : NULL;
 }
 
@@ -86,7 +86,7 @@ static void feed(void *state, struct batch *batch)
     struct sharing *sharing = state;
     const struct scan_context *context = sharing->context;
     uint64_t line_size = context->settings->line_size;
-    if (context->run->processes.items[context->process].threads < 2)
+    if (context->catalog->processes.items[context->process].threads < 2)
         return;
     for (size_t i = 0; i < batch->access_count; i++) {
         const struct site *site = &context->code->sites.items[batch->sites[i]];
@@ -186,8 +186,8 @@ static void classify_line(struct sharing *sharing, size_t first_use, size_t end_
         min_u64(row[SHARING_WRITES], row[SHARING_READS] + row[SHARING_WRITES] - busiest);
     if (row[SHARING_CONTENTION] == 0)
         return;
-    location_to_cells(run_locate(sharing->context->run, (uint32_t)row[SHARING_PROCESS],
-                                 row[SHARING_ADDRESS], false),
+    location_to_cells(catalog_locate(sharing->context->catalog, (uint32_t)row[SHARING_PROCESS],
+                                     row[SHARING_ADDRESS], false),
                       row + SHARING_MODULE);
     table_add(&sharing->shared, row);
 }
@@ -255,12 +255,12 @@ static uint64_t memory_held(const void *state)
     return table_bytes(&sharing->uses) + pair_map_bytes(&sharing->use_numbers);
 }
 
-static void publish(void *state, struct results *results)
+static void publish(void *state, struct publisher *publisher)
 {
     struct sharing *sharing = state;
-    results_total(results, "shared_lines", team_sum(results->team, sharing->shared.rows));
-    results_publish(results, &sharing->shared, by_contention(), NO_VALUE);
-    sharing_detail_publish(&sharing->detail, results);
+    publish_total(publisher, "shared_lines", team_sum(publisher->team, sharing->shared.rows));
+    publish_table(publisher, &sharing->shared, by_contention(), NO_VALUE);
+    sharing_detail_publish(&sharing->detail, publisher);
 }
 
 const struct analysis sharing_analysis = {

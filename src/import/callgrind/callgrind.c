@@ -258,7 +258,7 @@ static bool read_header(struct reader *reader, const char *key, const char *valu
         reader->events = words;
         words = earlier;
         ok =
-            import_check_metrics(&reader->events, reader->lines.stream->place, reader->lines.error);
+            import_check_metrics(&reader->events, reader->lines.stream->where, reader->lines.error);
     } else if (text_equal(key, "positions")) {
         size_t line = text_list_find(&words, "line");
         reader->positions = min_u64(words.count, MOST_POSITIONS);

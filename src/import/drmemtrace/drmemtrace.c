@@ -302,7 +302,7 @@ static bool read_window(struct reader *reader, struct error *error)
         return FAIL(error,
                     "%s: byte %" PRIu64 ": corrupt record of type %u and size %u; copy or record "
                     "the trace again",
-                    stream->place, stream->consumed, record.type, record.size);
+                    stream->where, stream->consumed, record.type, record.size);
     }
     if (valid > 0)
         reader->last_type = load_record(records.bytes + valid - record_size, record_size).type;
@@ -316,7 +316,7 @@ static bool check_member_name(const struct byte_stream *stream, struct error *er
     if (text_starts_with(stream->member_name, prefix) &&
         text_to_u64(stream->member_name + strlen(prefix), &number) && number != stream->member)
         return FAIL(error, "%s: chunk %" PRIu64 " should be here; copy or record the trace again",
-                    stream->place, stream->member);
+                    stream->where, stream->member);
     return true;
 }
 
@@ -349,7 +349,7 @@ static bool read_member(struct reader *reader, uint64_t member, struct error *er
         return FAIL(error,
                     "%s: cut short at byte %" PRIu64 ", before the trace's footer; copy or record "
                     "it again",
-                    stream->place, stream->consumed + stream->window.size);
+                    stream->where, stream->consumed + stream->window.size);
     return true;
 }
 
@@ -419,7 +419,7 @@ static bool read_trace(struct byte_stream *stream, struct import_task *task, str
         return FAIL(error,
                     "%s: byte 4: trace version %" PRIu64 " is not among the known 1 to %d; upgrade "
                     "hpcmem, or record with an older DynamoRIO",
-                    stream->place, reader.header.version, DR_NEWEST_VERSION);
+                    stream->where, reader.header.version, DR_NEWEST_VERSION);
     list_meanings(reader.meanings);
     reader.segment = (struct segment_start){
         .pid = reader.header.pid,

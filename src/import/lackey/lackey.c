@@ -157,7 +157,7 @@ static bool read_message(struct reader *reader, uint64_t pid, const char *text, 
         return FAIL(error,
                     "%s: line %" PRIu64 ": processes %" PRIu64 " and %" PRIu64 " share this log, "
                     "so their records cannot be told apart; record with --log-file=trace.%%p.log",
-                    reader->stream->place, reader->line, log->segment.pid, pid);
+                    reader->stream->where, reader->line, log->segment.pid, pid);
     reader->possible_push = 0;
     valgrind_log_read_message(log, text);
     return true;
@@ -243,7 +243,7 @@ static bool read_lines(struct reader *reader, struct error *error)
 static bool check_ending(const struct reader *reader, struct error *error)
 {
     const struct valgrind_log *log = &reader->log;
-    const char *place = reader->stream->place;
+    const char *place = reader->stream->where;
     if (log->rejected_debug_info && !log->has_ended)
         return FAIL(error,
                     "%s: line %" PRIu64 ": Valgrind gave up on the program's debug information; "

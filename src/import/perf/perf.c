@@ -314,7 +314,7 @@ static bool read_data(struct byte_stream *stream, struct import_task *task, stru
 {
     if (!path_is_file(stream->path) || stream_is_compressed(stream))
         return FAIL(error, "%s: perf.data cannot be piped or compressed; unpack it first",
-                    stream->place);
+                    stream->where);
 
     char *path = heads_folder(stream->window) ? path_folder(stream->path) : text_copy(stream->path);
     char *words = script_command(path, error);

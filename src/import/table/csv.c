@@ -119,7 +119,7 @@ static bool next_row(void *context, struct user_cell *cells, struct error *error
 static void locate(const void *context, struct error *error)
 {
     const struct csv_reader *reader = context;
-    error_prefix(error, "%s: line %" PRIu64, reader->lines.stream->place, reader->lines.number);
+    error_prefix(error, "%s: line %" PRIu64, reader->lines.stream->where, reader->lines.number);
 }
 
 static bool read_table(struct byte_stream *stream, struct import_task *task, struct error *error)

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 
 struct xml_writer {
-    const struct profile *profile;
+    const struct result *result;
     FILE *stream;
     struct u32_array stored;    /* the metrics whose values are written, in column order */
     struct table exclusive;     /* a row for each node */
@@ -46,7 +46,7 @@ static void write_file_row(struct xml_writer *writer, const char *file)
 {
     if (!*file || table_id(writer, OF_FILES, file))
         return;
-    const struct source_file *source = profile_source(writer->profile, file);
+    const struct source_file *source = result_source(writer->result, file);
     char *name = source ? text_format("./%s", source->copy) : text_copy(file);
     write_table_row(writer, OF_FILES, file, name);
     free(name);
@@ -60,29 +60,29 @@ static const void *procedure_key(const struct scope *scope)
 
 static void write_name_tables(struct xml_writer *writer)
 {
-    const struct profile *profile = writer->profile;
-    const struct scope *scopes = profile->tree.scopes.items;
-    size_t count = profile->tree.scopes.count;
+    const struct result *result = writer->result;
+    const struct scope *scopes = result->tree.scopes.items;
+    size_t count = result->tree.scopes.count;
     fputs("<LoadModuleTable>\n", writer->stream);
-    for (size_t place = 0; place < count; place++) {
-        const struct scope *scope = &scopes[profile->order[place]];
+    for (size_t nth = 0; nth < count; nth++) {
+        const struct scope *scope = &scopes[result->order[nth]];
         if (scope->kind == SCOPE_MODULE)
             write_table_row(writer, OF_MODULES, scope, scope->name);
         if (scope->kind == SCOPE_PHASE)
             write_table_row(writer, OF_MODULES, scopes, GC_GROUP);
     }
     fputs("</LoadModuleTable>\n<FileTable>\n", writer->stream);
-    for (size_t place = 0; place < count; place++) {
-        write_file_row(writer, scopes[profile->order[place]].file);
-        write_file_row(writer, scopes[profile->order[place]].call_file);
-        if (scopes[profile->order[place]].kind == SCOPE_PHASE)
-            write_table_row(writer, OF_FILES, scopes[profile->order[place]].file, UNKNOWN_FILE);
+    for (size_t nth = 0; nth < count; nth++) {
+        write_file_row(writer, scopes[result->order[nth]].file);
+        write_file_row(writer, scopes[result->order[nth]].call_file);
+        if (scopes[result->order[nth]].kind == SCOPE_PHASE)
+            write_table_row(writer, OF_FILES, scopes[result->order[nth]].file, UNKNOWN_FILE);
     }
     fputs("</FileTable>\n<ProcedureTable>\n", writer->stream);
     write_table_row(writer, OF_PROCEDURES, NULL, "");
     write_table_row(writer, OF_PROCEDURES, FOREIGN_LINES, FOREIGN_LINES);
-    for (size_t place = 0; place < count; place++) {
-        const struct scope *scope = &scopes[profile->order[place]];
+    for (size_t nth = 0; nth < count; nth++) {
+        const struct scope *scope = &scopes[result->order[nth]];
         if (KIND_BIT(scope->kind) & (FUNCTION_KINDS | KIND_BIT(SCOPE_PHASE)))
             write_table_row(writer, OF_PROCEDURES, procedure_key(scope), scope->name);
     }
@@ -105,7 +105,7 @@ static void begin_metric(FILE *stream, size_t id, const struct metric *metric, b
  * as formulas; spreads, which it cannot evaluate, are left out. */
 static void write_metric_table(struct xml_writer *writer)
 {
-    const struct metrics *metrics = &writer->profile->metrics;
+    const struct metrics *metrics = &writer->result->metrics;
     FILE *stream = writer->stream;
     char **references[2] = {allocate(metrics->count, sizeof(char *)),
                             allocate(metrics->count, sizeof(char *))};
@@ -142,7 +142,7 @@ static void write_values(const struct xml_writer *writer, uint32_t node, bool wi
 {
     const uint64_t *exclusive = table_row(&writer->exclusive, node) + OWN_KEYS;
     for (size_t i = 0; i < writer->stored.count; i++) {
-        uint64_t values[] = {writer->profile->view.cells[writer->stored.items[i]][node],
+        uint64_t values[] = {writer->result->view.cells[writer->stored.items[i]][node],
                              with_exclusive ? exclusive[i] : 0};
         /* A column without a total starts hidden. */
         if (values[0] == NO_VALUE)
@@ -191,8 +191,8 @@ struct frame {
 
 static void open_frame(struct xml_writer *writer, uint32_t node, struct frame frame)
 {
-    uint32_t scope = writer->profile->view.nodes.items[node].scope;
-    const struct scope_tree *tree = &writer->profile->tree;
+    uint32_t scope = writer->result->view.nodes.items[node].scope;
+    const struct scope_tree *tree = &writer->result->tree;
     const struct scope *module = &tree->scopes.items[scope_tree_enclosing(
         tree, scope, KIND_BIT(SCOPE_MODULE) | KIND_BIT(SCOPE_PROGRAM))];
     uint64_t procedure = table_id(writer, OF_PROCEDURES, frame.procedure);
@@ -222,7 +222,7 @@ static void open_node(struct xml_writer *writer, uint32_t node, const struct sco
     if (scope->kind == SCOPE_INLINE)
         open_frame(writer, node,
                    (struct frame){"Pr", NULL, false, scope->call_file, scope->call_line});
-    if (scope_is_foreign_line(&writer->profile->tree, scope))
+    if (scope_is_foreign_line(&writer->result->tree, scope))
         open_frame(writer, node,
                    (struct frame){"Pr", FOREIGN_LINES, false, scope->file, scope->line});
     if (!is_call && KIND_BIT(scope->kind) & (FUNCTION_KINDS | KIND_BIT(SCOPE_PHASE))) {
@@ -241,54 +241,54 @@ static void open_node(struct xml_writer *writer, uint32_t node, const struct sco
 static void visit_node(void *context, uint32_t node, bool entering)
 {
     struct xml_writer *writer = context;
-    const struct scope_tree *tree = &writer->profile->tree;
-    struct view_node place = writer->profile->view.nodes.items[node];
-    const struct scope *scope = &tree->scopes.items[place.scope];
+    const struct scope_tree *tree = &writer->result->tree;
+    struct view_node shown = writer->result->view.nodes.items[node];
+    const struct scope *scope = &tree->scopes.items[shown.scope];
     if (entering) {
-        open_node(writer, node, scope, place.is_call);
+        open_node(writer, node, scope, shown.is_call);
         return;
     }
-    end_node(writer, element_of(scope, place.is_call));
+    end_node(writer, element_of(scope, shown.is_call));
     if (scope->kind == SCOPE_INLINE || scope_is_foreign_line(tree, scope))
         end_node(writer, "Pr");
 }
 
 static void write_document(struct xml_writer *writer)
 {
-    const struct profile *profile = writer->profile;
+    const struct result *result = writer->result;
     FILE *stream = writer->stream;
     fputs("<?xml version=\"1.0\"?>\n<HPCToolkitExperiment version=\"2.2\">\n<Header", stream);
-    write_xml_attribute(stream, "n", profile->title);
+    write_xml_attribute(stream, "n", result->title);
     fputs("/>\n<SecCallPathProfile i=\"0\"", stream);
-    write_xml_attribute(stream, "n", profile->title);
+    write_xml_attribute(stream, "n", result->title);
     fputs(">\n<SecHeader>\n", stream);
     write_metric_table(writer);
     if (writer->has_metric_db)
-        write_metric_db_table(profile, stream);
+        write_metric_db_table(result, stream);
     write_name_tables(writer);
     fputs("</SecHeader>\n<SecCallPathProfileData>\n", stream);
     write_values(writer, 0, false);
     /* Always in source order: Hatchet needs a scope's own lines before its other children. */
-    view_walk(&profile->view, visit_node, writer);
+    view_walk(&result->view, visit_node, writer);
     fputs("</SecCallPathProfileData>\n</SecCallPathProfile>\n</HPCToolkitExperiment>\n", stream);
 }
 
 bool write_experiment_xml(const struct report *report, struct error *error)
 {
-    const struct profile *profile = report->profile;
+    const struct result *result = report->result;
     struct output output;
     if (!output_open(&output, report->folder, "experiment.xml", error))
         return false;
     /* Node 1 is the implicit root. */
-    struct xml_writer writer = {.profile = profile,
+    struct xml_writer writer = {.result = result,
                                 .stream = output.stream,
                                 .next_id = 2,
-                                .has_metric_db = metric_db_fits(profile)};
+                                .has_metric_db = metric_db_fits(result)};
     ARRAY_PUSH(&writer.nodes, (struct xml_node){0});
-    for (uint32_t i = 0; i < profile->metrics.count; i++)
-        if (metric_is_sum(&profile->metrics.items[i]))
+    for (uint32_t i = 0; i < result->metrics.count; i++)
+        if (metric_is_sum(&result->metrics.items[i]))
             ARRAY_PUSH(&writer.stored, i);
-    writer.exclusive = exclusive_costs(profile, &writer.stored);
+    writer.exclusive = exclusive_costs(result, &writer.stored);
     write_document(&writer);
     table_free(&writer.exclusive);
     free(writer.stored.items);
@@ -298,8 +298,8 @@ bool write_experiment_xml(const struct report *report, struct error *error)
     bool ok = output_close(&output, error) &&
               (!writer.has_metric_db || write_metric_db(report, &writer.nodes, error));
     free(writer.nodes.items);
-    for (size_t i = 0; ok && i < profile->sources.count; i++)
-        ok = output_copy_file(profile->sources.items[i].path, report->folder,
-                              profile->sources.items[i].copy, error);
+    for (size_t i = 0; ok && i < result->sources.count; i++)
+        ok = output_copy_file(result->sources.items[i].path, report->folder,
+                              result->sources.items[i].copy, error);
     return ok;
 }

@@ -15,22 +15,22 @@ struct shape {
     uint64_t threads;
 };
 
-static struct shape shape_of(const struct profile *profile)
+static struct shape shape_of(const struct result *result)
 {
     struct shape shape = {1, 1};
-    for (size_t i = 0; has_costs_by_thread(profile) && i < profile->threads.rows; i++) {
-        const uint64_t *thread = table_row(&profile->threads, i);
+    for (size_t i = 0; has_costs_by_thread(result) && i < result->threads.rows; i++) {
+        const uint64_t *thread = table_row(&result->threads, i);
         shape.ranks = max_u64(shape.ranks, saturating_add(thread[THREAD_PROCESS], 1));
         shape.threads = max_u64(shape.threads, saturating_add(thread[THREAD_NUMBER], 1));
     }
     return shape;
 }
 
-bool metric_db_fits(const struct profile *profile)
+bool metric_db_fits(const struct result *result)
 {
-    struct shape shape = shape_of(profile);
-    struct u32_array metrics = summed_metrics(profile);
-    uint64_t file_size = profile->view.nodes.count * 2 * metrics.count * sizeof(double);
+    struct shape shape = shape_of(result);
+    struct u32_array metrics = summed_metrics(result);
+    uint64_t file_size = result->view.nodes.count * 2 * metrics.count * sizeof(double);
     free(metrics.items);
     if (shape.threads <= MOST_THREADS && shape.ranks <= MOST_FILES / shape.threads &&
         file_size <= LARGEST_TOTAL / (shape.ranks * shape.threads))
@@ -40,12 +40,12 @@ bool metric_db_fits(const struct profile *profile)
     return false;
 }
 
-void write_metric_db_table(const struct profile *profile, FILE *stream)
+void write_metric_db_table(const struct result *result, FILE *stream)
 {
-    struct u32_array metrics = summed_metrics(profile);
+    struct u32_array metrics = summed_metrics(result);
     fputs("<MetricDBTable>\n", stream);
     for (size_t i = 0; i < 2 * metrics.count; i++) {
-        char *name = text_format("%s (%c)", profile->metrics.items[metrics.items[i / 2]].name,
+        char *name = text_format("%s (%c)", result->metrics.items[metrics.items[i / 2]].name,
                                  i % 2 ? 'E' : 'I');
         fprintf(stream, "<MetricDB i=\"%zu\"", i);
         write_xml_attribute(stream, "n", name);
@@ -60,7 +60,7 @@ void write_metric_db_table(const struct profile *profile, FILE *stream)
 }
 
 struct db_writer {
-    const struct profile *profile;
+    const struct result *result;
     const struct xml_nodes *nodes;
     struct u32_array metrics;
     uint32_t *indexes; /* by node of the view */
@@ -93,7 +93,7 @@ static void add_thread(struct db_writer *writer, uint64_t thread)
     }
     for (size_t index = writer->nodes->count; index-- > 1;)
         for (size_t m = 0; m < writer->metrics.count; m++) {
-            size_t to = metric_is_inherited(writer->profile, writer->metrics.items[m])
+            size_t to = metric_is_inherited(writer->result, writer->metrics.items[m])
                             ? nodes[index].parent
                             : 0;
             writer->cells[to * writer->width + 2 * m] +=
@@ -103,7 +103,7 @@ static void add_thread(struct db_writer *writer, uint64_t thread)
 
 static void fill_cells(struct db_writer *writer, uint64_t rank, uint64_t thread)
 {
-    const struct table *threads = &writer->profile->threads;
+    const struct table *threads = &writer->result->threads;
     size_t count = writer->nodes->count * writer->width;
     memset(writer->cells, 0, count * sizeof *writer->cells);
     if (writer->next_thread < threads->rows &&
@@ -142,7 +142,7 @@ static void put_index(const struct db_writer *writer, struct shape shape, FILE *
 static void write_files(struct db_writer *writer, const char *folder, FILE *merged,
                         struct error *error)
 {
-    struct shape shape = shape_of(writer->profile);
+    struct shape shape = shape_of(writer->result);
     put_index(writer, shape, merged);
     for (uint64_t rank = 0; rank < shape.ranks; rank++)
         for (uint64_t thread = 0; thread < shape.threads && !error_is_set(error); thread++) {
@@ -167,16 +167,15 @@ bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
     struct output merged;
     if (!output_open(&merged, report->folder, "experiment-1.mdb", error))
         return false;
-    const struct profile *profile = report->profile;
-    struct db_writer writer = {
-        .profile = profile, .nodes = nodes, .metrics = summed_metrics(profile)};
+    const struct result *result = report->result;
+    struct db_writer writer = {.result = result, .nodes = nodes, .metrics = summed_metrics(result)};
     writer.width = 2 * writer.metrics.count;
     writer.cells = allocate(nodes->count, writer.width * sizeof *writer.cells);
-    writer.indexes = allocate(profile->view.nodes.count, sizeof *writer.indexes);
+    writer.indexes = allocate(result->view.nodes.count, sizeof *writer.indexes);
     for (uint32_t i = 0; i < nodes->count; i++)
         if (nodes->items[i].view_node != NO_INDEX)
             writer.indexes[nodes->items[i].view_node] = i;
-    writer.costs = own_costs_by_thread(profile, &writer.metrics, error);
+    writer.costs = own_costs_by_thread(result, &writer.metrics, error);
     write_files(&writer, report->folder, merged.stream, error);
     table_free(&writer.costs);
     free(writer.indexes);

@@ -17,9 +17,9 @@ struct xml_nodes {
 };
 
 /* Whether the files stay below their limits. If not, warns. */
-bool metric_db_fits(const struct profile *profile);
+bool metric_db_fits(const struct result *result);
 
-void write_metric_db_table(const struct profile *profile, FILE *stream);
+void write_metric_db_table(const struct result *result, FILE *stream);
 bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
                      struct error *error);
 

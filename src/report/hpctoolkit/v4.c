@@ -82,16 +82,16 @@ static uint32_t find_line(struct v4_database *database, struct pair_map *lines, 
 
 static void build_contexts(struct v4_database *database)
 {
-    const struct view *view = &database->profile->view;
+    const struct view *view = &database->result->view;
     uint32_t *context_of = database->context_of = allocate(view->nodes.count, sizeof(uint32_t));
     struct pair_map lines = {0};
     add_context(database, (struct v4_context){.kind = V4_TOP});
     context_of[0] =
         add_context(database, (struct v4_context){.parent = V4_PROGRAM, .kind = V4_TOP});
-    for (size_t place = 1; place < view->nodes.count; place++) {
-        uint32_t number = view->order[place];
+    for (size_t nth = 1; nth < view->nodes.count; nth++) {
+        uint32_t number = view->order[nth];
         const struct view_node *node = &view->nodes.items[number];
-        const struct scope *scope = &database->profile->tree.scopes.items[node->scope];
+        const struct scope *scope = &database->result->tree.scopes.items[node->scope];
         struct v4_context context = {context_of[node->parent], V4_FUNCTION, node->scope,
                                      scope->file, scope->line};
         if (scope->kind == SCOPE_INLINE) {
@@ -111,10 +111,10 @@ static void build_contexts(struct v4_database *database)
 
 static bool copy_sources(const struct v4_database *database, struct error *error)
 {
-    const struct profile *profile = database->profile;
-    for (size_t i = 0; i < profile->sources.count && !error_is_set(error); i++) {
-        char *name = v4_text(profile->sources.items[i].copy);
-        output_copy_file(profile->sources.items[i].path, database->folder, name, error);
+    const struct result *result = database->result;
+    for (size_t i = 0; i < result->sources.count && !error_is_set(error); i++) {
+        char *name = v4_text(result->sources.items[i].copy);
+        output_copy_file(result->sources.items[i].path, database->folder, name, error);
         free(name);
     }
     return !error_is_set(error);
@@ -125,7 +125,7 @@ bool write_v4(const struct report *report, struct error *error)
 {
     char *folder = path_join(report->folder, "v4");
     struct v4_database database = {
-        .profile = report->profile, .folder = folder, .metrics = summed_metrics(report->profile)};
+        .result = report->result, .folder = folder, .metrics = summed_metrics(report->result)};
     build_contexts(&database);
     if (database.metrics.count > MOST_METRICS)
         error_set(error, EXIT_FAILED,

@@ -24,7 +24,7 @@ extern const char *const v4_scope_names[V4_SCOPE_COUNT];
 enum { V4_PROGRAM, V4_ENTRY };
 
 struct v4_database {
-    const struct profile *profile;
+    const struct result *result;
     const char *folder;
     struct u32_array metrics;
     ARRAY(struct v4_context) contexts; /* parents first */

@@ -43,7 +43,7 @@ static void write_names(struct meta_writer *writer)
     static const char *const kinds[] = {"SUMMARY", "NODE", "RANK", "THREAD"};
     struct buffer *file = &writer->file;
     uint64_t general = v4_reserve(file, 16);
-    put_string(file, general, writer->database->profile->title);
+    put_string(file, general, writer->database->result->title);
     put_string(file, general + 8, "Written by hpcmem");
     v4_end_section(file, GENERAL, general);
 
@@ -79,7 +79,7 @@ static void write_metrics(struct meta_writer *writer)
         uint64_t metric = metrics + METRIC * m;
         uint64_t instances = v4_reserve(file, INSTANCE * V4_SCOPE_COUNT);
         uint64_t summaries = v4_reserve(file, SUMMARY * V4_SCOPE_COUNT);
-        put_string(file, metric, database->profile->metrics.items[database->metrics.items[m]].name);
+        put_string(file, metric, database->result->metrics.items[database->metrics.items[m]].name);
         v4_put(file, metric + 8, instances, 8);
         v4_put(file, metric + 16, summaries, 8);
         v4_put(file, metric + 24, V4_SCOPE_COUNT | V4_SCOPE_COUNT << 16, 4);
@@ -129,7 +129,7 @@ static void write_strings(struct meta_writer *writer)
     writer->entry_name = add_string(&writer->file, "program");
     for (uint32_t i = V4_ENTRY + 1; i < database->contexts.count; i++) {
         const struct v4_context *context = &database->contexts.items[i];
-        const struct source_file *source = profile_source(database->profile, context->file);
+        const struct source_file *source = result_source(database->result, context->file);
         const char *file = *context->file ? context->file : UNKNOWN_FILE;
         list_record(writer, &writer->files, context->file, i, source ? source->copy : file);
         if (context->kind > V4_INLINE)
@@ -165,7 +165,7 @@ static void write_records(struct meta_writer *writer)
     for (size_t i = 0; i < writer->files.contexts.count; i++) {
         const char *name = database->contexts.items[writer->files.contexts.items[i]].file;
         v4_put(file, writer->files.start + FILE_SIZE * i,
-               profile_source(database->profile, name) != NULL, 4);
+               result_source(database->result, name) != NULL, 4);
     }
     for (size_t i = 0; i < writer->functions.contexts.count; i++) {
         const struct v4_context *context =
@@ -237,7 +237,7 @@ static void write_contexts(struct meta_writer *writer)
 
 bool v4_write_meta(const struct v4_database *database, struct error *error)
 {
-    struct meta_writer writer = {.database = database, .tree = &database->profile->tree};
+    struct meta_writer writer = {.database = database, .tree = &database->result->tree};
     v4_begin(&writer.file, "meta", SECTION_TOTAL);
     write_names(&writer);
     write_metrics(&writer);

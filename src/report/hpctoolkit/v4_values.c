@@ -27,7 +27,7 @@ static void add_own(struct summer *summer, uint32_t context, size_t metric, uint
 {
     const struct v4_database *database = summer->database;
     const struct v4_context *contexts = database->contexts.items;
-    bool is_inherited = metric_is_inherited(database->profile, database->metrics.items[metric]);
+    bool is_inherited = metric_is_inherited(database->result, database->metrics.items[metric]);
     bool is_local = true;
     for (uint32_t at = context;; at = contexts[at].parent) {
         enum v4_kind kind = contexts[at].kind;
@@ -45,7 +45,7 @@ static void add_own(struct summer *summer, uint32_t context, size_t metric, uint
     }
 }
 
-static void end_profile(struct summer *summer, uint64_t profile)
+static void end_profile(struct summer *summer, uint64_t result)
 {
     size_t ids = summer->database->metrics.count * V4_SCOPE_COUNT;
     u64_array_make_set(&summer->touched);
@@ -55,7 +55,7 @@ static void end_profile(struct summer *summer, uint64_t profile)
         for (size_t id = 0; id < ids; id++)
             if (sums[id])
                 table_add(&summer->values,
-                          (uint64_t[]){profile, context, id, cell_from_real((double)sums[id])});
+                          (uint64_t[]){result, context, id, cell_from_real((double)sums[id])});
         memset(sums, 0, ids * sizeof *sums);
         summer->is_touched[context] = false;
     }
@@ -123,11 +123,10 @@ static uint64_t add_infos(struct buffer *file, size_t count, size_t size)
     return infos;
 }
 
-static uint64_t add_tuple(struct buffer *file, const struct profile *profile,
-                          const uint64_t *thread)
+static uint64_t add_tuple(struct buffer *file, const struct result *result, const uint64_t *thread)
 {
     enum { RANK = 2, THREAD = 3, IDS = 2 };
-    uint64_t rank = profile_rank(profile, thread[THREAD_PROCESS]);
+    uint64_t rank = result_rank(result, thread[THREAD_PROCESS]);
     const uint64_t ids[IDS][2] = {{RANK, rank == NO_VALUE ? thread[THREAD_PROCESS] : rank},
                                   {THREAD, thread[THREAD_NUMBER]}};
     uint64_t tuple = v4_reserve(file, 8 + 16 * IDS);
@@ -144,8 +143,8 @@ static bool write_profiles(const struct v4_database *database, const struct tabl
                            struct error *error)
 {
     enum { INFO = 48, IS_SUMMARY = 1 };
-    const struct profile *profile = database->profile;
-    size_t profiles = 1 + (has_costs_by_thread(profile) ? profile->threads.rows : 1);
+    const struct result *result = database->result;
+    size_t profiles = 1 + (has_costs_by_thread(result) ? result->threads.rows : 1);
     struct buffer file = {0};
     v4_begin(&file, "prof", 2);
     uint64_t infos = add_infos(&file, profiles, INFO);
@@ -153,7 +152,7 @@ static bool write_profiles(const struct v4_database *database, const struct tabl
     uint64_t tuples = v4_reserve(&file, 0);
     for (size_t i = 1; i < profiles; i++)
         v4_put(&file, infos + INFO * i + 32,
-               add_tuple(&file, profile, table_row(&profile->threads, i - 1)), 8);
+               add_tuple(&file, result, table_row(&result->threads, i - 1)), 8);
     v4_end_section(&file, 1, tuples);
     for (size_t i = 0, next = 0; i < profiles; i++)
         add_block(&file, infos + INFO * i, values, &next, i, (struct block_layout){4, 2});
@@ -194,8 +193,8 @@ bool v4_write_values(const struct v4_database *database, struct error *error)
         .is_touched = allocate(contexts, sizeof(bool)),
         .values = table_create("", "", "profile context metric value"),
     };
-    add_profiles(&summer, own_costs_of_all(database->profile, &database->metrics), 0);
-    add_profiles(&summer, own_costs_by_thread(database->profile, &database->metrics, error), 1);
+    add_profiles(&summer, own_costs_of_all(database->result, &database->metrics), 0);
+    add_profiles(&summer, own_costs_by_thread(database->result, &database->metrics, error), 1);
     bool ok = !error_is_set(error) && write_profiles(database, &summer.values, error) &&
               write_contexts(database, &summer.values, error);
     table_free(&summer.values);

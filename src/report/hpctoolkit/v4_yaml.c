@@ -93,7 +93,7 @@ static void write_derived(const struct metrics *metrics, char **inclusive, char 
 
 bool v4_write_yaml(const struct v4_database *database, struct error *error)
 {
-    const struct metrics *metrics = &database->profile->metrics;
+    const struct metrics *metrics = &database->result->metrics;
     struct output output;
     if (!output_open(&output, database->folder, "metrics/default.yaml", error))
         return false;

@@ -10,7 +10,7 @@ enum { COST_SOURCE, COST_LINE, COST_KEYS };
 enum { CONTEXT_LINES = 8 };
 
 struct annotation {
-    const struct profile *profile;
+    const struct result *result;
     ARRAY(const struct metric *) metrics;
     struct table costs; /* by source and line */
     size_t next_cost;
@@ -18,20 +18,20 @@ struct annotation {
 
 static void sum_by_line(struct annotation *annotation)
 {
-    const struct profile *profile = annotation->profile;
+    const struct result *result = annotation->result;
     char *columns = text_copy("source line");
     for (size_t m = 0; m < annotation->metrics.count; m++)
         text_append(&columns, " metric");
     annotation->costs = table_create("", "", columns);
     free(columns);
-    for (size_t i = 0; i < profile->tree.scopes.count; i++) {
-        const struct scope *scope = &profile->tree.scopes.items[i];
+    for (size_t i = 0; i < result->tree.scopes.count; i++) {
+        const struct scope *scope = &result->tree.scopes.items[i];
         const struct source_file *source =
-            scope->kind == SCOPE_LINE ? profile_source(profile, scope->file) : NULL;
+            scope->kind == SCOPE_LINE ? result_source(result, scope->file) : NULL;
         if (!source)
             continue;
         uint64_t *row = table_add(&annotation->costs, NULL);
-        row[COST_SOURCE] = (uint64_t)(source - profile->sources.items);
+        row[COST_SOURCE] = (uint64_t)(source - result->sources.items);
         row[COST_LINE] = scope->line;
         for (size_t m = 0; m < annotation->metrics.count; m++)
             row[COST_KEYS + m] = annotation->metrics.items[m]->cells[i];
@@ -51,7 +51,7 @@ static void add_line(const struct annotation *annotation, struct grid *grid, con
                      const char *number, const char *text)
 {
     for (size_t m = 0; m < annotation->metrics.count; m++)
-        grid_add_metric_cells(grid, annotation->profile, annotation->metrics.items[m],
+        grid_add_metric_cells(grid, annotation->result, annotation->metrics.items[m],
                               cost ? cost[COST_KEYS + m] : NO_VALUE);
     grid_add(grid, number);
     grid_add(grid, text);
@@ -72,7 +72,7 @@ static void add_lines(const struct annotation *annotation, struct grid *grid,
 
 static void print_source(struct annotation *annotation, uint64_t source, FILE *stream)
 {
-    const char *path = annotation->profile->sources.items[source].path;
+    const char *path = annotation->result->sources.items[source].path;
     struct error unreadable = {0};
     struct text_list lines = {0};
     text_file_read_lines(path, &lines, &unreadable);
@@ -102,15 +102,15 @@ static void print_source(struct annotation *annotation, uint64_t source, FILE *s
     text_list_free(&lines);
 }
 
-void print_annotated_sources(const struct profile *profile, const struct u32_array *metrics,
+void print_annotated_sources(const struct result *result, const struct u32_array *metrics,
                              FILE *stream)
 {
-    struct annotation annotation = {.profile = profile};
+    struct annotation annotation = {.result = result};
     for (size_t i = 0; i < metrics->count; i++)
-        if (profile->metrics.items[metrics->items[i]].kind == METRIC_ADDITIVE)
-            ARRAY_PUSH(&annotation.metrics, &profile->metrics.items[metrics->items[i]]);
+        if (result->metrics.items[metrics->items[i]].kind == METRIC_ADDITIVE)
+            ARRAY_PUSH(&annotation.metrics, &result->metrics.items[metrics->items[i]]);
     sum_by_line(&annotation);
-    for (uint64_t source = 0; source < profile->sources.count; source++)
+    for (uint64_t source = 0; source < result->sources.count; source++)
         if (peek_cost(&annotation, source))
             print_source(&annotation, source, stream);
     table_free(&annotation.costs);

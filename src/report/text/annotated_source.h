@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 /* Shows those of the metrics that are additive. A line's cost is that of all its instances. */
-void print_annotated_sources(const struct profile *profile, const struct u32_array *metrics,
+void print_annotated_sources(const struct result *result, const struct u32_array *metrics,
                              FILE *stream);
 
 #endif

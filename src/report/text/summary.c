@@ -6,28 +6,28 @@
 
 enum { LOOP_ROWS = 5, FUNCTION_ROWS = 3, TABLE_ROWS = 3, MOST_COLUMNS = 3 };
 
-static void print_hottest(const struct profile *profile, enum scope_kind kind, size_t rows,
+static void print_hottest(const struct result *result, enum scope_kind kind, size_t rows,
                           FILE *stream)
 {
     const struct metric *metrics[MOST_KEY_METRICS];
-    size_t count = key_metrics(profile, metrics);
+    size_t count = key_metrics(result, metrics);
 
     /* An outer loop would always outrank the inner one that does the work. */
     uint64_t *own[MOST_KEY_METRICS] = {NULL};
     const uint64_t *cells[MOST_KEY_METRICS] = {NULL};
     struct grid grid = {0};
     for (size_t c = 0; c < count; c++) {
-        own[c] = values_outside_inner_loops(profile, metrics[c]);
+        own[c] = values_outside_inner_loops(result, metrics[c]);
         cells[c] = kind == SCOPE_LOOP ? own[c] : metrics[c]->cells;
         grid_add_metric_columns(&grid, metrics[c]);
     }
     grid_add_column(&grid, scope_kind_names[kind], true);
-    struct u32_array ranked = rank_in_focus(profile, kind, cells[0]);
+    struct u32_array ranked = rank_in_focus(result, kind, cells[0]);
     for (size_t i = 0; count > 0 && i < ranked.count && i < rows && cells[0][ranked.items[i]] > 0;
          i++) {
         for (size_t c = 0; c < count; c++)
-            grid_add_metric_cells(&grid, profile, metrics[c], cells[c][ranked.items[i]]);
-        grid_take(&grid, scope_label(&profile->tree, ranked.items[i]));
+            grid_add_metric_cells(&grid, result, metrics[c], cells[c][ranked.items[i]]);
+        grid_take(&grid, scope_label(&result->tree, ranked.items[i]));
     }
     grid_print(&grid, stream);
     free(ranked.items);
@@ -35,11 +35,11 @@ static void print_hottest(const struct profile *profile, enum scope_kind kind, s
         free(own[c]);
 }
 
-static uint64_t find_total(const struct profile *profile, const struct table *totals,
+static uint64_t find_total(const struct result *result, const struct table *totals,
                            const char *name)
 {
     for (size_t row = 0; row < totals->rows; row++)
-        if (text_equal(reduced_text(profile->reduced, table_row(totals, row)[0]), name))
+        if (text_equal(profile_text(result->profile, table_row(totals, row)[0]), name))
             return table_row(totals, row)[1];
     return NO_VALUE;
 }
@@ -62,43 +62,43 @@ static void print_other_totals(const struct metrics *metrics, FILE *stream)
     }
 }
 
-static void print_totals(const struct profile *profile, FILE *stream, struct error *error)
+static void print_totals(const struct result *result, FILE *stream, struct error *error)
 {
-    struct table totals = reduced_load(profile->reduced, "totals", NO_VALUE, error);
-    bool has_trace = text_equal(profile->metrics.items[0].group, TRACE_GROUP);
-    bool has_fetches = has_trace && find_total(profile, &totals, "instructions") > 0;
+    struct table totals = profile_load(result->profile, "totals", NO_VALUE, error);
+    bool has_trace = text_equal(result->metrics.items[0].group, TRACE_GROUP);
+    bool has_fetches = has_trace && find_total(result, &totals, "instructions") > 0;
     if (has_fetches)
         fprintf(stream, "  %s instructions,",
-                format_count(find_total(profile, &totals, "instructions")).text);
+                format_count(find_total(result, &totals, "instructions")).text);
     if (has_trace)
         fprintf(stream, "%s %s loads, %s stores\n", has_fetches ? "" : " ",
-                format_count(find_total(profile, &totals, "loads")).text,
-                format_count(find_total(profile, &totals, "stores")).text);
-    print_other_totals(&profile->metrics, stream);
-    if (!has_fetches && find_total(profile, &totals, "dcache_lines") != NO_VALUE)
+                format_count(find_total(result, &totals, "loads")).text,
+                format_count(find_total(result, &totals, "stores")).text);
+    print_other_totals(&result->metrics, stream);
+    if (!has_fetches && find_total(result, &totals, "dcache_lines") != NO_VALUE)
         fprintf(stream, "  %s data lines %s\n",
-                format_count(find_total(profile, &totals, "dcache_lines")).text,
+                format_count(find_total(result, &totals, "dcache_lines")).text,
                 has_trace ? "touched" : "sampled");
-    if (has_fetches && find_total(profile, &totals, "dcache_lines") != NO_VALUE)
+    if (has_fetches && find_total(result, &totals, "dcache_lines") != NO_VALUE)
         fprintf(stream, "  %s instruction lines and %s data lines touched\n",
-                format_count(find_total(profile, &totals, "icache_lines")).text,
-                format_count(find_total(profile, &totals, "dcache_lines")).text);
-    if (has_trace && find_total(profile, &totals, "regions") != NO_VALUE)
+                format_count(find_total(result, &totals, "icache_lines")).text,
+                format_count(find_total(result, &totals, "dcache_lines")).text);
+    if (has_trace && find_total(result, &totals, "regions") != NO_VALUE)
         fprintf(stream, "  %s live in %s %s %s\n",
-                format_size(find_total(profile, &totals, "live_bytes")).text,
-                format_count(find_total(profile, &totals, "regions")).text,
-                find_total(profile, &totals, "regions") == 1 ? "region that spans"
-                                                             : "regions that span",
-                format_size(find_total(profile, &totals, "spanned_bytes")).text);
+                format_size(find_total(result, &totals, "live_bytes")).text,
+                format_count(find_total(result, &totals, "regions")).text,
+                find_total(result, &totals, "regions") == 1 ? "region that spans"
+                                                            : "regions that span",
+                format_size(find_total(result, &totals, "spanned_bytes")).text);
     table_free(&totals);
 }
 
-static void print_focus(const struct profile *profile, FILE *stream)
+static void print_focus(const struct result *result, FILE *stream)
 {
-    const struct focus *focus = &profile->focus;
+    const struct focus *focus = &result->focus;
     if (focus->covers_all)
         return;
-    const struct metric *cost = profile_cost(profile);
+    const struct metric *cost = result_cost(result);
     fputs("  ", stream);
     write_plain_text(stream, cost->name);
     for (size_t i = 0; i < CATEGORY_COUNT; i++)
@@ -113,29 +113,29 @@ static void print_focus(const struct profile *profile, FILE *stream)
                 format_count(focus->role_counts[ROLE_HELPER]).text);
 }
 
-bool write_summary(const struct profile *profile, FILE *stream, struct error *error)
+bool write_summary(const struct result *result, FILE *stream, struct error *error)
 {
     static const char *const tables[] = {"library_calls", "lines", "hot_regions", "callsites",
                                          "fleet_pauses"};
-    print_heading(profile, stream);
-    print_fleet(profile, TABLE_ROWS, stream, error);
-    print_totals(profile, stream, error);
-    print_focus(profile, stream);
-    const char *whose = profile->focus.covers_all ? "" : " of the application";
-    if (has_scopes(profile, SCOPE_LOOP)) {
+    print_heading(result, stream);
+    print_fleet(result, TABLE_ROWS, stream, error);
+    print_totals(result, stream, error);
+    print_focus(result, stream);
+    const char *whose = result->focus.covers_all ? "" : " of the application";
+    if (has_scopes(result, SCOPE_LOOP)) {
         fprintf(stream, "\nHottest loops%s, each without its inner loops\n", whose);
-        print_hottest(profile, SCOPE_LOOP, LOOP_ROWS, stream);
+        print_hottest(result, SCOPE_LOOP, LOOP_ROWS, stream);
     }
-    if (has_scopes(profile, SCOPE_FUNCTION)) {
+    if (has_scopes(result, SCOPE_FUNCTION)) {
         fprintf(stream, "\nHottest functions%s\n", whose);
-        print_hottest(profile, SCOPE_FUNCTION, FUNCTION_ROWS, stream);
+        print_hottest(result, SCOPE_FUNCTION, FUNCTION_ROWS, stream);
     }
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
-        const struct reduced_table *table = reduced_find(profile->reduced, tables[i]);
+        const struct profile_table *table = profile_find(result->profile, tables[i]);
         if (table && table->rows > 0)
-            print_table(profile, table, TABLE_ROWS, stream, error);
+            print_table(result, table, TABLE_ROWS, stream, error);
     }
-    print_paragraphs("Notes", &profile->notes, stream);
-    print_paragraphs("Findings", &profile->findings, stream);
+    print_paragraphs("Notes", &result->notes, stream);
+    print_paragraphs("Findings", &result->findings, stream);
     return !error_is_set(error);
 }

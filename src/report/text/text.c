@@ -44,11 +44,11 @@ static void add_spread_columns(const struct metrics *metrics, const struct metri
 
 /* Every metric would not fit on a line. These do: the sort metric, the first few of each input,
  * the formulas, and how the cost is spread. */
-static struct u32_array choose_columns(const struct profile *profile)
+static struct u32_array choose_columns(const struct result *result)
 {
     enum { LEADING_MEASURED = 3 };
-    const struct metrics *metrics = &profile->metrics;
-    const struct metric *cost = profile_cost(profile);
+    const struct metrics *metrics = &result->metrics;
+    const struct metric *cost = result_cost(result);
     char *thread_prefix = text_format("%s:", cost->name);
     struct u32_array columns = {0};
     size_t thread_columns = 0;
@@ -74,25 +74,25 @@ static struct u32_array choose_columns(const struct profile *profile)
     return columns;
 }
 
-static void print_program(const struct profile *profile, FILE *stream, struct error *error)
+static void print_program(const struct result *result, FILE *stream, struct error *error)
 {
     struct grid grid = {0};
     grid_add_column(&grid, "metric", true);
     grid_add_column(&grid, "total", false);
     grid_add_column(&grid, "definition", true);
-    for (size_t i = 0; i < profile->metrics.count; i++) {
-        const struct metric *metric = &profile->metrics.items[i];
+    for (size_t i = 0; i < result->metrics.count; i++) {
+        const struct metric *metric = &result->metrics.items[i];
         if (!metric->is_shown || metric->kind > METRIC_DERIVED ||
             (metric->cells[0] == NO_VALUE && !metric->definition))
             continue;
         grid_add(&grid, metric->name);
-        grid_add(&grid, metric_cell_text(profile, metric, metric->cells[0], FOR_PEOPLE).text);
+        grid_add(&grid, metric_cell_text(result, metric, metric->cells[0], FOR_PEOPLE).text);
         grid_add(&grid, metric->definition ? metric->definition : "");
     }
-    struct table totals = reduced_load(profile->reduced, "totals", NO_VALUE, error);
+    struct table totals = profile_load(result->profile, "totals", NO_VALUE, error);
     for (size_t row = 0; row < totals.rows; row++) {
-        const char *name = reduced_text(profile->reduced, table_row(&totals, row)[0]);
-        if (metrics_find_additive(&profile->metrics, name))
+        const char *name = profile_text(result->profile, table_row(&totals, row)[0]);
+        if (metrics_find_additive(&result->metrics, name))
             continue;
         grid_add(&grid, name);
         grid_add(&grid, format_count(table_row(&totals, row)[1]).text);
@@ -106,10 +106,10 @@ static void print_program(const struct profile *profile, FILE *stream, struct er
 static void print_scopes(const struct report *report, enum scope_kind kind,
                          const struct u32_array *columns, FILE *stream)
 {
-    const struct profile *profile = report->profile;
-    const struct metric *metrics = profile->metrics.items;
-    const struct metric *sort = &metrics[profile->metrics.sort];
-    struct u32_array ranked = rank_scopes(profile, kind, sort->cells, sort->type);
+    const struct result *result = report->result;
+    const struct metric *metrics = result->metrics.items;
+    const struct metric *sort = &metrics[result->metrics.sort];
+    struct u32_array ranked = rank_scopes(result, kind, sort->cells, sort->type);
     size_t shown = min_u64(ranked.count, row_limit(report));
     struct grid grid = {0};
     for (size_t c = 0; c < columns->count; c++)
@@ -118,9 +118,9 @@ static void print_scopes(const struct report *report, enum scope_kind kind,
     for (size_t i = 0; i < shown; i++) {
         for (size_t c = 0; c < columns->count; c++) {
             const struct metric *metric = &metrics[columns->items[c]];
-            grid_add_metric_cells(&grid, profile, metric, metric->cells[ranked.items[i]]);
+            grid_add_metric_cells(&grid, result, metric, metric->cells[ranked.items[i]]);
         }
-        grid_take(&grid, scope_label(&profile->tree, ranked.items[i]));
+        grid_take(&grid, scope_label(&result->tree, ranked.items[i]));
     }
     grid_print(&grid, stream);
     if (shown < ranked.count)
@@ -130,12 +130,12 @@ static void print_scopes(const struct report *report, enum scope_kind kind,
 
 static void print_tables(const struct report *report, FILE *stream, struct error *error)
 {
-    const struct reduced_profile *reduced = report->profile->reduced;
-    for (size_t i = 0; i < reduced->tables.count; i++) {
-        const struct reduced_table *table = &reduced->tables.items[i];
+    const struct profile *profile = report->result->profile;
+    for (size_t i = 0; i < profile->tables.count; i++) {
+        const struct profile_table *table = &profile->tables.items[i];
         if (!*table->schema.title || text_equal(table->schema.name, "fleet"))
             continue;
-        uint64_t left_out = print_table(report->profile, table, row_limit(report), stream, error);
+        uint64_t left_out = print_table(report->result, table, row_limit(report), stream, error);
         if (left_out > 0)
             fprintf(stream, "  (%s more in tables/%s.csv)\n", format_count(left_out).text,
                     table->schema.name);
@@ -144,36 +144,36 @@ static void print_tables(const struct report *report, FILE *stream, struct error
 
 bool write_experiment_text(const struct report *report, struct error *error)
 {
-    const struct profile *profile = report->profile;
+    const struct result *result = report->result;
     struct output output;
     if (!output_open(&output, report->folder, "experiment.txt", error))
         return false;
     FILE *stream = output.stream;
-    print_heading(profile, stream);
-    print_fleet(profile, NO_VALUE, stream, error);
-    print_paragraphs("Findings", &profile->findings, stream);
-    print_paragraphs("Notes", &profile->notes, stream);
+    print_heading(result, stream);
+    print_fleet(result, NO_VALUE, stream, error);
+    print_paragraphs("Findings", &result->findings, stream);
+    print_paragraphs("Notes", &result->notes, stream);
     if (has_section(report, SECTION_PROGRAM))
-        print_program(profile, stream, error);
+        print_program(result, stream, error);
 
-    struct u32_array columns = choose_columns(profile);
+    struct u32_array columns = choose_columns(result);
     for (size_t i = 0; i < COUNT_OF(scope_sections); i++) {
         enum scope_kind needed = scope_sections[i].kind == SCOPE_PHASE ? SCOPE_PHASE : SCOPE_MODULE;
-        if (!has_section(report, scope_sections[i].section) || !has_scopes(profile, needed))
+        if (!has_section(report, scope_sections[i].section) || !has_scopes(result, needed))
             continue;
         fprintf(stream, "\n%s\n", scope_sections[i].title);
         print_scopes(report, scope_sections[i].kind, &columns, stream);
     }
-    if (has_section(report, SECTION_TOP_DOWN) && profile->view.has_contexts)
-        print_top_down(profile, stream, error);
-    if (has_section(report, SECTION_CALLERS) && profile->view.has_contexts)
-        print_callers(profile, row_limit(report), stream, error);
+    if (has_section(report, SECTION_TOP_DOWN) && result->view.has_contexts)
+        print_top_down(result, stream, error);
+    if (has_section(report, SECTION_CALLERS) && result->view.has_contexts)
+        print_callers(result, row_limit(report), stream, error);
 
     if (has_section(report, SECTION_TABLES))
         print_tables(report, stream, error);
     if (has_section(report, SECTION_SOURCE)) {
-        print_annotated_sources(profile, &columns, stream);
-        limit_readers_to_sources(&output, profile);
+        print_annotated_sources(result, &columns, stream);
+        limit_readers_to_sources(&output, result);
     }
     free(columns.items);
     return output_close(&output, error) && !error_is_set(error);

@@ -5,12 +5,12 @@
 
 #include <string.h>
 
-void print_heading(const struct profile *profile, FILE *stream)
+void print_heading(const struct result *result, FILE *stream)
 {
-    size_t processes = profile->processes.rows;
-    size_t threads = profile->threads.rows;
-    write_plain_text(stream, profile->title);
-    const struct reduced_table *jvms = reduced_find(profile->reduced, "jvms");
+    size_t processes = result->processes.rows;
+    size_t threads = result->threads.rows;
+    write_plain_text(stream, result->title);
+    const struct profile_table *jvms = profile_find(result->profile, "jvms");
     if (jvms && jvms->rows == processes)
         fprintf(stream, ": %s JVM%s\n", format_count(processes).text, plural_ending(processes));
     else
@@ -53,10 +53,10 @@ void grid_add_metric_columns(struct grid *grid, const struct metric *metric)
         grid_add_column(grid, "%", false);
 }
 
-void grid_add_metric_cells(struct grid *grid, const struct profile *profile,
+void grid_add_metric_cells(struct grid *grid, const struct result *result,
                            const struct metric *metric, uint64_t cell)
 {
-    grid_add(grid, metric_cell_text(profile, metric, cell, FOR_PEOPLE).text);
+    grid_add(grid, metric_cell_text(result, metric, cell, FOR_PEOPLE).text);
     if (metric->has_percent)
         grid_add(grid, cell == NO_VALUE ? "" : format_percent(cell, metric->cells[0]).text);
 }
@@ -72,8 +72,8 @@ static struct u32_array order_columns(const struct table *schema)
     return order;
 }
 
-uint64_t print_table(const struct profile *profile, const struct reduced_table *table,
-                     uint64_t limit, FILE *stream, struct error *error)
+uint64_t print_table(const struct result *result, const struct profile_table *table, uint64_t limit,
+                     FILE *stream, struct error *error)
 {
     const struct table *schema = &table->schema;
     putc('\n', stream);
@@ -89,13 +89,13 @@ uint64_t print_table(const struct profile *profile, const struct reduced_table *
     bool has_groups = schema->columns[0].type == COLUMN_LABEL;
     struct pair_map seen = {0};
     uint64_t shown = 0;
-    struct row_cursor cursor = row_cursor_open(profile->reduced, table, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, table, error);
     for (const uint64_t *row; (has_groups || shown < limit) && (row = row_cursor_next(&cursor));) {
         if (has_groups && (*pair_map_slot(&seen, row[0], 0))++ >= limit)
             continue;
         shown++;
         for (size_t i = 0; i < order.count; i++)
-            grid_take(&grid, table_cell_text(profile, schema, row, order.items[i], FOR_PEOPLE));
+            grid_take(&grid, table_cell_text(result, schema, row, order.items[i], FOR_PEOPLE));
     }
     row_cursor_close(&cursor);
     grid_print(&grid, stream);
@@ -104,9 +104,9 @@ uint64_t print_table(const struct profile *profile, const struct reduced_table *
     return table->rows - shown;
 }
 
-void print_fleet(const struct profile *profile, uint64_t limit, FILE *stream, struct error *error)
+void print_fleet(const struct result *result, uint64_t limit, FILE *stream, struct error *error)
 {
-    const struct reduced_table *fleet = reduced_find(profile->reduced, "fleet");
+    const struct profile_table *fleet = profile_find(result->profile, "fleet");
     if (fleet)
-        print_table(profile, fleet, limit, stream, error);
+        print_table(result, fleet, limit, stream, error);
 }

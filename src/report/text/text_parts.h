@@ -6,22 +6,22 @@
 #include "report/grid.h"
 
 /* The title, and how many processes and threads ran. */
-void print_heading(const struct profile *profile, FILE *stream);
+void print_heading(const struct result *result, FILE *stream);
 
 /* Each paragraph is wrapped. Prints nothing for an empty list. */
 void print_paragraphs(const char *heading, const struct text_list *paragraphs, FILE *stream);
 
 /* A column for the values, and one for their percentages if the metric has them. */
 void grid_add_metric_columns(struct grid *grid, const struct metric *metric);
-void grid_add_metric_cells(struct grid *grid, const struct profile *profile,
+void grid_add_metric_cells(struct grid *grid, const struct result *result,
                            const struct metric *metric, uint64_t cell);
 
 /* A table's title and first `limit` rows, or of each group if its first column is a label.
  * Returns how many were left out. */
-uint64_t print_table(const struct profile *profile, const struct reduced_table *table,
-                     uint64_t limit, FILE *stream, struct error *error);
+uint64_t print_table(const struct result *result, const struct profile_table *table, uint64_t limit,
+                     FILE *stream, struct error *error);
 
 /* The worst JVMs, if the run has any. */
-void print_fleet(const struct profile *profile, uint64_t limit, FILE *stream, struct error *error);
+void print_fleet(const struct result *result, uint64_t limit, FILE *stream, struct error *error);
 
 #endif

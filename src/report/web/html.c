@@ -13,11 +13,11 @@ static const char DATA_MARKER[] = "{\"data\": \"goes here\"}";
 enum { MOST_TABLE_ROWS = 20000, LARGEST_SOURCE = 2 << 20, SOURCE_BUDGET = 16 << 20 };
 
 struct page_writer {
-    const struct profile *profile;
+    const struct result *result;
     FILE *stream;
     struct pair_map numbers; /* of the tree's strings */
     ARRAY(const char *) strings;
-    uint32_t *places; /* by scope */
+    uint32_t *order_indexes; /* by scope */
 };
 
 static void write_number(FILE *stream, const char *digits)
@@ -52,42 +52,41 @@ static bool is_on_page(const struct metric *metric)
 /* Each row: parent, kind, name, file, line, last line, and then the metrics. */
 static void write_scopes(struct page_writer *writer)
 {
-    const struct profile *profile = writer->profile;
+    const struct result *result = writer->result;
     FILE *stream = writer->stream;
     fputs("\"metrics\":[", stream);
-    for (size_t m = 0, shown = 0; m < profile->metrics.count; m++) {
-        const struct metric *metric = &profile->metrics.items[m];
+    for (size_t m = 0, shown = 0; m < result->metrics.count; m++) {
+        const struct metric *metric = &result->metrics.items[m];
         if (!is_on_page(metric))
             continue;
         fprintf(stream, "%s{\"additive\":%d,\"isCost\":%d,\"name\":", shown++ ? "," : "",
-                metric->kind == METRIC_ADDITIVE, metric == profile_cost(profile));
+                metric->kind == METRIC_ADDITIVE, metric == result_cost(result));
         write_json_text(stream, metric->name);
         putc('}', stream);
     }
     fputs("],\n\"scopes\":[", stream);
-    for (uint32_t place = 0; place < profile->tree.scopes.count; place++) {
-        uint32_t number = profile->order[place];
-        const struct scope *scope = &profile->tree.scopes.items[number];
-        writer->places[number] = place;
+    for (uint32_t nth = 0; nth < result->tree.scopes.count; nth++) {
+        uint32_t number = result->order[nth];
+        const struct scope *scope = &result->tree.scopes.items[number];
+        writer->order_indexes[number] = nth;
         uint32_t name = string_number(writer, scope->name);
-        fprintf(stream, "%s[%u,%d,%u,%u,%u,%u", place ? ",\n" : "",
-                place ? writer->places[scope->parent] : 0, scope->kind, name,
+        fprintf(stream, "%s[%u,%d,%u,%u,%u,%u", nth ? ",\n" : "",
+                nth ? writer->order_indexes[scope->parent] : 0, scope->kind, name,
                 string_number(writer, scope->file), scope->line, scope->end_line);
-        for (size_t m = 0; m < profile->metrics.count; m++) {
-            const struct metric *metric = &profile->metrics.items[m];
+        for (size_t m = 0; m < result->metrics.count; m++) {
+            const struct metric *metric = &result->metrics.items[m];
             if (!is_on_page(metric))
                 continue;
             putc_unlocked(',', stream);
             write_number(
-                stream,
-                metric_cell_text(profile, metric, metric->cells[number], FOR_PROGRAMS).text);
+                stream, metric_cell_text(result, metric, metric->cells[number], FOR_PROGRAMS).text);
         }
         putc_unlocked(']', stream);
     }
     fputs("],\n\"application\":[0", stream);
-    for (uint32_t i = 0; i < profile->tree.scopes.count; i++)
-        if (profile->tree.scopes.items[profile->order[i]].kind == SCOPE_MODULE &&
-            is_in_focus(profile, profile->order[i]))
+    for (uint32_t i = 0; i < result->tree.scopes.count; i++)
+        if (result->tree.scopes.items[result->order[i]].kind == SCOPE_MODULE &&
+            is_in_focus(result, result->order[i]))
             fprintf(stream, ",%u", i);
     fputs("],\n", stream);
     write_texts(stream, "strings", writer->strings.items, writer->strings.count);
@@ -97,20 +96,20 @@ static void write_scopes(struct page_writer *writer)
 /* Each row: the caller's row, the function's scope, and then the additive metrics. */
 static void write_calls(const struct page_writer *writer)
 {
-    const struct profile *profile = writer->profile;
-    const struct view *view = &profile->view;
+    const struct result *result = writer->result;
+    const struct view *view = &result->view;
     uint32_t *rows = allocate(view->nodes.count, sizeof *rows);
     fputs("\"calls\":[", writer->stream);
-    for (uint32_t place = 0, count = 0; view->has_contexts && place < view->nodes.count; place++) {
-        uint32_t node = view->order[place];
-        if (node != 0 && !view_is_function(view, &profile->tree, node))
+    for (uint32_t nth = 0, count = 0; view->has_contexts && nth < view->nodes.count; nth++) {
+        uint32_t node = view->order[nth];
+        if (node != 0 && !view_is_function(view, &result->tree, node))
             continue;
         rows[node] = count++;
         fprintf(writer->stream, "%s[%u,%u", node ? ",\n" : "",
-                node ? rows[view_caller(view, &profile->tree, node)] : 0,
-                writer->places[view->nodes.items[node].scope]);
-        for (size_t m = 0; m < profile->metrics.count; m++)
-            if (is_on_page(&profile->metrics.items[m]))
+                node ? rows[view_caller(view, &result->tree, node)] : 0,
+                writer->order_indexes[view->nodes.items[node].scope]);
+        for (size_t m = 0; m < result->metrics.count; m++)
+            if (is_on_page(&result->metrics.items[m]))
                 fprintf(writer->stream, ",%s",
                         view->cells[m] ? format_integer(view->cells[m][node]).text : "null");
         putc(']', writer->stream);
@@ -122,20 +121,20 @@ static void write_calls(const struct page_writer *writer)
 /* The files with most cost come first, as long as the budget lasts. */
 static void write_sources(const struct page_writer *writer)
 {
-    const struct profile *profile = writer->profile;
-    const uint64_t *cost = profile_cost(profile)->cells;
+    const struct result *result = writer->result;
+    const uint64_t *cost = result_cost(result)->cells;
     struct table files = table_create("", "", "source cost");
-    for (size_t i = 0; i < profile->tree.scopes.count; i++) {
-        const struct scope *scope = &profile->tree.scopes.items[i];
-        const struct source_file *source = profile_source(profile, scope->file);
+    for (size_t i = 0; i < result->tree.scopes.count; i++) {
+        const struct scope *scope = &result->tree.scopes.items[i];
+        const struct source_file *source = result_source(result, scope->file);
         if (source && scope->kind == SCOPE_LINE)
-            table_add(&files, (uint64_t[]){(uint64_t)(source - profile->sources.items), cost[i]});
+            table_add(&files, (uint64_t[]){(uint64_t)(source - result->sources.items), cost[i]});
     }
     table_sum_by_key(&files, 1);
     table_sort(&files, order_by_largest(1, 1));
     fputs("\"sources\":[", writer->stream);
     for (size_t i = 0, used = 0; i < files.rows && used < SOURCE_BUDGET; i++) {
-        const struct source_file *source = &profile->sources.items[table_row(&files, i)[0]];
+        const struct source_file *source = &result->sources.items[table_row(&files, i)[0]];
         struct buffer content = {0};
         struct error unreadable = {0};
         if (path_read_file(source->path, LARGEST_SOURCE, &content, &unreadable)) {
@@ -154,7 +153,7 @@ static void write_sources(const struct page_writer *writer)
     table_free(&files);
 }
 
-static void write_table(const struct profile *profile, const struct reduced_table *table,
+static void write_table(const struct result *result, const struct profile_table *table,
                         FILE *stream, struct error *error)
 {
     const struct table *schema = &table->schema;
@@ -164,13 +163,13 @@ static void write_table(const struct profile *profile, const struct reduced_tabl
         write_json_text(stream, schema->columns[i].name);
     }
     fputs("],\"rows\":[", stream);
-    struct row_cursor cursor = row_cursor_open(profile->reduced, table, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, table, error);
     for (const uint64_t *row; cursor.next < MOST_TABLE_ROWS && (row = row_cursor_next(&cursor));) {
         for (size_t i = 0; i < schema->width; i++) {
             bool is_text =
                 column_is_text(&schema->columns[i]) || schema->columns[i].type == COLUMN_HEX;
             char *cell =
-                table_cell_text(profile, schema, row, i, is_text ? FOR_PEOPLE : FOR_PROGRAMS);
+                table_cell_text(result, schema, row, i, is_text ? FOR_PEOPLE : FOR_PROGRAMS);
             fputs(i > 0 ? "," : cursor.next > 1 ? ",\n[" : "[", stream);
             (is_text ? write_json_text : write_number)(stream, cell);
             free(cell);
@@ -187,22 +186,22 @@ static void write_data(struct page_writer *writer, struct error *error)
         "settings", "processes",        "threads", "categories",      "lines",
         "regions",  "miss_ratio_curve", "objects", "sharing_threads", "callsites",
         "pauses",   "cycles",           "mmu",     "g1_liveness"};
-    const struct profile *profile = writer->profile;
+    const struct result *result = writer->result;
     FILE *stream = writer->stream;
     putc('{', stream);
-    write_texts(stream, "findings", (const char *const *)profile->findings.items,
-                profile->findings.count);
-    write_texts(stream, "notes", (const char *const *)profile->notes.items, profile->notes.count);
+    write_texts(stream, "findings", (const char *const *)result->findings.items,
+                result->findings.count);
+    write_texts(stream, "notes", (const char *const *)result->notes.items, result->notes.count);
     write_scopes(writer);
     write_calls(writer);
     write_sources(writer);
     for (size_t i = 0; i < COUNT_OF(pictured); i++) {
-        const struct reduced_table *table = reduced_find(profile->reduced, pictured[i]);
+        const struct profile_table *table = profile_find(result->profile, pictured[i]);
         if (table)
-            write_table(profile, table, stream, error);
+            write_table(result, table, stream, error);
     }
     fputs("\"title\":", stream);
-    write_json_text(stream, profile->title);
+    write_json_text(stream, result->title);
     putc('}', stream);
 }
 
@@ -214,15 +213,15 @@ bool write_html(const struct report *report, struct error *error)
     const char *page = (const char *)web_page;
     const char *marker = strstr(page, DATA_MARKER);
     struct page_writer writer = {
-        .profile = report->profile,
+        .result = report->result,
         .stream = output.stream,
-        .places = allocate(report->profile->tree.scopes.count, sizeof(uint32_t)),
+        .order_indexes = allocate(report->result->tree.scopes.count, sizeof(uint32_t)),
     };
     fwrite(page, 1, (size_t)(marker - page), output.stream);
     write_data(&writer, error);
-    limit_readers_to_sources(&output, report->profile);
+    limit_readers_to_sources(&output, report->result);
     fputs(marker + strlen(DATA_MARKER), output.stream);
-    free(writer.places);
+    free(writer.order_indexes);
     free(writer.strings.items);
     pair_map_free(&writer.numbers);
     return output_close(&output, error) && !error_is_set(error);

@@ -12,14 +12,14 @@ static void add_window(uint64_t *sum, const uint64_t *added)
 }
 
 /* Over the JVMs that know the figure. A table gives no counts, so its averages weigh alike. */
-static void publish_fleet_statistics(struct table *sums, struct results *results)
+static void publish_fleet_statistics(struct table *sums, struct publisher *publisher)
 {
     struct row_order order = order_by_keys(SUMS_EVENTS);
     struct table fleet = table_create("fleet_statistics", "Samplers and counters of the fleet",
                                       STATISTIC_COLUMNS " jvms");
-    table_gather(results->team, sums);
+    table_gather(publisher->team, sums);
     table_sort(sums, order);
-    for (size_t first = 0, end = 1; team_is_root(results->team) && first < sums->rows;
+    for (size_t first = 0, end = 1; team_is_root(publisher->team) && first < sums->rows;
          first = end++) {
         uint64_t *sum = table_row(sums, first);
         for (; end < sums->rows && compare_rows(order, sum, table_row(sums, end)) == 0; end++) {
@@ -32,15 +32,15 @@ static void publish_fleet_statistics(struct table *sums, struct results *results
         *cell++ = sum[SUMS_IS_FROM_TABLE];
         *cell = end - first;
     }
-    results_publish_from_root(results, &fleet);
+    publish_from_root(publisher, &fleet);
 }
 
-static void publish_fleet_pauses(struct table *lengths, struct results *results)
+static void publish_fleet_pauses(struct table *lengths, struct publisher *publisher)
 {
     struct table fleet =
         table_create("fleet_pauses", "Pauses of the fleet", "pauses " DISTRIBUTION_COLUMNS(""));
     table_sum_by_key(lengths, 1);
-    table_gather(results->team, lengths);
+    table_gather(publisher->team, lengths);
     table_sum_by_key(lengths, 1);
     if (lengths->rows > 0) {
         uint64_t *row = table_add(&fleet, NULL);
@@ -48,22 +48,22 @@ static void publish_fleet_pauses(struct table *lengths, struct results *results)
             row[0] += table_row(lengths, i)[1];
         describe_durations(lengths, row + 1);
     }
-    results_publish_from_root(results, &fleet);
+    publish_from_root(publisher, &fleet);
 }
 
-void gc_tables_publish(struct gc_tables *tables, struct results *results)
+void gc_tables_publish(struct gc_tables *tables, struct publisher *publisher)
 {
-    uint64_t *numbers = results_share_texts(results, &tables->texts.strings);
+    uint64_t *numbers = publisher_share_texts(publisher, &tables->texts.strings);
     table_renumber_texts(&tables->sampler_sums, numbers);
     for (size_t i = 0; i < GC_TABLE_COUNT; i++)
         table_renumber_texts(&tables->tables[i], numbers);
     free(numbers);
 
-    publish_fleet_pauses(&tables->pause_lengths.table, results);
-    publish_fleet_statistics(&tables->sampler_sums, results);
+    publish_fleet_pauses(&tables->pause_lengths.table, publisher);
+    publish_fleet_statistics(&tables->sampler_sums, publisher);
     /* One rank has all rows of a JVM, so they keep their order. */
     table_sort(&tables->tables[OF_STATISTICS], order_by_keys(1 + SUMS_PART));
     for (size_t i = 0; i < GC_TABLE_COUNT; i++)
-        if (i <= OF_CYCLES || team_sum(results->team, tables->tables[i].rows) > 0)
-            results_publish(results, &tables->tables[i], order_by_keys(1), NO_VALUE);
+        if (i <= OF_CYCLES || team_sum(publisher->team, tables->tables[i].rows) > 0)
+            publish_table(publisher, &tables->tables[i], order_by_keys(1), NO_VALUE);
 }

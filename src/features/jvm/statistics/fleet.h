@@ -5,6 +5,6 @@
 #include "features/jvm/statistics/jvm.h"
 
 /* Collective. */
-void gc_tables_publish(struct gc_tables *tables, struct results *results);
+void gc_tables_publish(struct gc_tables *tables, struct publisher *publisher);
 
 #endif

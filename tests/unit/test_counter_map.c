@@ -2,10 +2,10 @@
 
 #include "counters/counter_map.h"
 
-static void check_cell(void *context, struct cell cell)
+static void check_cell(void *context, struct counter counter)
 {
-    uint64_t *expected = pair_map_slot(context, cell.space, cell.index);
-    CU_ASSERT_EQUAL(*expected, cell.value);
+    uint64_t *expected = pair_map_slot(context, counter.space, counter.index);
+    CU_ASSERT_EQUAL(*expected, counter.value);
     *expected = NO_VALUE;
 }
 
@@ -25,71 +25,71 @@ static uint64_t draw_index(uint64_t step)
     }
 }
 
-static void agree_with_a_plain_map(enum cell_rule rule, uint64_t steps_between_hand_overs)
+static void agree_with_a_plain_map(enum counter_rule rule, uint64_t steps_between_hand_overs)
 {
-    struct cell_maps maps = {0};
-    struct cell_map *map = cell_maps_add(&maps, rule);
+    struct counter_maps maps = {0};
+    struct counter_map *map = counter_maps_add(&maps, rule);
     struct pair_map expected = {0};
     for (uint64_t step = 1; step < 1500000; step++) {
         uint64_t space = step / 70000 % 3;
-        uint64_t value = UINT64_C(1) << step % (rule == CELLS_OR ? 63 : 30);
+        uint64_t value = UINT64_C(1) << step % (rule == COUNTERS_OR ? 63 : 30);
         uint64_t *known = pair_map_slot(&expected, space, draw_index(step));
-        *known = cell_combine(rule, *known, value);
+        *known = counter_combine(rule, *known, value);
         page_table_select(map->dense, space);
-        cell_map_put(map, draw_index(step), value);
-        cell_map_tidy(map);
+        counter_map_put(map, draw_index(step), value);
+        counter_map_tidy(map);
         if (step % steps_between_hand_overs == 0)
-            cell_map_hand_over(map, &TEAM_OF_ONE);
+            counter_map_hand_over(map, &TEAM_OF_ONE);
     }
     CU_ASSERT(map->dense->pages.count < 12000);
 
-    cell_map_reduce(map, &TEAM_OF_ONE, check_cell, &expected);
+    counter_map_reduce(map, &TEAM_OF_ONE, check_cell, &expected);
     size_t cursor = 0;
     for (const struct pair_entry *entry; (entry = pair_map_next(&expected, &cursor));)
         CU_ASSERT_EQUAL(entry->value, NO_VALUE);
     pair_map_free(&expected);
-    cell_maps_free(&maps);
+    counter_maps_free(&maps);
 }
 
 static void sums_are_exact(void)
 {
-    agree_with_a_plain_map(CELLS_ADD, NO_VALUE);
+    agree_with_a_plain_map(COUNTERS_ADD, NO_VALUE);
 }
 
 static void bits_are_exact_across_hand_overs(void)
 {
-    agree_with_a_plain_map(CELLS_OR, 400000);
+    agree_with_a_plain_map(COUNTERS_OR, 400000);
 }
 
 static void scattered_cells_take_a_few_bytes(void)
 {
     enum { CELLS = 500000 };
-    struct packed_cells *cells = packed_cells_create(CELLS_ADD);
+    struct packed_counters *counters = packed_counters_create(COUNTERS_ADD);
     for (uint64_t i = 0; i < CELLS; i++)
-        packed_cells_put(cells, (struct cell){0, i * 64, 1});
-    uint64_t whole = packed_cells_settle(cells);
+        packed_counters_put(counters, (struct counter){0, i * 64, 1});
+    uint64_t whole = packed_counters_settle(counters);
     CU_ASSERT(whole < 3 * CELLS);
 
-    packed_cells_thin(cells);
-    uint64_t estimate = 2 * packed_cells_settle(cells);
+    packed_counters_thin(counters);
+    uint64_t estimate = 2 * packed_counters_settle(counters);
     CU_ASSERT(estimate > whole * 9 / 10 && estimate < whole * 11 / 10);
-    packed_cells_destroy(cells);
+    packed_counters_destroy(counters);
 }
 
 static void a_table_used_at_random_becomes_dense(void)
 {
     enum { PAGES = 10000 };
-    struct cell_maps maps = {0};
-    struct cell_map *map = cell_maps_add(&maps, CELLS_ADD);
-    for (uint64_t i = 0; i < PAGES * PAGE_CELLS; i++) {
-        cell_map_put(map, hash_pair(3, i) % (PAGES * PAGE_CELLS), 1);
-        cell_map_tidy(map);
+    struct counter_maps maps = {0};
+    struct counter_map *map = counter_maps_add(&maps, COUNTERS_ADD);
+    for (uint64_t i = 0; i < PAGES * PAGE_COUNTERS; i++) {
+        counter_map_put(map, hash_pair(3, i) % (PAGES * PAGE_COUNTERS), 1);
+        counter_map_tidy(map);
     }
     CU_ASSERT(map->dense->pages.count > PAGES * 9 / 10);
-    cell_maps_free(&maps);
+    counter_maps_free(&maps);
 }
 
-CU_TestInfo cell_map_tests[] = {
+CU_TestInfo counter_map_tests[] = {
     TEST(sums_are_exact),
     TEST(bits_are_exact_across_hand_overs),
     TEST(scattered_cells_take_a_few_bytes),
