@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 packages=(gcc libc6-dev make cmake openmpi-bin libopenmpi-dev libhdf5-dev libxml2-dev libdw-dev
     libelf-dev libiberty-dev libzydis-dev libcapstone-dev libdeflate-dev libisal-dev liblz4-dev
-    libzstd-dev libzip-dev valgrind)
+    libzstd-dev libzip-dev libunistring-dev valgrind)
 programs=(cc make cmake mpirun valgrind)
 tests=OFF
 if [[ ${1-} == --tests ]]; then

@@ -28,6 +28,7 @@ find_dependency(Elf gelf.h elf)
 find_dependency(Iberty demangle.h iberty)
 find_dependency(Isal isa-l/igzip_lib.h isal)
 find_dependency(Lz4 lz4frame.h lz4)
+find_dependency(Unistring unistr.h unistring)
 find_dependency(Zip zip.h zip)
 find_dependency(Zstd zstd.h zstd)
 find_dependency(Zydis Zydis/Zydis.h Zydis)
@@ -52,7 +53,8 @@ if(HPCMEM_SANITIZE OR HPCMEM_FUZZ)
 endif()
 add_subdirectory(runtime)
 
-file(GLOB web_files CONFIGURE_DEPENDS report/web/*.html report/web/*.css report/web/*.js)
+file(GLOB web_files CONFIGURE_DEPENDS report/web/*.html report/web/*.css report/web/*.js
+  features/*/page.js)
 set(web_page ${CMAKE_CURRENT_BINARY_DIR}/web_page.c)
 add_custom_command(OUTPUT ${web_page} DEPENDS ${web_files}
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=${web_page} -P ${CMAKE_CURRENT_SOURCE_DIR}/report/web/embed.cmake)
@@ -64,7 +66,7 @@ target_compile_definitions(hpcmem_core PRIVATE HPCMEM_RUNTIME_FOLDER="${HPCMEM_R
 target_include_directories(hpcmem_core SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(hpcmem_core PUBLIC
   ${HDF5_C_LIBRARIES} MPI::MPI_C LibXml2::LibXml2
-  Capstone Deflate Dw Elf Iberty Isal Lz4 Zip Zstd Zydis m ${CMAKE_DL_LIBS})
+  Capstone Deflate Dw Elf Iberty Isal Lz4 Unistring Zip Zstd Zydis m ${CMAKE_DL_LIBS})
 # Equal results on every machine need every floating-point operation rounded on its own.
 target_compile_options(hpcmem_core PRIVATE -ffp-contract=off)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

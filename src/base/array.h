@@ -36,6 +36,10 @@
 #define ARRAY_SORT(array, compare) \
     array_sort((array)->items, (array)->count, sizeof *(array)->items, compare)
 
+/* For a constant list that ends with an item whose `name` is NULL. The list may be NULL too. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a variable.
+#define FOR_NAMED(type, item, list) for (const type *item = (list); item && item->name; item++)
+
 struct u64_array {
     ARRAY_FIELDS(uint64_t);
 };

@@ -1,7 +1,6 @@
 #include "cli/command_line.h"
 
 #include "cli/config.h"
-#include "cli/options.h"
 
 #include <getopt.h>
 #include <string.h>
@@ -24,13 +23,13 @@ const size_t command_count = COUNT_OF(commands);
 
 enum { FIRST_LONG_CODE = 256 };
 
-struct given_option {
-    const struct option_spec *spec;
+struct argument {
+    const struct bound_option *option;
     const char *value;
 };
 
-struct given_options {
-    ARRAY_FIELDS(struct given_option);
+struct arguments {
+    ARRAY_FIELDS(struct argument);
 };
 
 static void accept_drmemtrace_spellings(int argc, char **argv)
@@ -45,22 +44,24 @@ static void accept_drmemtrace_spellings(int argc, char **argv)
     }
 }
 
-static const struct option_spec *option_for_code(int code)
+static const struct bound_option *option_for_code(const struct request *request, int code)
 {
-    for (size_t i = 0; i < option_count; i++)
-        if (code == FIRST_LONG_CODE + (int)i || (code && code == option_specs[i].letter))
-            return &option_specs[i];
+    for (size_t i = 0; i < request->options.count; i++)
+        if (code == FIRST_LONG_CODE + (int)i ||
+            (code && code == request->options.items[i].spec->letter))
+            return &request->options.items[i];
     return NULL;
 }
 
 static bool collect_options(int argc, char **argv, const struct command *command,
-                            struct given_options *given, struct error *error)
+                            const struct request *request, struct arguments *given,
+                            struct error *error)
 {
     /* "+" stops at the traced program's name, so that its own options stay its own. */
     char *letters = text_copy(command->bit & (FOR_RECORD | FOR_CC) ? "+:" : ":");
-    struct option *long_options = allocate(option_count + 1, sizeof *long_options);
-    for (size_t i = 0; i < option_count; i++) {
-        const struct option_spec *spec = &option_specs[i];
+    struct option *long_options = allocate(request->options.count + 1, sizeof *long_options);
+    for (size_t i = 0; i < request->options.count; i++) {
+        const struct option_spec *spec = request->options.items[i].spec;
         long_options[i] =
             (struct option){spec->name, spec->argument ? required_argument : no_argument, NULL,
                             FIRST_LONG_CODE + (int)i};
@@ -69,18 +70,19 @@ static bool collect_options(int argc, char **argv, const struct command *command
     }
     for (int code; !error_is_set(error) &&
                    (code = getopt_long(argc, argv, letters, long_options, NULL)) != -1;) {
-        const struct option_spec *spec = option_for_code(code == ':' ? optopt : code);
-        if (!spec && optopt > 0 && optopt < FIRST_LONG_CODE)
+        const struct bound_option *option = option_for_code(request, code == ':' ? optopt : code);
+        if (!option && optopt > 0 && optopt < FIRST_LONG_CODE)
             error_set(error, EXIT_USAGE, "unknown option -%c; see hpcmem --help", optopt);
-        else if (!spec)
+        else if (!option)
             error_set(error, EXIT_USAGE, "unknown option %s; see hpcmem --help", argv[optind - 1]);
         else if (code == ':')
-            error_set(error, EXIT_USAGE, "--%s needs a value: %s", spec->name, spec->argument);
-        else if (!(spec->commands & command->bit))
-            error_set(error, EXIT_USAGE, "--%s does not apply to: hpcmem %s", spec->name,
+            error_set(error, EXIT_USAGE, "--%s needs a value: %s", option->spec->name,
+                      option->spec->argument);
+        else if (!(option_commands(option->spec) & command->bit))
+            error_set(error, EXIT_USAGE, "--%s does not apply to: hpcmem %s", option->spec->name,
                       command->usage);
         else
-            ARRAY_PUSH(given, ((struct given_option){spec, optarg}));
+            ARRAY_PUSH(given, ((struct argument){option, optarg}));
     }
     free(long_options);
     free(letters);
@@ -88,39 +90,35 @@ static bool collect_options(int argc, char **argv, const struct command *command
 }
 
 /* Config files come first, so that the command line overrides them. */
-static bool apply_options(const struct given_options *given, struct command_line *line,
-                          struct job *job, struct error *error)
+static bool apply_options(const struct arguments *given, struct command_line *line,
+                          struct request *request, struct error *error)
 {
-    for (size_t i = 0; i < given->count; i++) {
-        line->wants_help |= text_equal(given->items[i].spec->name, "help");
-        line->wants_version |= text_equal(given->items[i].spec->name, "version");
-    }
     bool ok = true;
     for (size_t i = 0; ok && i < given->count; i++)
-        if (text_equal(given->items[i].spec->name, "config"))
-            ok = config_read(given->items[i].value, job, &line->config_digest, error);
+        if (given->items[i].option == request_option(request, "config"))
+            ok = config_read(given->items[i].value, request, &line->config_digest, error);
     for (size_t i = 0; ok && i < given->count; i++)
-        ok = option_apply(given->items[i].spec, job, given->items[i].value, error);
+        ok = request_apply(request, given->items[i].option, given->items[i].value, error);
     return ok;
 }
 
-static bool check_operands(const struct command *command, const struct job *job,
+static bool check_operands(const struct command *command, const struct request *request,
                            struct error *error)
 {
     const char *problem = NULL;
-    if (job->inputs.count == 0)
+    if (request->operands.count == 0)
         problem = command->bit & (FOR_RECORD | FOR_CC) ? "no program given" : "no input given";
-    else if (!job->output && command->bit & (FOR_IMPORT | FOR_RECORD))
+    else if (!request->output && command->bit & (FOR_IMPORT | FOR_RECORD))
         problem = "no -o given";
-    else if (job->inputs.count > 1 && command->bit & (FOR_STRUCT | FOR_INFO))
+    else if (request->operands.count > 1 && command->bit & (FOR_STRUCT | FOR_INFO))
         problem = "more than one input given";
-    else if (job->inputs.count != 2 && command->bit == FOR_DIFF)
+    else if (request->operands.count != 2 && command->bit == FOR_DIFF)
         problem = "two results are needed";
     return !problem ||
            FAIL_USAGE(error, "%s; usage: hpcmem %s (see hpcmem --help)", problem, command->usage);
 }
 
-bool command_line_parse(int argc, char **argv, struct command_line *line, struct job *job,
+bool command_line_parse(int argc, char **argv, struct command_line *line, struct request *request,
                         struct error *error)
 {
     *line = (struct command_line){.command = commands};
@@ -133,41 +131,14 @@ bool command_line_parse(int argc, char **argv, struct command_line *line, struct
         argc--;
         argv++;
     }
-    struct given_options given = {0};
-    bool ok = collect_options(argc, argv, line->command, &given, error) &&
-              apply_options(&given, line, job, error);
+    struct arguments given = {0};
+    bool ok = collect_options(argc, argv, line->command, request, &given, error) &&
+              apply_options(&given, line, request, error);
     free(given.items);
     if (ok && optind < argc)
-        text_list_free(&job->inputs);
+        text_list_free(&request->operands);
     for (int i = optind; ok && i < argc; i++)
-        text_list_add(&job->inputs, argv[i]);
-    return ok &&
-           (line->wants_help || line->wants_version || check_operands(line->command, job, error));
-}
-
-void command_line_print_help(const struct command *command)
-{
-    bool is_main = command == commands;
-    if (is_main)
-        puts("hpcmem finds where a program spends its memory traffic.\n");
-    puts("Usage:");
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
-        if (is_main || command == &commands[i])
-            printf("  hpcmem %-33s %s\n", commands[i].usage, commands[i].purpose);
-    if (is_main)
-        puts("\n" INPUT_HELP);
-
-    puts("\nOptions:");
-    for (size_t i = 0; i < option_count; i++) {
-        const struct option_spec *spec = &option_specs[i];
-        if (!(spec->commands & command->bit))
-            continue;
-        char *form = text_format("--%s %s", spec->name, spec->argument ? spec->argument : "");
-        if (spec->letter)
-            printf("  -%c, %-23s %s\n", spec->letter, form, spec->help);
-        else
-            printf("      %-23s %s\n", form, spec->help);
-        free(form);
-    }
-    puts("\nExit status: " EXIT_STATUS_HELP);
+        text_list_add(&request->operands, argv[i]);
+    return ok && (request->wants_help || request->wants_version ||
+                  check_operands(line->command, request, error));
 }

@@ -2,14 +2,13 @@
 
 #include "cli/mathml.h"
 #include "cli/option_values.h"
-#include "cli/options.h"
 #include "system/xml_reader.h"
 
 #include <string.h>
 #include <strings.h>
 
 struct config_reader {
-    struct job *job;
+    struct request *request;
     ARRAY(const char *) open; /* the names of the open elements outside <math> */
     struct derivation metric; /* of the open METRIC */
     char *metric_file;        /* the one input that FILE elements name */
@@ -17,11 +16,17 @@ struct config_reader {
     uint64_t digest;
 };
 
+static bool apply(struct config_reader *reader, const char *option, const char *value,
+                  struct error *error)
+{
+    return request_apply(reader->request, request_option(reader->request, option), value, error);
+}
+
 static bool read_title(struct config_reader *reader, const struct xml_element *element,
                        const char *name, struct error *error)
 {
     (void)element;
-    return !*name || option_apply(option_named("title"), reader->job, name, error);
+    return !*name || apply(reader, "title", name, error);
 }
 
 static bool read_path(struct config_reader *reader, const struct xml_element *element,
@@ -30,7 +35,7 @@ static bool read_path(struct config_reader *reader, const struct xml_element *el
     const char *view = xml_attribute(element, "viewname", NULL);
     if (view && (!*view || strchr(view, '/') || strchr(view, '.') || text_equal(view, "tables")))
         return FAIL(error, "viewname=\"%.40s\" must be a plain folder name, such as \"src\"", view);
-    return path_rules_search(&reader->job->rules, folder, view, error);
+    return path_rules_search(&reader->request->rules, folder, view, error);
 }
 
 static bool read_replace(struct config_reader *reader, const struct xml_element *element,
@@ -39,7 +44,7 @@ static bool read_replace(struct config_reader *reader, const struct xml_element 
     const char *out = xml_attribute(element, "out", NULL);
     if (!out)
         return FAIL(error, "<REPLACE> needs the attribute \"out\"");
-    path_rules_replace(&reader->job->rules, in, out);
+    path_rules_replace(&reader->request->rules, in, out);
     return true;
 }
 
@@ -47,27 +52,27 @@ static bool read_structure(struct config_reader *reader, const struct xml_elemen
                            const char *name, struct error *error)
 {
     (void)element;
-    return option_apply(option_named("structure"), reader->job, name, error);
+    return apply(reader, "structure", name, error);
 }
 
 static bool read_input(struct config_reader *reader, const struct xml_element *element,
                        const char *name, struct error *error)
 {
     (void)element, (void)error;
-    text_list_add(&reader->job->inputs, name);
+    text_list_add(&reader->request->operands, name);
     return true;
 }
 
 static bool read_option(struct config_reader *reader, const struct xml_element *element,
                         const char *name, struct error *error)
 {
-    const struct option_spec *option = option_named(name);
+    const struct bound_option *option = request_option(reader->request, name);
     const char *value = xml_attribute(element, "value", NULL);
-    if (!option || option->role == ROLE_OPERATION)
+    if (!option || option->spec->role == OPTION_OPERATION)
         return FAIL(error, "\"%.40s\" is no option that shapes a result; see hpcmem --help", name);
-    if (!option->argument != !value)
+    if (!option->spec->argument != !value)
         return FAIL(error, "the option %s takes %s value", name, value ? "no" : "a");
-    return option_apply(option, reader->job, value, error);
+    return request_apply(reader->request, option, value, error);
 }
 
 static bool read_flag(const struct xml_element *element, const char *name, bool *flag,
@@ -87,7 +92,7 @@ static bool read_metric(struct config_reader *reader, const struct xml_element *
     return read_flag(element, "display", &reader->metric.is_shown, error) &&
            read_flag(element, "percent", &reader->metric.has_percent, error) &&
            read_flag(element, "sortBy", &sorts, error) &&
-           (!sorts || option_apply(option_named("sort"), reader->job, name, error));
+           (!sorts || apply(reader, "sort", name, error));
 }
 
 static bool set_formula(struct config_reader *reader, char *formula, struct error *error)
@@ -107,7 +112,7 @@ static bool read_file(struct config_reader *reader, const struct xml_element *el
                            "elements, and tell them apart with -M thread");
     if (!reader->metric_file) {
         reader->metric_file = text_copy(name);
-        text_list_add(&reader->job->inputs, name);
+        text_list_add(&reader->request->operands, name);
     }
     const char *selected = xml_attribute(element, "select", "0");
     uint64_t index;
@@ -202,20 +207,21 @@ static bool on_end(void *context, const char *name, const char *text, struct err
     reader->open.count--;
     if (!text_equal(name, "METRIC"))
         return true;
-    bool ok = reader->metric.formula ? job_add_derivation(reader->job, reader->metric, error)
-                                     : FAIL(error, "<METRIC> needs a <FILE> or a formula");
+    bool ok = reader->metric.formula
+                  ? metric_request_derive(&reader->request->metrics, reader->metric, error)
+                  : FAIL(error, "<METRIC> needs a <FILE> or a formula");
     forget_metric(reader);
     return ok;
 }
 
-bool config_read(const char *path, struct job *job, uint64_t *digest, struct error *error)
+bool config_read(const char *path, struct request *request, uint64_t *digest, struct error *error)
 {
     static const struct xml_handler handler = {
         .remedy = "correct it, or start from a result's config.xml",
         .start = on_start,
         .end = on_end,
     };
-    struct config_reader reader = {.job = job, .digest = *digest};
+    struct config_reader reader = {.request = request, .digest = *digest};
     bool ok = xml_read(path, &handler, &reader, error);
     *digest = reader.digest;
     /* A fault in a file is bad input, even where it is an option's value. */

@@ -5,6 +5,6 @@
 #include "commands/request.h"
 
 /* Mixes what the file says into `digest`. */
-bool config_read(const char *path, struct job *job, uint64_t *digest, struct error *error);
+bool config_read(const char *path, struct request *request, uint64_t *digest, struct error *error);
 
 #endif

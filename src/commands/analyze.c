@@ -1,78 +1,124 @@
-/* The main job: import what needs it, scan, reduce, correlate, write. */
+/* The main command: ingest, scan, drive, report. */
 #include "commands/binary_check.h"
+#include "commands/commands.h"
 #include "commands/destination.h"
-#include "commands/needs.h"
-#include "commands/scan_settings.h"
+#include "commands/memory_budget.h"
+#include "commands/scan_options.h"
 #include "driver/correlate.h"
+#include "driver/driver.h"
 #include "ingest/import_traces.h"
 #include "ingest/store_catalog.h"
-#include "scan/memory_plan.h"
-#include "scan/scan.h"
+#include "report/formats.h"
+#include "store/own_files.h"
 #include "store/profile_file.h"
 #include "system/budget.h"
 
 static const char DEFAULT_OUTPUT[] = "hpcmem-database";
 
-struct analysis_run {
-    struct job *job;
+struct job {
+    struct request *request;
     const struct team *team;
     struct timings timings;
+    struct ingest ingest;
     struct inputs inputs;
     struct destination destination;
     char *profile_path;
+
     /* The rest is rank 0's. */
     struct module_structures structures;
     struct profile profile;
     struct result result;
 };
 
-static const char *output_folder(const struct job *job)
+static const char *output_folder(const struct request *request)
 {
-    return job->output ? job->output : DEFAULT_OUTPUT;
+    return request->output ? request->output : DEFAULT_OUTPUT;
+}
+
+/* Tries the user's formulas on the metrics that the scan will give. */
+static bool check_metrics(const struct request *request, const struct scan_plan *plan,
+                          const struct catalog *catalog, struct error *error)
+{
+    struct ledger ledger = scan_declare(plan, catalog);
+    struct metrics metrics;
+    bool ok = metrics_define(&metrics, &ledger.metrics, &ledger.formulas, &request->metrics,
+                             &request->features, error);
+    if (ok && ledger.metrics.count > 2 * MOST_UNIT_METRICS)
+        ok = FAIL(error,
+                  "%s: the inputs have %zu different metrics, and the limit is %d; analyze fewer "
+                  "at a time",
+                  plan->name, ledger.metrics.count, 2 * MOST_UNIT_METRICS);
+    metrics_free(&metrics);
+    ledger_free(&ledger);
+    return ok;
+}
+
+static bool check_options_for_traces(struct request *request, const struct team *team,
+                                     struct error *error)
+{
+    const struct catalog traced = {.has_traces = true};
+    struct scan_plan plan = request_scan(request, &traced, team);
+    bool ok = options_fit_catalog(request, &traced, error) &&
+              check_metrics(request, &plan, &traced, error);
+    text_list_free(&plan.setting_rows);
+    return ok;
 }
 
 /* Collective. Everything that can be refused is refused before the long work starts. */
-static bool prepare(struct analysis_run *run, struct error *error)
+static bool prepare(struct job *job, struct error *error)
 {
-    const struct job *job = run->job;
-    if (!memory_plan_begin(job, run->team, error) ||
-        !inputs_find(&run->inputs, job, run->team, error))
+    struct request *request = job->request;
+    if (!memory_budget_begin(request->memory, job->team, error) ||
+        !inputs_find(&job->inputs, &job->ingest, error))
         return false;
-    if (inputs_are_plain_traces(&run->inputs) && !scan_check_metrics(job, error))
+    if (inputs_are_plain_traces(&job->inputs) &&
+        !check_options_for_traces(request, job->team, error))
         return false;
-    for (size_t i = 0; team_is_root(run->team) && i < job->structure_files.count; i++)
-        if (!structure_read_xml(job->structure_files.items[i], &run->structures, error))
+    for (size_t i = 0; team_is_root(job->team) && i < request->structure_files.count; i++)
+        if (!structure_read_xml(request->structure_files.items[i], &job->structures, error))
             break;
-    if (!team_agree(run->team, error) ||
-        !destination_begin(&run->destination, output_folder(job), DESTINATION_RESULT, job,
-                           &run->inputs, run->team, error))
+    if (!team_agree(job->team, error) ||
+        !destination_begin(&job->destination, output_folder(request), DESTINATION_RESULT, request,
+                           &job->inputs, job->team, error))
         return false;
-    run->profile_path = path_join(run->destination.path, "profile.h5");
-    timings_charge(&run->timings, PHASE_INPUTS);
+    job->profile_path = path_join(job->destination.path, PROFILE_FILE);
+    timings_charge(&job->timings, PHASE_INPUTS);
     return true;
 }
 
-/* Collective. Traces go through a store of their own, inside the unfinished result. */
-static bool reduce_traces(struct analysis_run *run, struct error *error)
+/* Collective. */
+static bool scan(struct job *job, struct catalog *catalog, struct error *error)
 {
-    const struct team *team = run->team;
-    struct inputs *inputs = &run->inputs;
-    char *store = path_join(run->destination.path, IMPORT_FOLDER);
-    size_t doubted_parts = run->job->keeps_going ? inputs->parts.count : 0;
+    struct request *request = job->request;
+    struct scan_plan plan = request_scan(request, catalog, job->team);
+    binaries_check(catalog, &job->structures, request, job->team);
+    bool ok = options_fit_catalog(request, catalog, error) && scan_prepare(&plan, catalog, error) &&
+              check_metrics(request, &plan, catalog, error) &&
+              scan_run(&plan, catalog, job->profile_path, &job->timings, error);
+    text_list_free(&plan.setting_rows);
+    return ok;
+}
+
+/* Collective. Traces go through a store of their own, inside the unfinished result. */
+static bool make_profile(struct job *job, struct error *error)
+{
+    const struct team *team = job->team;
+    struct inputs *inputs = &job->inputs;
+    char *store = path_join(job->destination.path, IMPORT_FOLDER);
+    size_t doubted_parts = job->ingest.settings.keeps_going ? inputs->parts.count : 0;
     bool ok = true;
     if (inputs->traces.count > 0) {
         if (team_is_root(team))
             path_make_folders(store, error);
         ok = team_agree(team, error) &&
-             import_traces(&inputs->traces, store, run->job, team, &inputs->parts, error);
-        timings_charge(&run->timings, PHASE_IMPORT);
+             import_traces(&inputs->traces, store, &job->ingest, &inputs->parts, error);
+        timings_charge(&job->timings, PHASE_IMPORT);
     }
     struct catalog catalog = {0};
-    ok = ok && catalog_read(&catalog, &inputs->parts, doubted_parts, team, error);
-    if (ok)
-        binaries_check(&catalog, &run->structures, run->job, team);
-    ok = ok && scan_run(&catalog, run->job, run->profile_path, team, &run->timings, error);
+    ok = ok && catalog_read(&catalog, &inputs->parts, doubted_parts, team, error) &&
+         scan(job, &catalog, error);
     catalog_free(&catalog);
+
     /* NFS cannot remove a folder while another rank still has a file open in it. */
     team_agree(team, error);
     if (team_is_root(team) && !error->is_interruption)
@@ -81,39 +127,41 @@ static bool reduce_traces(struct analysis_run *run, struct error *error)
     return ok;
 }
 
-static bool open_profile(struct analysis_run *run, struct error *error)
+static bool open_result(struct job *job, struct error *error)
 {
-    const char *given = run->inputs.profile;
-    return (!given || output_copy_file(given, run->destination.path, "profile.h5", error)) &&
-           profile_file_open(given ? given : run->profile_path, &run->profile, error) &&
-           scan_settings_check(run->job, &run->profile, error) &&
-           needs_check(run->job, needs_met_by_profile(&run->profile), error) &&
-           result_open(&run->result, &run->profile, run->job->title, &run->job->rules, error);
+    struct request *request = job->request;
+    const char *given = job->inputs.profile;
+    return (!given || output_copy_file(given, job->destination.path, PROFILE_FILE, error)) &&
+           profile_file_open(given ? given : job->profile_path, &job->profile, error) &&
+           (!given || options_fit_profile(request, &job->profile, error)) &&
+           driver_open(&job->result, &job->profile, &request->features, request->title,
+                       &request->rules, error);
 }
 
-static bool write_result(struct analysis_run *run, struct error *error)
+static bool write_result(struct job *job, struct error *error)
 {
-    const struct job *job = run->job;
-    struct report report = {
-        .result = &run->result,
-        .folder = run->destination.path,
-        .sections = job->sections ? job->sections : ~0U,
-        .top = job->analysis.top,
+    const struct request *request = job->request;
+    struct report report = {&job->result, job->destination.path, request->report.sections,
+                            request->scan.top};
+    struct offered_formats formats = offered_formats(&request->features);
+    uint64_t chosen = request->report.formats;
+    bool ok = true;
+    for (size_t i = 0; ok && i < formats.count; i++)
+        if (chosen ? chosen >> i & 1 : formats.items[i].type->is_default)
+            ok = formats.items[i].type->write(&report, error);
+    free(formats.items);
+
+    struct job_description description = {
+        .title = request->title,
+        .inputs = &request->operands,
+        .rules = &request->rules,
+        .structure_files = &request->structure_files,
+        .metrics = &request->metrics,
+        .options = request_given_settings(request, FOR_ANALYZE),
     };
-    for (size_t i = 0; i < FORMAT_COUNT; i++) {
-        bool is_wanted = job->formats ? job->formats >> i & 1 : report_formats[i].is_default;
-        if (is_wanted && !report_formats[i].write(&report, error))
-            return false;
-    }
-    struct run_description description = {
-        .title = job->title,
-        .inputs = &job->inputs,
-        .rules = &job->rules,
-        .structure_files = &job->structure_files,
-        .metrics = &job->metrics,
-        .options = &job->recorded_options,
-    };
-    return write_tables(&report, error) && write_config(&description, report.folder, error);
+    ok = ok && write_tables(&report, error) && write_config(&description, report.folder, error);
+    text_list_free(&description.options);
+    return ok;
 }
 
 static struct growth find_growth(const void *context)
@@ -126,43 +174,48 @@ static struct growth find_growth(const void *context)
 }
 
 /* Collective. */
-static bool drive(struct analysis_run *run, struct error *error)
+static bool drive(struct job *job, struct error *error)
 {
-    struct job *job = run->job;
-    bool is_root = team_is_root(run->team);
-    memory_plan_end_sharing(job);
-    budget_watch_growth(find_growth, &run->result.view);
+    struct request *request = job->request;
+    bool is_root = team_is_root(job->team);
+    memory_budget_end_sharing(request->memory);
+    budget_watch_growth(find_growth, &job->result.view);
     if (is_root)
-        open_profile(run, error);
-    if (!team_agree(run->team, error))
+        open_result(job, error);
+    if (!team_agree(job->team, error))
         return false;
-    correlate(&run->result, &run->structures, job, run->team);
-    bool has_profile = is_root && result_finish(&run->result, &job->metrics, error);
-    timings_charge(&run->timings, PHASE_CORRELATE);
-    if (has_profile && write_result(run, error) && !job->quiet)
-        write_summary(&run->result, stdout, error);
-    timings_charge(&run->timings, PHASE_WRITE);
-    return destination_commit(&run->destination, run->team, error);
+
+    correlate(&job->result, &job->structures, &request->rules, !request->no_symbols, job->team);
+    bool has_result = is_root && driver_finish(&job->result, request->metrics, error);
+    timings_charge(&job->timings, PHASE_CORRELATE);
+    if (has_result && write_result(job, error) && !request->verbosity.is_quiet)
+        print_summary(&job->result, stdout);
+    timings_charge(&job->timings, PHASE_WRITE);
+    return destination_commit(&job->destination, job->team, error);
 }
 
-bool command_analyze(struct job *job, const struct team *team, struct error *error)
+bool command_analyze(struct request *request, const struct team *team, struct error *error)
 {
-    struct analysis_run run = {.job = job, .team = team, .timings = timings_start()};
-    bool ok = prepare(&run, error) && (run.inputs.profile || reduce_traces(&run, error)) &&
-              drive(&run, error);
-    if (ok && team_is_root(team) && !job->quiet)
-        diagnose("the full result is in %s", output_folder(job));
-    if (ok && job->stats)
-        timings_print(&run.timings, team);
+    struct job job = {.request = request,
+                      .team = team,
+                      .timings = timings_start(),
+                      .ingest = request_ingest(request, team)};
+    bool ok = prepare(&job, error) && (job.inputs.profile || make_profile(&job, error)) &&
+              drive(&job, error);
+    if (ok && team_is_root(team) && !request->verbosity.is_quiet)
+        diagnose("the full result is in %s", output_folder(request));
+    if (ok && request->wants_stats)
+        timings_print(&job.timings, team);
 
     budget_watch_growth(NULL, NULL);
-    result_free(&run.result);
-    profile_file_close(&run.profile);
-    for (size_t i = 0; i < run.structures.count; i++)
-        module_structure_free(&run.structures.items[i]);
-    free(run.structures.items);
-    free(run.profile_path);
-    destination_end(&run.destination, error);
-    inputs_free(&run.inputs);
+    result_free(&job.result);
+    profile_file_close(&job.profile);
+    for (size_t i = 0; i < job.structures.count; i++)
+        module_structure_free(&job.structures.items[i]);
+    free(job.structures.items);
+    free(job.profile_path);
+    destination_end(&job.destination, error->is_interruption);
+    inputs_free(&job.inputs);
+    free(job.ingest.importers.items);
     return ok;
 }

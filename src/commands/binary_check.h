@@ -8,6 +8,6 @@
 
 /* Collective. Warns of those that are missing or rebuilt. `structures` count on rank 0 only. */
 void binaries_check(const struct catalog *catalog, const struct module_structures *structures,
-                    struct job *job, const struct team *team);
+                    struct request *request, const struct team *team);
 
 #endif

@@ -68,10 +68,11 @@ static bool check_outside(const char *input, const char *target, struct error *e
     return !error_is_set(error);
 }
 
-static bool check_replaceable(const char *target, enum destination_kind kind, const struct job *job,
-                              const struct inputs *inputs, struct error *error)
+static bool check_replaceable(const char *target, enum destination_kind kind,
+                              const struct request *request, const struct inputs *inputs,
+                              struct error *error)
 {
-    if (!job->force)
+    if (!request->force)
         return FAIL(error, "%s: exists already; choose another -o, or replace it with --force",
                     target);
     struct string_pool own_files = {0};
@@ -82,8 +83,8 @@ static bool check_replaceable(const char *target, enum destination_kind kind, co
         ok = check_outside(inputs->parts.items[i], target, error);
     for (size_t i = 0; ok && i < inputs->traces.count; i++)
         ok = check_outside(inputs->traces.items[i].path, target, error);
-    for (size_t i = 0; ok && i < job->structure_files.count; i++)
-        ok = check_outside(job->structure_files.items[i], target, error);
+    for (size_t i = 0; ok && i < request->structure_files.count; i++)
+        ok = check_outside(request->structure_files.items[i], target, error);
     return ok;
 }
 
@@ -99,14 +100,14 @@ static void clear_result(const char *folder)
 }
 
 bool destination_begin(struct destination *destination, const char *target,
-                       enum destination_kind kind, const struct job *job,
+                       enum destination_kind kind, const struct request *request,
                        const struct inputs *inputs, const struct team *team, struct error *error)
 {
     destination->kind = kind;
     destination->imports = inputs->traces.count > 0;
     if (team_is_root(team)) {
         destination->replaces = path_exists(target);
-        if ((!destination->replaces || check_replaceable(target, kind, job, inputs, error)) &&
+        if ((!destination->replaces || check_replaceable(target, kind, request, inputs, error)) &&
             staging_begin(&destination->staging, target,
                           destination->imports ? LEFTOVERS_TAKEN_OVER : LEFTOVERS_REMOVED, error))
             destination->path = text_copy(destination->staging.path);
@@ -152,9 +153,9 @@ bool destination_commit(struct destination *destination, const struct team *team
     return team_agree(team, error);
 }
 
-void destination_end(struct destination *destination, const struct error *error)
+void destination_end(struct destination *destination, bool was_interrupted)
 {
-    if (destination->imports && error->is_interruption)
+    if (destination->imports && was_interrupted)
         staging_leave(&destination->staging);
     staging_end(&destination->staging);
     fatal_removes(NULL);

@@ -2,6 +2,7 @@
 #ifndef HPCMEM_COMMANDS_DESTINATION_H
 #define HPCMEM_COMMANDS_DESTINATION_H
 
+#include "commands/request.h"
 #include "ingest/inputs.h"
 #include "system/staging.h"
 
@@ -28,7 +29,7 @@ bool is_own_part(const char *path);
 /* Collective. Refuses an existing folder unless the job forces it and it is of the same kind.
  * Needs destination_end even after a failure; a zeroed destination is accepted there too. */
 bool destination_begin(struct destination *destination, const char *target,
-                       enum destination_kind kind, const struct job *job,
+                       enum destination_kind kind, const struct request *request,
                        const struct inputs *inputs, const struct team *team, struct error *error);
 
 /* Collective. Puts the folder in place unless any rank has an error. */
@@ -36,6 +37,6 @@ bool destination_commit(struct destination *destination, const struct team *team
                         struct error *error);
 
 /* After an interruption, what was imported stays for the next run. */
-void destination_end(struct destination *destination, const struct error *error);
+void destination_end(struct destination *destination, bool was_interrupted);
 
 #endif

@@ -1,5 +1,5 @@
 /* `diff`: compares two results, and can fail a regression job. */
-#include "commands/request.h"
+#include "commands/commands.h"
 #include "diff/obstacles.h"
 
 #include <math.h>
@@ -18,32 +18,36 @@ static bool find_metric(const struct comparison *comparison, const char *option,
                       option, name);
 }
 
-static bool choose_order(const struct comparison *comparison, const struct job *job, size_t *metric,
-                         struct error *error)
+static bool choose_order(const struct comparison *comparison, const struct request *request,
+                         size_t *metric, struct error *error)
 {
-    static const char *const preferred[] = {"d1_misses", "accesses"};
-    const char *name = job->metrics.sort;
+    const char *name = request->metrics.sort;
     if (name)
         return find_metric(comparison, "--sort", name, metric, error) &&
                (comparison->metrics.items[*metric].is_additive ||
                 FAIL_USAGE(error, "--sort %.200s: choose a metric that adds up over scopes", name));
-    for (size_t i = 0; i < COUNT_OF(preferred) + comparison->metrics.count; i++) {
-        *metric = i < COUNT_OF(preferred) ? comparison_metric(comparison, preferred[i])
-                                          : i - COUNT_OF(preferred);
+    static const enum metric_role preferred[] = {ROLE_MISSES, ROLE_COST};
+    for (size_t role = 0; role < COUNT_OF(preferred); role++) {
+        struct text_list names = features_metrics(&request->features, preferred[role]);
+        *metric = comparison_metric(comparison, names.count ? names.items[0] : "");
+        text_list_free(&names);
         if (*metric < comparison->metrics.count && comparison->metrics.items[*metric].is_additive)
             return true;
     }
+    for (*metric = 0; *metric < comparison->metrics.count; ++*metric)
+        if (comparison->metrics.items[*metric].is_additive)
+            return true;
     return FAIL(error,
                 "%s and %s have no metric in common; compare results of the same kind of input",
-                job->inputs.items[0], job->inputs.items[1]);
+                request->operands.items[0], request->operands.items[1]);
 }
 
 /* A limit that is exceeded goes to `verdict`. */
-static bool check_limits(const struct comparison *comparison, const struct job *job,
+static bool check_limits(const struct comparison *comparison, const struct request *request,
                          struct error *verdict, struct error *error)
 {
-    for (size_t i = 0; i < job->growth_limits.count; i++) {
-        const struct growth_limit *limit = &job->growth_limits.items[i];
+    for (size_t i = 0; i < request->growth_limits.count; i++) {
+        const struct growth_limit *limit = &request->growth_limits.items[i];
         size_t metric;
         if (!find_metric(comparison, "--fail-above", limit->metric, &metric, error))
             return false;
@@ -56,15 +60,20 @@ static bool check_limits(const struct comparison *comparison, const struct job *
 }
 
 /* Fails the gate if there is one, and otherwise warns. */
-static void check_comparable(const struct result_file results[SIDES], const struct job *job,
+static void check_comparable(const struct result_file results[SIDES], const struct request *request,
                              struct error *error)
 {
-    struct text_list obstacles = obstacles_find(results);
+    struct text_list harmless = {0};
+    for (size_t i = 0; i < request->options.count; i++)
+        if (request->options.items[i].spec->only_chooses_rows)
+            text_list_add(&harmless, request->options.items[i].spec->name);
+    struct text_list obstacles = obstacles_find(results, &harmless);
+    text_list_free(&harmless);
     char *text = text_format("%s and %s are not comparable; record and analyze both alike.",
-                             job->inputs.items[OLD], job->inputs.items[NEW]);
+                             request->operands.items[OLD], request->operands.items[NEW]);
     for (size_t i = 0; i < obstacles.count; i++)
         text_append(&text, " %s", obstacles.items[i]);
-    if (obstacles.count > 0 && job->growth_limits.count > 0)
+    if (obstacles.count > 0 && request->growth_limits.count > 0)
         error_set(error, EXIT_FAILED, "%s", text);
     else if (obstacles.count > 0)
         diagnose("warning: %s", text);
@@ -72,37 +81,38 @@ static void check_comparable(const struct result_file results[SIDES], const stru
         if (!results[side].settings.exists || !results[side].limits.exists)
             diagnose("warning: %s: without its tables/settings.csv and tables/limits.csv, the "
                      "results may not be comparable; give the whole folder of a new analysis",
-                     job->inputs.items[side]);
+                     request->operands.items[side]);
     free(text);
     text_list_free(&obstacles);
 }
 
-static void compare(const struct result_file results[SIDES], const struct job *job,
+static void compare(const struct result_file results[SIDES], const struct request *request,
                     struct error *error)
 {
     struct comparison comparison = comparison_create(results);
     struct error verdict = {0};
     size_t metric = 0;
-    if (choose_order(&comparison, job, &metric, error) &&
-        check_limits(&comparison, job, &verdict, error)) {
-        if (job->wants_csv)
+    if (choose_order(&comparison, request, &metric, error) &&
+        check_limits(&comparison, request, &verdict, error)) {
+        if (request->wants_csv)
             comparison_print_csv(&comparison, metric, stdout);
-        else if (!job->quiet)
-            comparison_print_text(&comparison, metric, job->analysis.top, stdout);
+        else if (!request->verbosity.is_quiet)
+            comparison_print_text(&comparison, metric, request->scan.top, stdout);
         fflush(stdout);
-        check_comparable(results, job, error);
+        check_comparable(results, request, error);
         if (!error_is_set(error))
             *error = verdict;
     }
     comparison_free(&comparison);
 }
 
-bool command_diff(struct job *job, const struct team *team, struct error *error)
+bool command_diff(struct request *request, const struct team *team, struct error *error)
 {
     struct result_file results[SIDES] = {0};
-    if (team_is_root(team) && result_file_read(job->inputs.items[OLD], &results[OLD], error) &&
-        result_file_read(job->inputs.items[NEW], &results[NEW], error))
-        compare(results, job, error);
+    if (team_is_root(team) &&
+        result_file_read(request->operands.items[OLD], &results[OLD], error) &&
+        result_file_read(request->operands.items[NEW], &results[NEW], error))
+        compare(results, request, error);
     result_file_free(&results[OLD]);
     result_file_free(&results[NEW]);
     return team_agree(team, error);

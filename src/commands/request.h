@@ -1,25 +1,22 @@
-/* What the user asked for, and the commands that carry it out. */
+/* What the user asked for. Only the commands see it whole, and give each stage its own part. */
 #ifndef HPCMEM_COMMANDS_REQUEST_H
 #define HPCMEM_COMMANDS_REQUEST_H
 
+#include "commands/offers.h"
+#include "ingest/ingest.h"
 #include "record/tracer.h"
-#include "report/report.h"
-#include "scan/analysis.h"
-#include "team/progress.h"
+#include "scan/settings.h"
 
-/* In `named_analyses`: all that the input supports. */
-enum { ALL_ANALYSES = 1 << ANALYSIS_COUNT };
+/* An option, with the place that it fills. */
+struct bound_option {
+    const struct option_spec *spec;
+    void *field;
+    uint32_t feature; /* an index; NO_INDEX for one of the core */
+};
 
-/* What an option acts on. */
-enum need { NEED_ADDRESSES, NEED_GCOV, NEED_GC_LOG, NEED_COUNT };
-
-enum cut { CUT_START, CUT_STOP, CUT_COUNT };
-
-/* Each is NULL if it was not given. */
-struct selection_request {
-    char *ranks;
-    char *threads;
-    char *functions[CUT_COUNT];
+struct given_option {
+    const struct bound_option *option;
+    char *value; /* empty for a switch */
 };
 
 struct growth_limit {
@@ -27,67 +24,61 @@ struct growth_limit {
     double percent;
 };
 
-struct job {
-    struct text_list inputs; /* for `record`, the program and its arguments */
-    char *output;            /* NULL if not given */
-    bool force;
-
-    struct recording_request recording;
-
-    char *rank_pattern; /* NULL if not given */
-    bool skips_stale;
-    bool keeps_going;
-    uint64_t memory; /* per rank; 0 if not given, NO_VALUE for no limit */
-    struct path_rules rules;
-
-    unsigned named_analyses;   /* a bit for each; 0 asks for the defaults */
-    unsigned implied_analyses; /* by their options */
-    bool has_recorded_input;
-    struct analysis_settings analysis;
-    struct selection_request selection;
-
-    struct text_list structure_files;
-    bool no_symbols;
-    struct metric_request metrics;
-    char *title;
-    unsigned formats;                  /* a bit for each; 0 asks for the defaults */
-    unsigned sections;                 /* a bit for each; 0 asks for all */
-    struct text_list recorded_options; /* for config.xml: name, value, name, value, ... */
-
-    char *needed_by[NEED_COUNT]; /* an option as it was given, or NULL */
-
-    ARRAY(struct growth_limit) growth_limits; /* these two are for `diff` */
-    bool wants_csv;
-
-    bool verify;
-    bool quiet;
-    bool verbose;
-    bool progress;
-    bool stats;
+struct growth_limits {
+    ARRAY_FIELDS(struct growth_limit);
 };
 
-struct job job_create(void);
-void job_free(struct job *job);
+struct request {
+    struct text_list operands; /* the inputs; for `record`, the program and its arguments */
+    char *output;              /* NULL if not given */
+    bool force;
+    uint64_t memory; /* per rank; 0 if not given, NO_VALUE for no limit */
+    struct verbosity verbosity;
+    bool wants_stats;
+    bool wants_help;
+    bool wants_version;
 
-/* A bit for each analysis that is named, implied or a default. */
-unsigned job_analyses(const struct job *job);
+    /* Where the program's structure comes from. */
+    struct path_rules rules;
+    struct text_list structure_files;
+    bool no_symbols;
 
-static inline bool job_has_cuts(const struct job *job)
+    struct ingest_settings ingest;
+    struct scan_settings scan;
+    struct metric_request metrics;
+    struct report_settings report;
+    char *title;
+    struct features features;
+
+    struct recording_request recording;
+    struct growth_limits growth_limits;
+    bool wants_csv;
+    bool wants_verification;
+
+    ARRAY(struct bound_option) options;
+    ARRAY(struct given_option) given;
+};
+
+/* Sets the defaults. The options point into the request, so it must stay where it is. */
+void request_begin(struct request *request, const struct option_spec *core_options);
+void request_free(struct request *request);
+
+/* NULL if there is none. */
+const struct bound_option *request_option(const struct request *request, const char *name);
+
+/* `value` is NULL for a switch. */
+bool request_apply(struct request *request, const struct bound_option *option, const char *value,
+                   struct error *error);
+
+/* Name, value, name, value, ... of the settings that were given and apply to a command. */
+struct text_list request_given_settings(const struct request *request, unsigned command);
+
+static inline unsigned option_commands(const struct option_spec *spec)
 {
-    return job->selection.functions[CUT_START] || job->selection.functions[CUT_STOP];
+    return spec->commands ? spec->commands : FOR_ANALYZE;
 }
 
-enum progress_display job_progress_display(const struct job *job);
-
-/* All are collective, and return the same on every rank. */
-bool command_analyze(struct job *job, const struct team *team, struct error *error);
-bool command_import(struct job *job, const struct team *team, struct error *error);
-bool command_info(struct job *job, const struct team *team, struct error *error);
-bool command_diff(struct job *job, const struct team *team, struct error *error);
-bool command_struct(struct job *job, const struct team *team, struct error *error);
-
-/* These take a team of one: starting MPI here would break the traced program's own start-up. */
-bool command_record(struct job *job, const struct team *team, struct error *error);
-bool command_cc(struct job *job, const struct team *team, struct error *error);
+/* The caller frees `importers.items`. */
+struct ingest request_ingest(struct request *request, const struct team *team);
 
 #endif

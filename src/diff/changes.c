@@ -1,6 +1,7 @@
 /* What changed between two results, as text and as CSV. */
 #include "diff/comparison.h"
 #include "report/grid.h"
+#include "system/escape.h"
 #include "system/output.h"
 #include "system/path.h"
 

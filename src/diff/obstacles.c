@@ -7,18 +7,8 @@ static enum side opposite(enum side side)
     return side == OLD ? NEW : OLD;
 }
 
-/* The others only choose rows and columns. A weight names its input, which differs by run. */
-static bool shapes_values(const char *option)
-{
-    static const char *const others[] = {"analysis", "top", "mmu", "weight"};
-    for (size_t i = 0; i < COUNT_OF(others); i++)
-        if (text_equal(option, others[i]))
-            return false;
-    return true;
-}
-
 static void compare_settings(const struct result_file results[SIDES], enum side side,
-                             struct text_list *obstacles)
+                             const struct text_list *harmless, struct text_list *obstacles)
 {
     const struct text_list *own = &results[side].settings.cells;
     const struct result_table *other = &results[opposite(side)].settings;
@@ -26,7 +16,7 @@ static void compare_settings(const struct result_file results[SIDES], enum side 
         const char *option = own->items[row + SETTING_OPTION];
         const char *value = own->items[row + SETTING_VALUE];
         const char *other_value = text_list_value(&other->cells, option, NULL);
-        if (!shapes_values(option))
+        if (text_list_find(harmless, option) < harmless->count)
             continue;
         if (!other_value)
             ARRAY_PUSH(obstacles, text_format("Only the %s one has --%s %s.", side_names[side],
@@ -59,12 +49,13 @@ static void compare_limits(const struct result_file results[SIDES], enum side si
     }
 }
 
-struct text_list obstacles_find(const struct result_file results[SIDES])
+struct text_list obstacles_find(const struct result_file results[SIDES],
+                                const struct text_list *harmless)
 {
     struct text_list obstacles = {0};
     for (enum side side = OLD; side < SIDES; side++) {
         compare_limits(results, side, &obstacles);
-        compare_settings(results, side, &obstacles);
+        compare_settings(results, side, harmless, &obstacles);
     }
     return obstacles;
 }

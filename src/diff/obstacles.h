@@ -4,7 +4,9 @@
 
 #include "diff/comparison.h"
 
-/* A sentence for each. What a result has no table for is not judged. */
-struct text_list obstacles_find(const struct result_file results[SIDES]);
+/* A sentence for each. What a result has no table for is not judged, and neither are the `harmless`
+ * settings. */
+struct text_list obstacles_find(const struct result_file results[SIDES],
+                                const struct text_list *harmless);
 
 #endif

@@ -1,5 +1,6 @@
 /* Builds the view from calling contexts. Only those that lead to a cost get nodes. */
 #include "driver/result.h"
+#include "driver/steps.h"
 #include "ledger/context_tree.h"
 
 struct unfolder {
@@ -91,12 +92,11 @@ static void charge(struct result *result, uint32_t node, const uint64_t *row)
 }
 
 /* The first reading makes the nodes, and the second fills their cells. */
-static void read_charges(struct unfolder *unfolder, bool has_cells, struct error *error)
+static void read_charges(struct unfolder *unfolder, bool has_cells)
 {
     const struct profile *profile = unfolder->result->profile;
     struct u32_array *nodes = &unfolder->result->view.sources;
-    struct row_cursor cursor =
-        row_cursor_open(profile, profile_find(profile, "context_sites"), error);
+    struct row_cursor cursor = row_cursor_open(profile, profile_find(profile, "context_sites"));
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
         if (has_cells)
             charge(unfolder->result, nodes->items[cursor.next - 1], row);
@@ -108,19 +108,17 @@ static void read_charges(struct unfolder *unfolder, bool has_cells, struct error
     row_cursor_close(&cursor);
 }
 
-void result_unfold_contexts(struct result *result, struct error *error)
+void result_unfold_contexts(struct result *result)
 {
     struct view *view = &result->view;
     struct unfolder unfolder = {
         .result = result,
-        .calls = profile_load(result->profile, "context_calls", NO_VALUE, error),
+        .calls = profile_load(result->profile, "context_calls", NO_VALUE),
     };
     unfolder.nodes = allocate(unfolder.calls.rows, sizeof *unfolder.nodes);
-    read_charges(&unfolder, false, error);
-    for (size_t m = 0; m < view->metrics; m++)
-        if (metric_is_sum(&result->metrics.items[m]))
-            view->cells[m] = allocate(view->nodes.count, sizeof(uint64_t));
-    read_charges(&unfolder, true, error);
+    read_charges(&unfolder, false);
+    view_add_cells(view, &result->metrics);
+    read_charges(&unfolder, true);
     for (size_t m = 0; m < view->metrics; m++)
         for (size_t node = view->nodes.count; view->cells[m] && node-- > 1;)
             view->cells[m][view->nodes.items[node].parent] += view->cells[m][node];

@@ -103,15 +103,15 @@ static void serve_root(struct path_rules *rules, const struct team *team)
     free(buffer.items);
 }
 
-void correlate(struct result *result, const struct module_structures *structures, struct job *job,
-               const struct team *team)
+void correlate(struct result *result, const struct module_structures *structures,
+               struct path_rules *rules, bool opens_binaries, const struct team *team)
 {
     if (team_is_root(team))
-        answer_from_structures(result, structures, &job->rules);
-    if (job->no_symbols)
+        answer_from_structures(result, structures, rules);
+    if (!opens_binaries)
         return;
     if (team_is_root(team))
-        ask_ranks(result, &job->rules, team);
+        ask_ranks(result, rules, team);
     else
-        serve_root(&job->rules, team);
+        serve_root(rules, team);
 }

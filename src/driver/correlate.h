@@ -2,10 +2,11 @@
 #ifndef HPCMEM_DRIVER_CORRELATE_H
 #define HPCMEM_DRIVER_CORRELATE_H
 
-#include "commands/request.h"
+#include "driver/result.h"
+#include "team/team.h"
 
 /* Collective. `result` and `structures` count on rank 0 only. */
-void correlate(struct result *result, const struct module_structures *structures, struct job *job,
-               const struct team *team);
+void correlate(struct result *result, const struct module_structures *structures,
+               struct path_rules *rules, bool opens_binaries, const struct team *team);
 
 #endif

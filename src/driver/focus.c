@@ -1,4 +1,5 @@
 #include "driver/focus.h"
+#include "driver/steps.h"
 
 #include "driver/labels.h"
 
@@ -53,8 +54,7 @@ static void add_category_table(struct result *result)
 {
     const struct metric *shown[MOST_KEY_METRICS];
     size_t count = key_metrics(result, shown);
-    struct table table =
-        table_of_metrics("categories", "Cost by kind of code", "category:text", shown, count);
+    struct table table = table_of_metrics(&core_tables[CORE_CATEGORIES], shown, count);
     for (size_t i = 0; i < CATEGORY_COUNT; i++)
         table_add(&table, NULL)[0] =
             profile_take_text(result->profile, text_copy(category_names[i]));
@@ -67,8 +67,7 @@ static void add_category_table(struct result *result)
     profile_add_table(result->profile, table);
 }
 
-void result_add_focus(struct result *result, const struct metric_request *request,
-                      struct error *error)
+void result_add_focus(struct result *result, const struct metric_request *request)
 {
     struct focus *focus = &result->focus;
     const struct metric *cost = result_cost(result);
@@ -77,7 +76,7 @@ void result_add_focus(struct result *result, const struct metric_request *reques
         sum_by_category(result, cost, focus->costs);
     uint64_t own = focus->costs[CATEGORY_APPLICATION];
     focus->covers_all = own == 0 || own == cost->cells[0];
-    result_find_thread_roles(result, error);
+    result_find_thread_roles(result);
     if (!focus->covers_all)
         add_category_table(result);
 }

@@ -5,8 +5,7 @@
 #include "driver/result.h"
 
 /* Sets the category of each scope, and adds the tables "categories" and "thread_roles". */
-void result_add_focus(struct result *result, const struct metric_request *request,
-                      struct error *error);
+void result_add_focus(struct result *result, const struct metric_request *request);
 
 /* Whether findings may speak of the scope. Where the application has no cost, all are in focus. */
 static inline bool is_in_focus(const struct result *result, uint32_t scope)

@@ -160,24 +160,25 @@ bool has_scopes(const struct result *result, enum scope_kind kind)
 
 size_t key_metrics(const struct result *result, const struct metric *metrics[MOST_KEY_METRICS])
 {
-    static const char *const misses[] = {"d1_misses", "ll_misses"};
+    struct text_list misses = features_metrics(result->features, ROLE_MISSES);
     size_t count = 0;
     metrics[count++] = result_cost(result);
-    for (size_t i = 0; i < COUNT_OF(misses); i++) {
-        const struct metric *metric = metrics_find_additive(&result->metrics, misses[i]);
+    for (size_t i = 0; i < misses.count && count < MOST_KEY_METRICS; i++) {
+        const struct metric *metric = metrics_find_additive(&result->metrics, misses.items[i]);
         if (metric && metric != metrics[0])
             metrics[count++] = metric;
     }
+    text_list_free(&misses);
     return count;
 }
 
-struct table table_of_metrics(const char *name, const char *title, const char *keys,
-                              const struct metric *const *metrics, size_t count)
+struct table table_of_metrics(const struct table_spec *spec, const struct metric *const *metrics,
+                              size_t count)
 {
-    char *declaration = text_copy(keys);
+    char *declaration = text_copy(spec->columns);
     for (size_t i = 0; i < count; i++)
         declaration_add_column(&declaration, metrics[i]->name);
-    struct table table = table_create(name, title, declaration);
+    struct table table = table_create(spec->name, spec->title, declaration);
     free(declaration);
     return table;
 }

@@ -26,8 +26,8 @@ enum { MOST_KEY_METRICS = 3 };
 /* For short lists: the cost, and the misses if there are any. Returns how many. */
 size_t key_metrics(const struct result *result, const struct metric *metrics[MOST_KEY_METRICS]);
 
-/* An empty table with these leading columns, and then one for each metric. */
-struct table table_of_metrics(const char *name, const char *title, const char *keys,
-                              const struct metric *const *metrics, size_t count);
+/* An empty table with the spec's columns, and then one for each metric. */
+struct table table_of_metrics(const struct table_spec *spec, const struct metric *const *metrics,
+                              size_t count);
 
 #endif

@@ -2,6 +2,38 @@
 
 #include <math.h>
 
+bool metric_request_derive(struct metric_request *request, struct derivation derivation,
+                           struct error *error)
+{
+    struct formula formula = {0};
+    bool ok = *derivation.name ? formula_parse(derivation.formula, &formula, error)
+                               : FAIL_USAGE(error, "the metric needs a name");
+    formula_free(&formula);
+    derivation.name = text_copy(derivation.name);
+    derivation.formula = text_copy(derivation.formula);
+    ARRAY_PUSH(&request->derivations, derivation);
+    return ok;
+}
+
+void metric_request_free(struct metric_request *request)
+{
+    for (size_t i = 0; i < request->derivations.count; i++) {
+        free(request->derivations.items[i].name);
+        free(request->derivations.items[i].formula);
+    }
+    free(request->derivations.items);
+    category_rules_free(&request->categories);
+}
+
+struct u32_array metrics_summed(const struct metrics *metrics, bool of_threads)
+{
+    struct u32_array summed = {0};
+    for (uint32_t i = 0; i < metrics->count; i++)
+        if (metrics->items[i].weights || (of_threads && metrics->items[i].kind == METRIC_OF_THREAD))
+            ARRAY_PUSH(&summed, i);
+    return summed;
+}
+
 struct metric *metrics_add(struct metrics *metrics, char *name, enum metric_kind kind,
                            enum value_type type)
 {
@@ -142,11 +174,27 @@ static void define_spreads(struct metrics *metrics, size_t first)
             define_spread(metrics, i);
 }
 
-static bool choose_sort(struct metrics *metrics, const char *name, struct error *error)
+/* NULL if there is none. */
+static const struct metric *find_role(const struct metrics *metrics,
+                                      const struct features *features, enum metric_role role)
 {
-    const struct metric *metric = metrics_find(metrics, name ? name : "accesses");
+    struct text_list names = features_metrics(features, role);
+    const struct metric *metric = NULL;
+    for (size_t i = 0; !metric && i < names.count; i++)
+        metric = metrics_find(metrics, names.items[i]);
+    text_list_free(&names);
+    return metric;
+}
+
+static bool choose_sort(struct metrics *metrics, const char *name, const struct features *features,
+                        struct error *error)
+{
+    const struct metric *cost = find_role(metrics, features, ROLE_COST);
+    const struct metric *metric = name ? metrics_find(metrics, name) : cost;
+    metrics->cost = cost && cost->kind == METRIC_ADDITIVE ? (size_t)(cost - metrics->items) : 0;
     metrics->sort = metric ? (size_t)(metric - metrics->items) : 0;
-    if (!metric && metrics->count > 1 && text_equal(metrics->items[0].name, "data_samples"))
+    if (!metric && metrics->count > 1 &&
+        find_role(metrics, features, ROLE_AUXILIARY) == metrics->items)
         metrics->sort = 1;
     if (metric || !name)
         return true;
@@ -157,7 +205,7 @@ static bool choose_sort(struct metrics *metrics, const char *name, struct error 
 
 bool metrics_define(struct metrics *metrics, const struct metric_specs *measured,
                     const struct text_list *ready_made, const struct metric_request *request,
-                    struct error *error)
+                    const struct features *features, struct error *error)
 {
     *metrics = (struct metrics){.measured = measured->count};
     for (size_t i = 0; i < measured->count; i++) {
@@ -177,11 +225,11 @@ bool metrics_define(struct metrics *metrics, const struct metric_specs *measured
     /* Each formula can use the spreads of all sums before it. */
     size_t spread = 0;
     for (size_t i = 0;; i++) {
-        if (request->wants_spread)
+        if (request->modes & MODE_STATS)
             define_spreads(metrics, spread);
         spread = metrics->count;
         if (i == request->derivations.count)
-            return choose_sort(metrics, request->sort, error);
+            return choose_sort(metrics, request->sort, features, error);
         if (!define(metrics, &request->derivations.items[i], error))
             return false;
     }

@@ -2,6 +2,7 @@
 #ifndef HPCMEM_DRIVER_METRICS_H
 #define HPCMEM_DRIVER_METRICS_H
 
+#include "descriptor/feature.h"
 #include "driver/formula.h"
 #include "structure/scope_tree.h"
 #include "tables/metric_spec.h"
@@ -15,17 +16,20 @@ struct derivation {
     bool has_percent;
 };
 
+enum metric_mode { MODE_SUM = 1 << 0, MODE_STATS = 1 << 1, MODE_THREAD = 1 << 2 };
+
 /* What the user asked of the driver. */
 struct metric_request {
     ARRAY(struct derivation) derivations;
     struct category_rules categories;
-    bool wants_spread;
-    bool wants_threads;
-    bool has_mode; /* -M was given */
-    char *sort;    /* NULL for the default */
-    uint64_t hot_threshold;
-    uint64_t unroll; /* 0 if not given */
+    uint64_t modes; /* 0 if -M was not given */
+    char *sort;     /* NULL for the default */
 };
+
+/* Checks the formula's syntax, and adds a copy of the derivation. */
+bool metric_request_derive(struct metric_request *request, struct derivation derivation,
+                           struct error *error);
+void metric_request_free(struct metric_request *request);
 
 enum metric_kind {
     METRIC_ADDITIVE, /* measured, or a sum of measured ones */
@@ -60,6 +64,7 @@ struct metrics {
     ARRAY_FIELDS(struct metric);
     size_t measured; /* these come first */
     size_t sort;
+    size_t cost; /* the additive one with ROLE_COST, or else 0 */
     /* Each thread has `per_thread` metrics, one for each that has weights; 0 without -M thread. */
     size_t first_of_thread;
     size_t per_thread;
@@ -69,12 +74,16 @@ struct metrics {
  * any work is done. Needs metrics_free even after a failure. */
 bool metrics_define(struct metrics *metrics, const struct metric_specs *measured,
                     const struct text_list *ready_made, const struct metric_request *request,
-                    struct error *error);
+                    const struct features *features, struct error *error);
 void metrics_free(struct metrics *metrics);
 
 /* Takes over the name. The result is valid until the next addition. */
 struct metric *metrics_add(struct metrics *metrics, char *name, enum metric_kind kind,
                            enum value_type type);
+
+/* The metrics that can be summed up a tree: the measured ones, and their sums. With
+ * `of_threads`, each thread's too. The caller frees `items`. */
+struct u32_array metrics_summed(const struct metrics *metrics, bool of_threads);
 
 /* NULL if absent. */
 const struct metric *metrics_find_additive(const struct metrics *metrics, const char *name);

@@ -1,6 +1,7 @@
 /* Fits the places that inputs name themselves onto the scope tree, so that metrics of different
  * inputs stand side by side. A place takes a scope that is there, or else gets a new one. */
 #include "driver/result.h"
+#include "driver/steps.h"
 #include "ledger/places.h"
 
 #include <string.h>
@@ -225,7 +226,7 @@ static void answer_with(struct result *result, const uint64_t *row, uint32_t sco
         .items[ARRAY_COUNT_AT_OR_BELOW(&module->question.code, row[PLACE_KEY]) - 1] = scope;
 }
 
-void result_fit_places(struct result *result, struct error *error)
+void result_fit_places(struct result *result)
 {
     const struct profile_table *places = profile_find(result->profile, "places");
     if (!places)
@@ -237,7 +238,7 @@ void result_fit_places(struct result *result, struct error *error)
     free(order);
 
     struct table unnamed = table_create("", "", places->schema.declaration);
-    struct row_cursor cursor = row_cursor_open(result->profile, places, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, places);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
         if (row[PLACE_KIND] == PLACE_FUNCTION && !*text_or(&fitter, row[PLACE_NAME], "")) {
             table_add(&unnamed, row);

@@ -2,15 +2,6 @@
 
 #include "ledger/context_tree.h"
 
-struct u32_array summed_metrics(const struct result *result)
-{
-    struct u32_array metrics = {0};
-    for (uint32_t i = 0; i < result->metrics.count; i++)
-        if (result->metrics.items[i].weights)
-            ARRAY_PUSH(&metrics, i);
-    return metrics;
-}
-
 bool has_costs_by_thread(const struct result *result)
 {
     return profile_find(result->profile, "thread_sites") != NULL;
@@ -76,8 +67,7 @@ struct table exclusive_costs(const struct result *result, const struct u32_array
     return costs;
 }
 
-struct table own_costs_by_thread(const struct result *result, const struct u32_array *metrics,
-                                 struct error *error)
+struct table own_costs_by_thread(const struct result *result, const struct u32_array *metrics)
 {
     if (!has_costs_by_thread(result))
         return own_costs_of_all(result, metrics);
@@ -86,8 +76,7 @@ struct table own_costs_by_thread(const struct result *result, const struct u32_a
     size_t keys = view->has_contexts ? CONTEXT_CHARGE_KEYS : THREAD_CHARGE_KEYS;
     struct row_cursor cursor = row_cursor_open(
         result->profile,
-        profile_find(result->profile, view->has_contexts ? "context_sites" : "thread_sites"),
-        error);
+        profile_find(result->profile, view->has_contexts ? "context_sites" : "thread_sites"));
     for (const uint64_t *charge; (charge = row_cursor_next(&cursor));) {
         uint64_t source = view->has_contexts ? cursor.next - 1
                                              : result_line_of(result, charge[THREAD_CHARGE_MODULE],

@@ -7,17 +7,13 @@
 /* A value for each of the metrics follows. */
 enum { OWN_THREAD, OWN_NODE, OWN_KEYS };
 
-/* The measured metrics and their sums. The caller frees. */
-struct u32_array summed_metrics(const struct result *result);
-
 /* Whether the profile knows each thread's cost by scope. */
 bool has_costs_by_thread(const struct result *result);
 
 /* Both are sorted. The first has all threads together as thread 0, and so has the second unless
  * has_costs_by_thread. */
 struct table own_costs_of_all(const struct result *result, const struct u32_array *metrics);
-struct table own_costs_by_thread(const struct result *result, const struct u32_array *metrics,
-                                 struct error *error);
+struct table own_costs_by_thread(const struct result *result, const struct u32_array *metrics);
 
 /* As own_costs_of_all, but as hpcviewer defines exclusive cost: a loop has that of its own lines,
  * and a function that of its loops too. The root has the sum of a metric that is not inherited. */

@@ -1,13 +1,12 @@
-/* The driver: correlates a reduced profile with program structure. Writers render the result.
- *
- * result_open lists what must be asked of each module. The caller fills in the answers, from any
- * rank, and calls result_finish. */
+/* A result: a profile with its addresses turned into scopes. Features add to it, and writers render
+ * it. */
 #ifndef HPCMEM_DRIVER_RESULT_H
 #define HPCMEM_DRIVER_RESULT_H
 
 #include "driver/metrics.h"
 #include "driver/view.h"
 #include "structure/lookup.h"
+#include "system/output.h"
 #include "tables/profile.h"
 
 struct result_module {
@@ -37,6 +36,8 @@ struct focus {
 
 struct result {
     const char *title;
+    char *extent; /* such as "2 processes, 8 threads" */
+    const struct features *features;
     struct profile *profile;
     struct path_rules *rules;
     uint32_t place_module; /* whose addresses are the keys of named places, or NO_INDEX */
@@ -44,6 +45,7 @@ struct result {
     struct pair_map data_questions; /* (extent and module, address) to index + 1 */
     struct table processes;
     struct table threads;
+    struct table totals;
 
     struct scope_tree tree;
     uint32_t *order; /* the scopes in pre-order */
@@ -55,17 +57,26 @@ struct result {
     struct text_list findings;
 };
 
-/* `title` may be NULL. The profile needs result_free even after a failure. */
-bool result_open(struct result *result, struct profile *profile, const char *title,
-                 struct path_rules *rules, struct error *error);
-bool result_finish(struct result *result, const struct metric_request *request,
-                   struct error *error);
 void result_free(struct result *result);
 
-/* The line scope of an instruction that result_open listed. */
+/* A row of the table "totals"; NO_VALUE if there is none. */
+uint64_t result_total(const struct result *result, const char *name);
+
+static inline bool result_has_trace(const struct result *result)
+{
+    return text_equal(result->metrics.items[0].group, TRACE_GROUP);
+}
+
+/* The tool whose metrics the phases have, which stands for their module; empty if there is none. */
+const char *result_phase_group(const struct result *result);
+
+/* For a file that quotes the sources. */
+void result_limit_readers(const struct result *result, struct output *output);
+
+/* The line scope of an instruction that driver_open listed. */
 uint32_t result_line_of(const struct result *result, uint64_t module, uint64_t address);
 
-/* The symbols in a range that result_open listed; empty if none is known. */
+/* The symbols in a range that driver_open listed; empty if none is known. */
 const char *result_symbols_at(const struct result *result, uint64_t module, uint64_t address,
                               uint64_t extent);
 
@@ -83,22 +94,5 @@ uint64_t result_rank(const struct result *result, uint64_t process);
 
 /* The metric that shares of "the cost" refer to: the sort metric, if that is additive. */
 const struct metric *result_cost(const struct result *result);
-
-/* The steps of result_finish, each in its own file. */
-void result_fit_places(struct result *result, struct error *error);
-bool result_spread(struct result *result, const struct metric_request *request,
-                   struct error *error);
-void result_build_view(struct result *result, struct error *error);
-void result_unfold_contexts(struct result *result, struct error *error);
-void result_add_call_tables(struct result *result);
-void result_find_thread_roles(struct result *result, struct error *error);
-void result_note_attribution(struct result *result);
-void result_find_sources(struct result *result);
-void result_add_frequencies(struct result *result, const struct metric_request *request,
-                            struct error *error);
-void result_add_findings(struct result *result, struct error *error);
-void result_add_fleet(struct result *result, struct error *error);
-void result_add_sharers(struct result *result, struct error *error);
-void result_find_imbalance(struct result *result, struct error *error);
 
 #endif

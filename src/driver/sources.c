@@ -1,5 +1,6 @@
 /* Finds the source files that have cost, and leaves out those that must not be shown. */
 #include "driver/result.h"
+#include "driver/steps.h"
 
 #include "driver/labels.h"
 #include "system/text_file.h"

@@ -4,6 +4,7 @@
  * tree first. Threads stream by one at a time: memory follows the scopes, not the threads. */
 #include "driver/own_costs.h"
 #include "driver/result.h"
+#include "driver/steps.h"
 
 #include <math.h>
 #include <string.h>
@@ -113,12 +114,11 @@ static void switch_thread(struct spreader *spreader, uint64_t next)
     spreader->thread = next;
 }
 
-static void read_charges(struct spreader *spreader, const struct profile_table *table,
-                         struct error *error)
+static void read_charges(struct spreader *spreader, const struct profile_table *table)
 {
     const struct result *result = spreader->result;
     bool has_threads = text_equal(table->schema.name, "thread_sites");
-    struct row_cursor cursor = row_cursor_open(result->profile, table, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, table);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
         const uint64_t *charge = has_threads ? row + THREAD_CHARGE_MODULE : row;
         uint64_t thread = has_threads ? row[THREAD_CHARGE_THREAD] : 0;
@@ -243,8 +243,7 @@ static bool add_thread_metrics(struct spreader *spreader, struct error *error)
     return true;
 }
 
-static void run_spreader(struct spreader *spreader, const struct profile_table *table,
-                         struct error *error)
+static void run_spreader(struct spreader *spreader, const struct profile_table *table)
 {
     size_t scopes = spreader->result->tree.scopes.count;
     for (size_t population = 0; population < POPULATION_COUNT; population++)
@@ -253,7 +252,7 @@ static void run_spreader(struct spreader *spreader, const struct profile_table *
             .is_touched = allocate(scopes, sizeof(bool)),
             .moments = allocate(scopes, spreader->additive.count * sizeof(struct moments)),
         };
-    read_charges(spreader, table, error);
+    read_charges(spreader, table);
     for (enum population population = 0; population < POPULATION_COUNT; population++) {
         struct tally *tally = &spreader->tallies[population];
         for (uint32_t scope = 0; spreader->wants_spread && scope < scopes; scope++)
@@ -265,9 +264,9 @@ static void run_spreader(struct spreader *spreader, const struct profile_table *
     }
 }
 
-bool result_spread(struct result *result, const struct metric_request *request, struct error *error)
+bool result_spread(struct result *result, uint64_t modes, struct error *error)
 {
-    if (!request->wants_spread && !request->wants_threads)
+    if (!(modes & (MODE_STATS | MODE_THREAD)))
         return true;
     const struct profile_table *table =
         profile_find(result->profile, result->threads.rows > 1 ? "thread_sites" : "sites");
@@ -275,11 +274,11 @@ bool result_spread(struct result *result, const struct metric_request *request, 
         return FAIL(error, "%s: holds no values per thread; analyze the inputs again with -M stats",
                     result->profile->path);
 
-    struct spreader spreader = {.result = result, .wants_spread = request->wants_spread};
-    spreader.additive = summed_metrics(result);
+    struct spreader spreader = {.result = result, .wants_spread = modes & MODE_STATS};
+    spreader.additive = metrics_summed(&result->metrics, false);
     find_populations(&spreader);
-    if (!request->wants_threads || add_thread_metrics(&spreader, error))
-        run_spreader(&spreader, table, error);
+    if (!(modes & MODE_THREAD) || add_thread_metrics(&spreader, error))
+        run_spreader(&spreader, table);
     free(spreader.additive.items);
     free(spreader.is_measured);
     free(spreader.processes);

@@ -1,18 +1,19 @@
 /* Tells the threads that do the application's work from those that only wait or help. */
 #include "driver/focus.h"
+#include "driver/steps.h"
 
 /* A thread with less of the application's cost than the busiest has, divided by this, only passes
  * through the application's code, if that is also a small part of its own cost. */
 enum { NEGLIGIBLE_BESIDE_BUSIEST = 1000, NEGLIGIBLE_BESIDE_OWN = 100 };
 
 /* Without values per instruction, those per module stand in. */
-static bool sum_thread_costs(const struct result *result, uint64_t *costs, struct error *error)
+static bool sum_thread_costs(const struct result *result, uint64_t *costs)
 {
     const struct profile_table *table = profile_find(result->profile, "thread_sites");
     size_t keys = table ? THREAD_CHARGE_KEYS : THREAD_CHARGE_ADDRESS;
     table = table ? table : profile_find(result->profile, "module_sites");
     const struct metric *cost = result_cost(result);
-    struct row_cursor cursor = row_cursor_open(result->profile, table, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, table);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
         uint64_t module = row[THREAD_CHARGE_MODULE];
         if (row[THREAD_CHARGE_THREAD] >= result->threads.rows || module >= result->modules.count) {
@@ -47,10 +48,7 @@ static enum thread_role role_of(const uint64_t costs[CATEGORY_COUNT], uint64_t b
 static void add_role_table(struct result *result, const uint64_t *costs)
 {
     struct focus *focus = &result->focus;
-    struct table table = table_create(
-        "thread_roles", "Threads by role, with their cost by kind of code",
-        "process:id thread:id role:label=application|waiting|helper|idle application MPI OpenMP "
-        "loader system");
+    struct table table = table_from(&core_tables[CORE_THREAD_ROLES]);
     uint64_t busiest = 0;
     for (size_t i = 0; i < result->threads.rows; i++)
         busiest = max_u64(busiest, focus->thread_costs[i]);
@@ -69,12 +67,12 @@ static void add_role_table(struct result *result, const uint64_t *costs)
     profile_add_table(result->profile, table);
 }
 
-void result_find_thread_roles(struct result *result, struct error *error)
+void result_find_thread_roles(struct result *result)
 {
     struct focus *focus = &result->focus;
     size_t threads = result->threads.rows;
     uint64_t *costs = allocate(threads, CATEGORY_COUNT * sizeof *costs);
-    bool is_split = !focus->covers_all && sum_thread_costs(result, costs, error);
+    bool is_split = !focus->covers_all && sum_thread_costs(result, costs);
     focus->thread_costs = allocate(threads, sizeof *focus->thread_costs);
     for (size_t i = 0; i < threads; i++)
         focus->thread_costs[i] = is_split

@@ -20,15 +20,9 @@ struct view {
     struct u32_array path;    /* scratch */
     struct u32_array sources; /* the node of each row of "context_charges", or else of each scope */
     uint32_t *order;          /* pre-order: own lines, then loops and other code, then calls */
-    uint64_t **cells;         /* by metric and node, callees included; NULL unless metric_is_sum */
+    uint64_t **cells; /* by metric and node, callees included; NULL unless it can be summed */
     size_t metrics;
 };
-
-/* Viewers add values up for their other views, so they get only the metrics that allow it. */
-static inline bool metric_is_sum(const struct metric *metric)
-{
-    return metric->weights || metric->kind == METRIC_OF_THREAD;
-}
 
 /* Both find the node, or add it. The second returns the callee's. */
 uint32_t view_child(struct view *view, uint32_t parent, uint32_t scope);
@@ -37,6 +31,9 @@ uint32_t view_call(struct view *view, uint32_t parent, uint32_t site, uint32_t c
 /* The node of a line, loop or inlined call, below the node of its function. */
 uint32_t view_descend(struct view *view, const struct scope_tree *tree, uint32_t function_node,
                       uint32_t scope);
+
+/* Once all nodes are there. Viewers add values up, so they get only the metrics that allow it. */
+void view_add_cells(struct view *view, const struct metrics *metrics);
 
 /* Enters and leaves every node but the root, in order. */
 void view_walk(const struct view *view, tree_visitor *visit, void *context);

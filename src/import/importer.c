@@ -1,22 +1,23 @@
 #include "import/importer.h"
 
-#include "features/jvm/import.h"
-#include "import/table/columns.h"
 #include "system/interruption.h"
 #include "system/text_file.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <string.h>
 
-/* Those that know a magic number come first. */
-static const struct importer *const importers[] = {
-    &drmemtrace_importer, &gcov_notes_importer, &gcov_data_importer,
-    &perf_data_importer,  &gc_log_importer,     &lackey_importer,
-    &callgrind_importer,  &perf_text_importer,  &csv_importer};
-
-const struct importer *import_format(const struct trace_probe *probe)
+char *importers_kinds(const struct importers *importers)
 {
-    return probe->importer < COUNT_OF(importers) ? importers[probe->importer] : NULL;
+    struct string_pool kinds = {0};
+    for (size_t i = 0; i < importers->count; i++)
+        string_pool_add(&kinds, importers->items[i].type->kind);
+    char *text = NULL;
+    for (size_t i = 0; i < kinds.strings.count; i++)
+        text_append(&text, "%s%s", i ? ", " : "", kinds.strings.items[i]);
+    text_append(&text, " or hpcmem store");
+    string_pool_free(&kinds);
+    return text;
 }
 
 /* About how much more work a compressed byte is than a plain one. */
@@ -25,72 +26,81 @@ static uint64_t work_per_byte(const struct byte_stream *stream)
     return stream_is_compressed(stream) ? 12 : 1;
 }
 
-/* Tries all importers, unless `only` is set. */
-static bool recognise_as(const struct importer *only, const struct byte_stream *stream,
-                         struct trace_probe *probe)
+static bool recognise_as(const struct importers *importers, size_t number,
+                         const struct byte_stream *stream, struct trace_probe *probe)
 {
-    for (size_t i = 0; i < COUNT_OF(importers); i++) {
-        *probe = (struct trace_probe){
-            .importer = i,
-            .pieces = 1,
-            .work = stream->stored_size * work_per_byte(stream),
-            .pid = NO_VALUE,
-        };
-        if ((!only || importers[i] == only) && importers[i]->recognises(stream, probe))
+    const struct importer *importer = importers->items[number].type;
+    *probe = (struct trace_probe){
+        .importer = number,
+        .pieces = 1,
+        .work = stream->stored_size * work_per_byte(stream),
+        .pid = NO_VALUE,
+    };
+    return importer->recognises && importer->recognises(stream, probe);
+}
+
+static bool recognise(const struct importers *importers, struct byte_stream *stream,
+                      struct trace_probe *probe, struct error *error)
+{
+    for (size_t i = 0; i < importers->count; i++)
+        if (recognise_as(importers, i, stream, probe))
             return true;
-    }
+    for (size_t i = 0; i < importers->count; i++)
+        if (importers->items[i].type->skip_padding &&
+            importers->items[i].type->skip_padding(stream, error))
+            return recognise_as(importers, i, stream, probe);
     return false;
 }
 
-static bool recognise(struct byte_stream *stream, struct trace_probe *probe, struct error *error)
-{
-    return recognise_as(NULL, stream, probe) ||
-           (gc_log_skip_hole(stream, error) && recognise_as(&gc_log_importer, stream, probe));
-}
-
-bool import_probe(const char *path, struct trace_probe *probe, struct error *error)
+bool import_probe(const struct importers *importers, const char *path, struct trace_probe *probe,
+                  struct error *error)
 {
     struct byte_stream stream;
-    bool known = stream_open(&stream, path, error) && recognise(&stream, probe, error);
+    bool known = stream_open(&stream, path, error) && recognise(importers, &stream, probe, error);
     stream_close(&stream);
     return known;
 }
 
-static void report_unknown(const struct byte_stream *stream, struct error *error)
+static bool refuse_unknown(const struct importers *importers, const struct byte_stream *stream,
+                           struct error *error)
 {
-    const char *cause =
-        "its start is not that of any " KNOWN_INPUTS "; check the path, or see hpcmem --help";
-    if (strcasestr(path_base_name(stream->path), ".csv") ||
-        strcasestr(path_base_name(stream->path), ".tsv"))
-        cause = "none of its first lines is a header; name the columns " TABLE_SHAPES;
-    if (strcasestr(path_base_name(stream->path), "gc") ||
-        strstr(path_base_name(stream->path), ".log"))
-        cause = "it holds no GC events, and is no other known input; record a JVM's log with "
-                "-Xlog:gc*, or see hpcmem --help";
     if (stream->window.size == 0 && stream->consumed == 0)
-        cause = "it is empty; record it again";
-    else if (looks_like_utf16(stream->window.bytes, stream->window.size))
-        cause = "it is UTF-16 text; save it as UTF-8";
-    error_set(error, EXIT_FAILED, "%s: %s", stream->where, cause);
+        return FAIL(error, "%s: it is empty; record it again", stream->where);
+    if (text_is_utf16(stream->window.bytes, stream->window.size))
+        return FAIL(error, "%s: it is UTF-16 text; save it as UTF-8", stream->where);
+    for (size_t i = 0; i < importers->count; i++) {
+        const struct importer *importer = importers->items[i].type;
+        if (importer->likely_names && fnmatch(importer->likely_names, path_base_name(stream->path),
+                                              FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+            return FAIL(error, "%s: %s", stream->where, importer->unknown_cause);
+    }
+    char *kinds = importers_kinds(importers);
+    error_set(error, EXIT_FAILED,
+              "%s: its start is not that of any %s; check the path, or see hpcmem --help",
+              stream->where, kinds);
+    free(kinds);
+    return false;
 }
 
-void import_report_unknown(const char *path, struct error *error)
+bool import_refuse_unknown(const struct importers *importers, const char *path, struct error *error)
 {
     struct byte_stream stream;
     if (stream_open(&stream, path, error))
-        report_unknown(&stream, error);
+        refuse_unknown(importers, &stream, error);
     stream_close(&stream);
+    return false;
 }
 
-bool import_stream(struct byte_stream *stream, struct import_task *task, struct error *error)
+bool import_stream(const struct importers *importers, void **states, struct byte_stream *stream,
+                   struct import_task *task, struct error *error)
 {
     struct trace_probe probe;
-    if (!recognise(stream, &probe, error)) {
-        report_unknown(stream, error);
-        return false;
-    }
+    if (!recognise(importers, stream, &probe, error))
+        return refuse_unknown(importers, stream, error);
+    task->settings = importers->items[probe.importer].settings;
+    task->state = states ? &states[probe.importer] : NULL;
     task->reported_references = task->builder->references;
-    importers[probe.importer]->read(stream, task, error);
+    importers->items[probe.importer].type->read(stream, task, error);
     builder_end_segment(task->builder);
     if (task->progress)
         progress_advance(task->progress, 0, task->builder->references - task->reported_references);

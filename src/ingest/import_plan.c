@@ -1,6 +1,5 @@
 #include "ingest/import_plan.h"
 
-#include "ingest/folder_walk.h"
 #include "ingest/rank_pattern.h"
 #include "system/path.h"
 #include "team/share.h"
@@ -9,7 +8,7 @@
 #include <sys/stat.h>
 
 bool import_inputs_create(struct import_inputs *inputs, const struct trace_files *files,
-                          const struct job *job, struct error *error)
+                          const struct ingest *ingest, struct error *error)
 {
     *inputs = (struct import_inputs){
         .files = files,
@@ -21,7 +20,8 @@ bool import_inputs_create(struct import_inputs *inputs, const struct trace_files
         inputs->first_pieces[i + 1] = inputs->first_pieces[i] + files->items[i].probe.pieces;
         inputs->ranks[i] = NO_VALUE;
     }
-    return !job->rank_pattern || rank_pattern_apply(job->rank_pattern, files, inputs->ranks, error);
+    return !ingest->settings.rank_pattern ||
+           rank_pattern_apply(ingest->settings.rank_pattern, files, inputs->ranks, error);
 }
 
 void import_inputs_free(struct import_inputs *inputs)
@@ -47,8 +47,8 @@ static uint64_t hash_input(uint64_t seed, const struct trace_file *file)
     char *name = file->probe.importer == PROBED_PIPE ? trace_set_name() : path_absolute(file->path);
     uint64_t hash = hash_file(bytes_hash(seed, &file->probe, sizeof file->probe), name);
     struct text_list members = {0};
-    if (file->probe.importer == PROBED_GCOV_SET)
-        gcov_set_list(file->path, &members, &(struct error){0});
+    if (file->importer && file->importer->list_set)
+        file->importer->list_set(file->path, &members, &(struct error){0});
     for (size_t i = 0; i < members.count; i++)
         hash = hash_file(hash, members.items[i]);
     text_list_free(&members);
@@ -56,15 +56,15 @@ static uint64_t hash_input(uint64_t seed, const struct trace_file *file)
     return hash;
 }
 
-uint64_t import_fingerprint(const struct import_inputs *inputs, const struct job *job,
-                            const struct team *team)
+uint64_t import_fingerprint(const struct import_inputs *inputs, const struct ingest *ingest)
 {
+    const struct team *team = ingest->team;
     uint64_t sum = 0;
     for (size_t i = team->rank; i < inputs->files->count; i += team->size)
         sum += hash_input(hash_pair(i, inputs->ranks[i]), &inputs->files->items[i]);
-    uint64_t hash = hash_pair(team_sum(team, sum), 2U * job->skips_stale + job->keeps_going);
+    uint64_t hash = hash_pair(team_sum(team, sum), ingest->options_digest);
 
-    const struct path_rules *rules = &job->rules;
+    const struct path_rules *rules = ingest->rules;
     for (size_t i = 0; i < rules->replacements.count; i++)
         hash = text_hash(text_hash(hash, rules->replacements.items[i].old_prefix),
                          rules->replacements.items[i].new_prefix);

@@ -2,9 +2,9 @@
 #ifndef HPCMEM_INGEST_IMPORT_PLAN_H
 #define HPCMEM_INGEST_IMPORT_PLAN_H
 
-#include "commands/request.h"
 #include "import/importer.h"
 #include "ingest/import_parts.h"
+#include "ingest/ingest.h"
 
 /* What every rank knows of the inputs. The arrays are by file. */
 struct import_inputs {
@@ -30,12 +30,11 @@ struct import_plan {
 
 /* Needs import_inputs_free even after a failure. */
 bool import_inputs_create(struct import_inputs *inputs, const struct trace_files *files,
-                          const struct job *job, struct error *error);
+                          const struct ingest *ingest, struct error *error);
 void import_inputs_free(struct import_inputs *inputs);
 
 /* Collective. A hash of everything that shapes the parts. */
-uint64_t import_fingerprint(const struct import_inputs *inputs, const struct job *job,
-                            const struct team *team);
+uint64_t import_fingerprint(const struct import_inputs *inputs, const struct ingest *ingest);
 
 /* The caller frees `assignments.items`. */
 struct import_plan import_plan_make(const struct import_inputs *inputs,

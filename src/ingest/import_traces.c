@@ -22,15 +22,16 @@ static bool leave_out_damaged(struct import_inputs *inputs, struct import_parts 
 }
 
 /* Collective. Returns whether another round is needed. */
-static bool run_round(struct import_inputs *inputs, struct import_parts *parts, struct job *job,
-                      struct error *error)
+static bool run_round(struct import_inputs *inputs, struct import_parts *parts,
+                      const struct ingest *ingest, struct error *error)
 {
     struct import_plan plan = import_plan_make(inputs, parts);
     struct buffer damage = {0};
     struct progress progress;
-    progress_begin(&progress, parts->team, "import", plan.total_work, job_progress_display(job));
+    progress_begin(&progress, parts->team, "import", plan.total_work,
+                   verbosity_display(ingest->verbosity));
     interruption_watch();
-    import_assignments(&plan, inputs, parts, job, &progress, &damage, error);
+    import_assignments(&plan, inputs, parts, ingest, &progress, &damage, error);
     progress_end(&progress, error_is_set(error));
     interruption_unwatch();
     interruption_report("import", "its finished parts are kept, so run the same command again",
@@ -44,7 +45,7 @@ static bool run_round(struct import_inputs *inputs, struct import_parts *parts, 
 }
 
 static bool check_content(const struct import_inputs *inputs, const struct import_parts *parts,
-                          const struct job *job, struct error *error)
+                          const struct ingest *ingest, struct error *error)
 {
     const struct trace_files *files = inputs->files;
     for (size_t i = 0; i < parts->all.count; i++)
@@ -53,30 +54,30 @@ static bool check_content(const struct import_inputs *inputs, const struct impor
     for (size_t i = 0; i < files->count; i++)
         if (inputs->damage[i])
             return FAIL(error, "no input is sound; the first: %s", inputs->damage[i]);
-    if (import_format(&files->items[0].probe) == &gcov_notes_importer || job->skips_stale)
-        return FAIL(error,
-                    "%s: the inputs hold gcov notes, but no data of that build; run the program, "
-                    "and add the folders of its .gcda files",
-                    job->inputs.items[0]);
+    for (size_t i = 0; i < files->count; i++)
+        if (files->items[i].importer && files->items[i].importer->empty_cause)
+            return FAIL(error, "%s: %s", ingest->operands->items[0],
+                        files->items[i].importer->empty_cause);
     return FAIL(error, "%s: the trace holds no memory reference; record a longer run",
                 files->items[0].path);
 }
 
-bool import_traces(const struct trace_files *traces, const char *folder, struct job *job,
-                   const struct team *team, struct text_list *paths, struct error *error)
+bool import_traces(const struct trace_files *traces, const char *folder,
+                   const struct ingest *ingest, struct text_list *paths, struct error *error)
 {
+    const struct team *team = ingest->team;
     struct import_inputs inputs;
     struct import_parts parts = {.folder = folder, .team = team};
-    if (import_inputs_create(&inputs, traces, job, error)) {
-        parts.fingerprint = import_fingerprint(&inputs, job, team);
+    if (import_inputs_create(&inputs, traces, ingest, error)) {
+        parts.fingerprint = import_fingerprint(&inputs, ingest);
         import_parts_survey(&parts);
-        if (parts.all.count > 0 && team_is_root(team) && !job->quiet)
+        if (parts.all.count > 0 && team_is_root(team) && !ingest->verbosity.is_quiet)
             diagnose("resuming an interrupted import from %zu finished part%s", parts.all.count,
                      plural_ending(parts.all.count));
-        while (run_round(&inputs, &parts, job, error))
+        while (run_round(&inputs, &parts, ingest, error))
             continue;
     }
-    bool ok = !error_is_set(error) && check_content(&inputs, &parts, job, error) &&
+    bool ok = !error_is_set(error) && check_content(&inputs, &parts, ingest, error) &&
               import_parts_seal(&parts, paths, error);
     import_parts_free(&parts);
     import_inputs_free(&inputs);

@@ -1,9 +1,6 @@
 #include "ingest/import_worker.h"
 
-#include "features/gcov/import.h"
-#include "import/table/columns.h"
 #include "import/unit_builder.h"
-#include "store/user_columns.h"
 #include "system/interruption.h"
 
 /* A killed import loses its open parts. In units of work, these are about half a second and two
@@ -13,6 +10,8 @@
 enum { PARTS_PER_RANK = 8 };
 
 struct worker {
+    const struct importers *importers;
+    void **states; /* by importer */
     const struct import_inputs *inputs;
     struct import_parts *parts;
     struct import_task shared; /* what all tasks have in common */
@@ -52,25 +51,31 @@ static bool provide_part(struct worker *worker, const struct assignment *assignm
     return worker->part != NULL;
 }
 
-static void read_file(struct import_task *task, struct error *error)
+static bool read_file(const struct worker *worker, struct import_task *task)
 {
     const struct trace_file *file = &task->all_files->items[task->file_number];
-    if (file->probe.importer == PROBED_GCOV_SET) {
-        gcov_import_set(file->path, task, error);
-    } else if (file->probe.importer == PROBED_COLUMNS) {
-        struct user_table table;
-        if (user_columns_open(&table, file->path, error))
-            import_user_table(&table, file->path, task, error);
-        user_columns_close(&table);
-    } else {
-        struct byte_stream stream;
-        if (stream_open(&stream, file->path, error))
-            import_stream(&stream, task, error);
-        stream_close(&stream);
-        return;
+    if (file->importer && file->importer->read_path) {
+        task->settings = worker->importers->items[file->probe.importer].settings;
+        task->state = &worker->states[file->probe.importer];
+        bool ok = file->importer->read_path(file->path, task, worker->error);
+        builder_end_segment(task->builder);
+        progress_advance(task->progress, file->probe.work, 0);
+        return ok;
     }
-    builder_end_segment(task->builder);
-    progress_advance(task->progress, file->probe.work, 0);
+    struct byte_stream stream;
+    bool ok = stream_open(&stream, file->path, worker->error) &&
+              import_stream(worker->importers, worker->states, &stream, task, worker->error);
+    stream_close(&stream);
+    return ok;
+}
+
+static void release_states(struct worker *worker)
+{
+    for (size_t i = 0; i < worker->importers->count; i++) {
+        if (worker->states[i])
+            worker->importers->items[i].type->release_state(worker->states[i]);
+        worker->states[i] = NULL;
+    }
 }
 
 /* Adds the first of the assignment's pieces to the open part, and leaves the others in it. */
@@ -91,7 +96,7 @@ static void import_some(struct worker *worker, struct assignment *assignment)
         builder_add_remark(task.builder, remark);
         free(remark);
     } else {
-        read_file(&task, worker->error);
+        read_file(worker, &task);
     }
 
     uint64_t end = min_u64(task.end_piece, pieces);
@@ -115,8 +120,7 @@ static void give_up_part(struct worker *worker)
     import_parts_give_up(worker->parts, worker->part, worker->content.first_piece);
     worker->part = NULL;
     *worker->error = (struct error){0};
-    notes_shelf_free(worker->shared.notes);
-    worker->shared.notes = notes_shelf_create(worker->inputs->files);
+    release_states(worker);
 }
 
 static void import_assignment(struct worker *worker, struct assignment assignment,
@@ -142,23 +146,25 @@ static void import_assignment(struct worker *worker, struct assignment assignmen
 }
 
 void import_assignments(const struct import_plan *plan, const struct import_inputs *inputs,
-                        struct import_parts *parts, struct job *job, struct progress *progress,
-                        struct buffer *damage, struct error *error)
+                        struct import_parts *parts, const struct ingest *ingest,
+                        struct progress *progress, struct buffer *damage, struct error *error)
 {
     struct worker worker = {
+        .importers = &ingest->importers,
+        .states = allocate(ingest->importers.count, sizeof(void *)),
         .inputs = inputs,
         .parts = parts,
         .shared = {.all_files = inputs->files,
                    .host = "",
-                   .rules = &job->rules,
-                   .skips_stale = job->skips_stale,
-                   .notes = notes_shelf_create(inputs->files),
+                   .rules = ingest->rules,
                    .progress = progress},
         .part_size = min_u64(max_u64(plan->work / PARTS_PER_RANK, SMALLEST_PART), LARGEST_PART),
         .error = error,
     };
     for (size_t i = 0; i < plan->assignments.count; i++)
-        import_assignment(&worker, plan->assignments.items[i], job->keeps_going ? damage : NULL);
+        import_assignment(&worker, plan->assignments.items[i],
+                          ingest->settings.keeps_going ? damage : NULL);
     end_part(&worker);
-    notes_shelf_free(worker.shared.notes);
+    release_states(&worker);
+    free(worker.states);
 }

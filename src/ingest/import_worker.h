@@ -8,7 +8,7 @@
  * into `damage`, and the part that was being written is given up. After a signal, it returns with
  * what it could finish. */
 void import_assignments(const struct import_plan *plan, const struct import_inputs *inputs,
-                        struct import_parts *parts, struct job *job, struct progress *progress,
-                        struct buffer *damage, struct error *error);
+                        struct import_parts *parts, const struct ingest *ingest,
+                        struct progress *progress, struct buffer *damage, struct error *error);
 
 #endif

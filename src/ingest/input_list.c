@@ -1,7 +1,6 @@
 #include "ingest/input_list.h"
 
 #include "base/pair_map.h"
-#include "import/callgrind/callgrind.h"
 #include "ingest/folder_walk.h"
 #include "system/path.h"
 #include "system/text_file.h"
@@ -11,6 +10,7 @@
 #include <sys/stat.h>
 
 struct expansion {
+    const struct importers *importers;
     struct buffer *packed;
     struct pair_map seen; /* by device and inode */
     struct error *error;
@@ -20,7 +20,7 @@ static void pack_candidate(struct buffer *packed, struct candidate candidate)
 {
     pack_text(packed, candidate.path);
     pack_text(packed, candidate.named);
-    pack_u64(packed, candidate.kind);
+    pack_u64(packed, candidate.importer);
 }
 
 struct candidate candidate_unpack(struct unpacker *unpacker)
@@ -28,87 +28,67 @@ struct candidate candidate_unpack(struct unpacker *unpacker)
     struct candidate candidate;
     candidate.path = unpack_text(unpacker);
     candidate.named = unpack_text(unpacker);
-    candidate.kind = (enum candidate_kind)unpack_u64(unpacker);
+    candidate.importer = unpack_u64(unpacker);
     return candidate;
 }
 
-static void add_candidate(struct expansion *expansion, const char *path, const char *named,
+static void add_candidate(struct expansion *expansion, struct candidate candidate,
                           const struct stat *status)
 {
-    enum candidate_kind kind = S_ISREG(status->st_mode) ? CANDIDATE_FILE : CANDIDATE_PIPE;
-    if (S_ISDIR(status->st_mode))
-        kind = CANDIDATE_GCOV_SET;
     if ((*pair_map_slot(&expansion->seen, status->st_dev, status->st_ino))++ == 0)
-        pack_candidate(expansion->packed, (struct candidate){path, named, kind});
+        pack_candidate(expansion->packed, candidate);
 }
 
-static void add_file(struct expansion *expansion, const char *path, const char *named,
-                     const struct stat *status)
+static bool add_file(struct expansion *expansion, const char *path, const char *named,
+                     struct stat status)
 {
-    struct text_list threads = {0};
-    if (S_ISREG(status->st_mode) && status->st_size == 0)
-        threads = callgrind_thread_files(path);
-    if (threads.count == 0)
-        add_candidate(expansion, path, named, status);
-    for (size_t i = 0; i < threads.count; i++) {
-        const char *file = threads.items[i];
-        struct stat file_status = {0};
-        stat(file, &file_status);
-        add_candidate(expansion, file, text_equal(path, named) ? file : named, &file_status);
+    const struct importers *importers = expansion->importers;
+    bool is_in_folder = !text_equal(path, named);
+    struct text_list paths = {0};
+    text_list_add(&paths, path);
+    bool ok = true;
+    for (size_t i = 0; ok && i < importers->count && paths.count == 1; i++)
+        if (importers->items[i].type->expand)
+            ok = importers->items[i].type->expand(&paths, &status, is_in_folder, expansion->error);
+    for (size_t i = 0; ok && i < paths.count; i++) {
+        const char *file = paths.items[i];
+        if (!text_equal(file, path))
+            stat(file, &status);
+        uint64_t importer = S_ISREG(status.st_mode) ? PROBED_NOT_YET : PROBED_PIPE;
+        add_candidate(expansion, (struct candidate){file, is_in_folder ? named : file, importer},
+                      &status);
     }
-    text_list_free(&threads);
-}
-
-static bool is_raw_trace(const char *path)
-{
-    const char *name = path_base_name(path);
-    return strstr(path, "/raw/") && (text_ends_with(name, ".raw") || strstr(name, ".raw."));
-}
-
-/* drmemtrace's raw files are useless without the binaries: only its own tools convert them. */
-static bool check_converted(const char *raw_path, struct error *error)
-{
-    size_t length = 0;
-    for (const char *at = raw_path; (at = strstr(at, "/raw/")); at++)
-        length = (size_t)(at - raw_path);
-    char *run = text_copy_prefix(raw_path, length);
-    char *converted = path_join(run, "trace");
-    if (!path_is_folder(converted))
-        error_set(
-            error, EXIT_FAILED,
-            "%s: has raw/ but no trace/; convert it first with: drrun -t drmemtrace -indir %s "
-            "-tool basic_counts",
-            run, run);
-    free(converted);
-    free(run);
-    return !error_is_set(error);
+    text_list_free(&paths);
+    return ok;
 }
 
 static bool add_folder(struct expansion *expansion, const char *folder)
 {
-    struct folder_content content;
-    bool ok = folder_walk(folder, &content, expansion->error);
-    struct text_list files = content.files;
-    for (size_t i = 0; i < content.gcov_sets.count; i++)
-        text_list_add(&files, content.gcov_sets.items[i]);
-    text_list_free(&content.gcov_sets);
-
-    if (ok && files.count == 0)
-        ok =
-            FAIL(expansion->error, "%s: the folder holds no finished file; check the path", folder);
+    struct text_list files = {0};
+    struct text_list *sets = allocate(expansion->importers->count, sizeof *sets);
+    bool ok = folder_walk(folder, expansion->importers, &files, sets, expansion->error);
+    size_t found = files.count;
+    struct stat status = {0};
     for (size_t i = 0; ok && i < files.count; i++) {
-        const char *path = files.items[i];
-        struct stat status;
-        if (is_raw_trace(path))
-            ok = check_converted(path, expansion->error);
-        else if (stat(path, &status) != 0)
-            ok = FAIL(expansion->error, "%s: cannot open: %s; restore or remove it", path,
+        if (stat(files.items[i], &status) != 0)
+            ok = FAIL(expansion->error, "%s: cannot open: %s; restore or remove it", files.items[i],
                       strerror(errno));
-        else if (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))
-            add_file(expansion, path, folder, &status);
+        else if (S_ISREG(status.st_mode))
+            ok = add_file(expansion, files.items[i], folder, status);
     }
+    for (size_t importer = 0; importer < expansion->importers->count; importer++) {
+        for (size_t i = 0; i < sets[importer].count; i++, found++) {
+            stat(sets[importer].items[i], &status);
+            add_candidate(expansion, (struct candidate){sets[importer].items[i], folder, importer},
+                          &status);
+        }
+        text_list_free(&sets[importer]);
+    }
+    free(sets);
     text_list_free(&files);
-    return ok;
+    return ok &&
+           (found > 0 || FAIL(expansion->error,
+                              "%s: the folder holds no finished file; check the path", folder));
 }
 
 static bool add_named(struct expansion *expansion, const char *path)
@@ -116,10 +96,8 @@ static bool add_named(struct expansion *expansion, const char *path)
     struct stat status = {0};
     if (!text_equal(path, "-") && stat(path, &status) != 0)
         return FAIL(expansion->error, "%s: cannot open: %s; check the path", path, strerror(errno));
-    if (S_ISDIR(status.st_mode))
-        return add_folder(expansion, path);
-    add_file(expansion, path, path, &status);
-    return true;
+    return S_ISDIR(status.st_mode) ? add_folder(expansion, path)
+                                   : add_file(expansion, path, path, status);
 }
 
 /* Spreadsheets and "copy as path" put quotes around a name. */
@@ -157,9 +135,10 @@ static bool add_list(struct expansion *expansion, const char *list)
     return ok;
 }
 
-bool input_list_expand(const struct text_list *given, struct buffer *packed, struct error *error)
+bool input_list_expand(const struct text_list *given, const struct importers *importers,
+                       struct buffer *packed, struct error *error)
 {
-    struct expansion expansion = {.packed = packed, .error = error};
+    struct expansion expansion = {.importers = importers, .packed = packed, .error = error};
     bool ok = true;
     for (size_t i = 0; ok && i < given->count; i++) {
         const char *name = given->items[i];

@@ -1,11 +1,9 @@
 #include "ingest/inputs.h"
 
-#include "features/jvm/rotation.h"
-#include "import/table/columns.h"
 #include "ingest/input_list.h"
 #include "store/identify.h"
-#include "store/user_columns.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -32,65 +30,73 @@ static bool is_named_like_part(const char *path)
 }
 
 /* In a folder, other files are skipped; but skipping one of these would lose part of the run. */
-static bool is_named_like_trace(const char *path)
+static bool is_named_like_input(const struct importers *importers, const char *path)
 {
     const char *name = path_base_name(path);
+    for (size_t i = 0; i < importers->count; i++)
+        if (importers->items[i].type->own_names &&
+            fnmatch(importers->items[i].type->own_names, name, FNM_EXTMATCH) == 0)
+            return true;
     struct stat status;
-    return strstr(name, ".trace.") || text_ends_with(name, ".trace") || strstr(name, ".memtrace") ||
-           text_ends_with(name, ".gcno") || text_starts_with(name, "cachegrind.out") ||
-           text_starts_with(name, "callgrind.out") ||
-           (strstr(name, "trace") && stat(path, &status) == 0 && status.st_size == 0);
+    return strstr(name, "trace") && stat(path, &status) == 0 && status.st_size == 0;
 }
 
-static bool probe_columns(const char *path, struct trace_probe *probe)
+static struct verdict whole_input(uint64_t importer, uint64_t work)
 {
-    struct text_list names = user_columns_list(path);
-    bool is_table = table_shape_of(&names) != NO_TABLE;
-    text_list_free(&names);
-    struct stat status = {0};
-    stat(path, &status);
-    *probe = (struct trace_probe){
-        .importer = PROBED_COLUMNS, .pieces = 1, .work = (uint64_t)status.st_size, .pid = NO_VALUE};
-    return is_table;
+    return (struct verdict){INPUT_TRACE,
+                            {.importer = importer, .pieces = 1, .work = work, .pid = NO_VALUE}};
 }
 
-static enum input_kind recognise(const struct candidate *candidate, struct trace_probe *probe,
-                                 struct error *error)
+static bool recognise_hdf5(const struct importers *importers, const struct candidate *candidate,
+                           struct verdict *verdict, struct error *error)
 {
-    const char *path = candidate->path;
-    if (candidate->kind != CANDIDATE_FILE) {
-        /* Sets are about equal, and listing one to learn its size would cost as much as reading it.
-         */
-        enum { SET_WORK = 1 << 20 };
-        bool is_pipe = candidate->kind == CANDIDATE_PIPE;
-        *probe = (struct trace_probe){.importer = is_pipe ? PROBED_PIPE : PROBED_GCOV_SET,
-                                      .pieces = 1,
-                                      .work = is_pipe ? 0 : SET_WORK,
-                                      .pid = NO_VALUE};
-        return INPUT_TRACE;
+    const char *remedy = "check the path";
+    for (size_t i = 0; i < importers->count; i++) {
+        const struct importer *importer = importers->items[i].type;
+        struct stat status;
+        if (!importer->recognises_hdf5)
+            continue;
+        remedy = importer->unknown_cause;
+        if (importer->recognises_hdf5(candidate->path) && stat(candidate->path, &status) == 0) {
+            *verdict = whole_input(i, (uint64_t)status.st_size);
+            return true;
+        }
     }
+    return !was_named(candidate) ||
+           FAIL(error, "%s: HDF5, but no hpcmem store; %s", candidate->path, remedy);
+}
 
+static bool recognise(const struct importers *importers, const struct candidate *candidate,
+                      struct verdict *verdict, struct error *error)
+{
+    /* Sets are about equal, and listing one to learn its size would cost as much as reading it. */
+    enum { SET_WORK = 1 << 20 };
+    const char *path = candidate->path;
+    if (candidate->importer != PROBED_NOT_YET) {
+        *verdict =
+            whole_input(candidate->importer, candidate->importer == PROBED_PIPE ? 0 : SET_WORK);
+        return true;
+    }
     enum stored_kind stored = store_identify(path);
     if (stored == STORED_PROFILE)
-        return INPUT_PROFILE;
+        verdict->kind = INPUT_PROFILE;
     /* Opening a damaged part later gives the precise error. */
-    if (stored == STORED_TRACE || is_named_like_part(path) ||
-        (stored == STORED_UNREADABLE && was_named(candidate)))
-        return INPUT_PART;
-    if (stored == STORED_FOREIGN && probe_columns(path, probe))
-        return INPUT_TRACE;
-    if (stored == STORED_FOREIGN && was_named(candidate))
-        error_set(error, EXIT_FAILED,
-                  "%s: HDF5, but no hpcmem store; for a table, name its datasets " TABLE_SHAPES,
-                  path);
-    if (stored == STORED_NOT_HDF5 && import_probe(path, probe, error))
-        return INPUT_TRACE;
-    if (was_named(candidate) || is_named_like_trace(path))
-        import_report_unknown(path, error);
-    return INPUT_SKIPPED;
+    else if (stored == STORED_TRACE || is_named_like_part(path) ||
+             (stored == STORED_UNREADABLE && was_named(candidate)))
+        verdict->kind = INPUT_PART;
+    else if (stored == STORED_FOREIGN && !recognise_hdf5(importers, candidate, verdict, error))
+        return false;
+    else if (stored == STORED_NOT_HDF5 && import_probe(importers, path, &verdict->probe, error))
+        verdict->kind = INPUT_TRACE;
+
+    if (verdict->kind == INPUT_SKIPPED &&
+        (was_named(candidate) || is_named_like_input(importers, path)))
+        return import_refuse_unknown(importers, path, error);
+    return !error_is_set(error);
 }
 
-static bool check_each_name_is_used(const struct candidates *candidates,
+static bool check_each_name_is_used(const struct importers *importers,
+                                    const struct candidates *candidates,
                                     const struct verdict *verdicts, struct error *error)
 {
     bool used = false;
@@ -99,11 +105,14 @@ static bool check_each_name_is_used(const struct candidates *candidates,
         used |= verdicts[i].kind != INPUT_SKIPPED;
         if (i + 1 < candidates->count && text_equal(candidates->items[i + 1].named, named))
             continue;
-        if (!used)
-            return FAIL(error,
-                        "%s: the folder holds no " KNOWN_INPUTS "; "
-                        "check the path (-v lists what was skipped)",
-                        named);
+        if (!used) {
+            char *kinds = importers_kinds(importers);
+            error_set(error, EXIT_FAILED,
+                      "%s: the folder holds no %s; check the path (-v lists what was skipped)",
+                      named, kinds);
+            free(kinds);
+            return false;
+        }
         used = false;
     }
     return true;
@@ -128,104 +137,87 @@ static bool choose_profile(struct inputs *inputs, const struct candidates *candi
     return true;
 }
 
-static const char *describe(const struct verdict *verdict)
-{
-    static const char *const kinds[] = {"skipped", "store part", "profile"};
-    if (verdict->kind != INPUT_TRACE)
-        return kinds[verdict->kind];
-    if (import_format(&verdict->probe))
-        return import_format(&verdict->probe)->name;
-    if (verdict->probe.importer == PROBED_PIPE)
-        return "pipe";
-    if (verdict->probe.importer == PROBED_DAMAGED)
-        return "damaged";
-    return verdict->probe.importer == PROBED_GCOV_SET ? "gcov set" : "HDF5 table";
-}
-
 static void sort_out(struct inputs *inputs, const struct candidates *candidates,
-                     const struct verdict *verdicts, bool verbose)
+                     const struct verdict *verdicts, const struct ingest *ingest)
 {
     for (size_t i = 0; i < candidates->count; i++) {
         const char *path = candidates->items[i].path;
-        if (verbose)
-            diagnose("%s: %s", path, describe(&verdicts[i]));
+        const struct trace_probe *probe = &verdicts[i].probe;
+        bool is_known =
+            verdicts[i].kind == INPUT_TRACE && probe->importer < ingest->importers.count;
+        const struct importer *importer =
+            is_known ? ingest->importers.items[probe->importer].type : NULL;
+        const char *kinds[] = {"skipped", "store part", "profile",
+                               probe->importer == PROBED_PIPE ? "pipe" : "damaged"};
+        if (ingest->verbosity.is_verbose && team_is_root(ingest->team))
+            diagnose("%s: %s", path, importer ? importer->name : kinds[verdicts[i].kind]);
         if (verdicts[i].kind == INPUT_PART)
             text_list_add(&inputs->parts, path);
         if (verdicts[i].kind == INPUT_TRACE)
-            ARRAY_PUSH(&inputs->traces, ((struct trace_file){text_copy(path), verdicts[i].probe}));
+            ARRAY_PUSH(&inputs->traces, ((struct trace_file){text_copy(path), *probe, importer}));
     }
 }
 
 static bool recognise_all(struct inputs *inputs, const struct candidates *candidates,
-                          const struct job *job, const struct team *team, struct error *error)
+                          const struct ingest *ingest, struct error *error)
 {
+    const struct team *team = ingest->team;
     struct verdict *verdicts = allocate(candidates->count, sizeof *verdicts);
-    /* In runs, so that the lowest failing rank has the first bad file, whatever the team's size. */
+    /* In stretches, so that the lowest failing rank has the first bad file, whatever the team. */
     size_t end = candidates->count * (team->rank + 1) / team->size;
-    for (size_t i = candidates->count * team->rank / team->size; i < end && !error_is_set(error);
-         i++) {
-        verdicts[i].kind = recognise(&candidates->items[i], &verdicts[i].probe, error);
-        if (job->keeps_going && error_is_set(error)) {
-            *error = (struct error){0};
-            verdicts[i] = (struct verdict){
-                INPUT_TRACE, {.importer = PROBED_DAMAGED, .pieces = 1, .pid = NO_VALUE}};
-        }
+    for (size_t i = candidates->count * team->rank / team->size; i < end; i++) {
+        if (recognise(&ingest->importers, &candidates->items[i], &verdicts[i], error))
+            continue;
+        if (!ingest->settings.keeps_going)
+            break;
+        *error = (struct error){0};
+        verdicts[i] = whole_input(PROBED_DAMAGED, 0);
     }
     bool ok = team_agree(team, error);
     if (ok) {
         team_combine(team, (void *)verdicts,
                      candidates->count * sizeof *verdicts / sizeof(uint64_t), TEAM_SUM);
-        sort_out(inputs, candidates, verdicts, job->verbose && team_is_root(team));
-        gc_link_rotated_files(&inputs->traces);
-        ok = check_each_name_is_used(candidates, verdicts, error) &&
+        sort_out(inputs, candidates, verdicts, ingest);
+        ok = check_each_name_is_used(&ingest->importers, candidates, verdicts, error) &&
              choose_profile(inputs, candidates, verdicts, error);
     }
     free(verdicts);
     return ok;
 }
 
-static bool inputs_have(const struct inputs *inputs, const struct importer *format)
-{
-    for (size_t i = 0; i < inputs->traces.count; i++)
-        if (import_format(&inputs->traces.items[i].probe) == format)
-            return true;
-    return false;
-}
-
-bool inputs_find(struct inputs *inputs, const struct job *job, const struct team *team,
-                 struct error *error)
+bool inputs_find(struct inputs *inputs, const struct ingest *ingest, struct error *error)
 {
     *inputs = (struct inputs){0};
     struct buffer packed = {0};
-    if (team_is_root(team))
-        input_list_expand(&job->inputs, &packed, error);
-    bool ok = team_agree(team, error);
+    if (team_is_root(ingest->team))
+        input_list_expand(ingest->operands, &ingest->importers, &packed, error);
+    bool ok = team_agree(ingest->team, error);
     if (ok) {
-        team_broadcast(team, &packed);
+        team_broadcast(ingest->team, &packed);
         struct candidates candidates = {0};
         for (struct unpacker unpacker = {.buffer = &packed}; unpack_has_more(&unpacker);)
             ARRAY_PUSH(&candidates, candidate_unpack(&unpacker));
-        ok = recognise_all(inputs, &candidates, job, team, error);
+        ok = recognise_all(inputs, &candidates, ingest, error);
         free(candidates.items);
     }
     free(packed.items);
-    if (ok && job->rank_pattern && inputs->traces.count == 0)
+    if (ok && ingest->settings.rank_pattern && inputs->traces.count == 0)
         return FAIL_USAGE(error, "--rank-from acts on import, but the inputs are imported already");
-    if (ok && job->keeps_going && inputs->profile)
+    if (ok && ingest->settings.keeps_going && inputs->profile)
         return FAIL_USAGE(error, "--keep-going leaves inputs out, but a profile is the only one");
-    if (ok && job->skips_stale && !inputs_have(inputs, &gcov_notes_importer))
-        return FAIL_USAGE(
-            error, "--skip-stale acts on the import of gcov files, but the inputs hold none");
+    for (size_t i = 0; ok && i < ingest->importers.count; i++) {
+        const struct offered_importer *importer = &ingest->importers.items[i];
+        ok = !importer->type->survey ||
+             importer->type->survey(&inputs->traces, importer->settings, error);
+    }
     return ok;
 }
 
 bool inputs_are_plain_traces(const struct inputs *inputs)
 {
     bool all = inputs->parts.count == 0 && !inputs->profile;
-    for (size_t i = 0; i < inputs->traces.count; i++) {
-        const struct importer *format = import_format(&inputs->traces.items[i].probe);
-        all &= format && format->is_trace;
-    }
+    for (size_t i = 0; i < inputs->traces.count; i++)
+        all &= inputs->traces.items[i].importer && inputs->traces.items[i].importer->is_trace;
     return all;
 }
 

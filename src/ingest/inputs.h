@@ -2,8 +2,8 @@
 #ifndef HPCMEM_INGEST_INPUTS_H
 #define HPCMEM_INGEST_INPUTS_H
 
-#include "commands/request.h"
 #include "import/importer.h"
+#include "ingest/ingest.h"
 
 struct inputs {
     struct text_list parts; /* of stores */
@@ -13,8 +13,7 @@ struct inputs {
 
 /* Collective. Rank 0 lists the files, and all ranks share the work of opening them.
  * The inputs need inputs_free even after a failure. */
-bool inputs_find(struct inputs *inputs, const struct job *job, const struct team *team,
-                 struct error *error);
+bool inputs_find(struct inputs *inputs, const struct ingest *ingest, struct error *error);
 void inputs_free(struct inputs *inputs);
 
 /* Whether the metrics that the inputs give are known without importing them. */

@@ -44,8 +44,8 @@ bool rank_pattern_apply(const char *pattern, const struct trace_files *files, ui
     for (size_t i = 0; i < files->count && !error_is_set(error); i++) {
         const struct trace_file *file = &files->items[i];
         char *path =
-            text_format("%s%s", file->path, file->probe.importer == PROBED_GCOV_SET ? "/" : "");
-        if (import_format(&file->probe) != &gcov_notes_importer && file->probe.pieces > 0 &&
+            text_format("%s%s", file->path, file->importer && file->importer->find_sets ? "/" : "");
+        if (!(file->importer && file->importer->has_no_rank) && file->probe.pieces > 0 &&
             file->probe.importer != PROBED_DAMAGED)
             find_rank(&compiled, path, &ranks[i], error);
         free(path);

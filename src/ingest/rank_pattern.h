@@ -4,7 +4,7 @@
 
 #include "import/importer.h"
 
-/* Fills `ranks` by file. gcov's notes belong to no rank, and are left as they are. */
+/* Fills `ranks` by file. Those of files that belong to no rank are left as they are. */
 bool rank_pattern_apply(const char *pattern, const struct trace_files *files, uint64_t *ranks,
                         struct error *error);
 

@@ -1,6 +1,5 @@
 #include "ingest/store_catalog.h"
 
-#include "scan/catalog_text.h"
 #include "store/trace_part.h"
 
 /* Packs a remark and, if that is empty, the header. */
@@ -56,29 +55,4 @@ bool catalog_read(struct catalog *catalog, const struct text_list *parts, size_t
         return FAIL(error, "%s: the store holds no memory reference; record the program again",
                     parts->items[0]);
     return true;
-}
-
-void catalog_publish(const struct catalog *catalog, struct publisher *publisher)
-{
-    struct table modules = table_create("modules", "", "path:text build_id:text");
-    for (size_t i = 0; i < catalog->modules.count; i++) {
-        uint64_t path = publisher_text(publisher, catalog->modules.items[i].path);
-        table_add(&modules, (uint64_t[]){path, publisher_text(publisher,
-                                                              catalog->modules.items[i].build_id)});
-    }
-    publish_from_root(publisher, &modules);
-
-    struct table processes =
-        table_create("processes", "Processes",
-                     "process:id rank:id host:text pid:id input:text threads tool:text");
-    for (size_t i = 0; i < catalog->processes.count; i++) {
-        const struct catalog_process *process = &catalog->processes.items[i];
-        uint64_t host = publisher_text(publisher, process->host);
-        uint64_t input = publisher_text(publisher, process->source);
-        table_add(&processes,
-                  (uint64_t[]){i, process->rank, host, process->pid, input, process->threads,
-                               publisher_text(publisher, process->tracer)});
-    }
-    publish_from_root(publisher, &processes);
-    catalog_publish_limits(catalog, publisher);
 }

@@ -1,4 +1,4 @@
-/* The catalog of a run, from its store parts and into the results. */
+/* Reads the catalog of the parts of one or more stores. */
 #ifndef HPCMEM_INGEST_STORE_CATALOG_H
 #define HPCMEM_INGEST_STORE_CATALOG_H
 
@@ -10,8 +10,5 @@
  * them. The run needs catalog_free even after a failure. */
 bool catalog_read(struct catalog *catalog, const struct text_list *parts, size_t doubted,
                   const struct team *team, struct error *error);
-
-/* The tables "modules" and "processes", and notes on what the traces lack. */
-void catalog_publish(const struct catalog *catalog, struct publisher *publisher);
 
 #endif

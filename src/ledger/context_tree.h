@@ -19,24 +19,6 @@ struct context_tree {
     struct pair_map children;
 };
 
-/* The columns of the table "context_calls", and the leading ones of "context_charges". */
-enum {
-    CONTEXT_KEY,
-    CONTEXT_PARENT,
-    CONTEXT_SITE_MODULE,
-    CONTEXT_SITE_ADDRESS,
-    CONTEXT_CALLEE_MODULE,
-    CONTEXT_CALLEE_ADDRESS,
-    CONTEXT_WIDTH
-};
-enum {
-    CONTEXT_CHARGE_THREAD,
-    CONTEXT_CHARGE_CONTEXT,
-    CONTEXT_CHARGE_MODULE,
-    CONTEXT_CHARGE_ADDRESS,
-    CONTEXT_CHARGE_KEYS
-};
-
 static inline bool location_equal(struct location a, struct location b)
 {
     return a.module == b.module && a.address == b.address;

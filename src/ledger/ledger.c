@@ -4,16 +4,25 @@
 
 #include <string.h>
 
-struct ledger ledger_create(const struct catalog *catalog, bool keeps_threads)
+enum { ACCESSES = METRIC_BYTES_WRITTEN + 1, SAMPLES };
+
+const struct metric_spec ledger_metrics[] = {
+    [METRIC_INSTRUCTIONS] = {.name = "instructions"},
+    [METRIC_LOADS] = {.name = "loads"},
+    [METRIC_STORES] = {.name = "stores"},
+    [METRIC_PREFETCHES] = {.name = "prefetches"},
+    [METRIC_BYTES_READ] = {.name = "bytes_read"},
+    [METRIC_BYTES_WRITTEN] = {.name = "bytes_written"},
+    [ACCESSES] = {"accesses", "loads + stores", .role = ROLE_COST},
+    [SAMPLES] = {"data_samples", .group = "samples", .role = ROLE_AUXILIARY},
+    {0},
+};
+
+struct ledger ledger_create(const struct catalog *catalog)
 {
-    static const char *const trace_metrics[] = {"instructions", "loads",      "stores",
-                                                "prefetches",   "bytes_read", "bytes_written"};
-    struct ledger ledger = {.catalog = catalog, .keeps_threads = keeps_threads, .thread = NO_INDEX};
-    if (catalog->has_traces) {
-        for (size_t i = 0; i < COUNT_OF(trace_metrics); i++)
-            ledger_add_metric(&ledger, trace_metrics[i]);
-        ledger_add_formula(&ledger, "accesses", "loads + stores");
-    }
+    struct ledger ledger = {.catalog = catalog, .thread = NO_INDEX};
+    for (size_t i = 0; catalog->has_traces && i < SAMPLES; i++)
+        ledger_declare(&ledger, ledger_metrics[i]);
     return ledger;
 }
 
@@ -38,17 +47,23 @@ void ledger_free(struct ledger *ledger)
     free(ledger->totals);
 }
 
-size_t ledger_declare(struct ledger *ledger, struct metric_spec spec)
+void ledger_declare(struct ledger *ledger, struct metric_spec spec)
 {
+    if (spec.formula) {
+        text_list_add(&ledger->formulas, spec.name);
+        text_list_add(&ledger->formulas, spec.formula);
+        return;
+    }
     spec.name = string_pool_add(&ledger->names, spec.name);
-    spec.group = string_pool_add(&ledger->names, spec.group);
+    spec.group = string_pool_add(&ledger->names, spec.group ? spec.group : TRACE_GROUP);
     ARRAY_PUSH(&ledger->metrics, spec);
-    return ledger->metrics.count - 1;
 }
 
-void ledger_add_metric(struct ledger *ledger, const char *name)
+void ledger_declare_samples(struct ledger *ledger)
 {
-    ledger_declare(ledger, (struct metric_spec){.name = name, .group = TRACE_GROUP});
+    ledger->sample_metric = ledger->metrics.count;
+    if (ledger->catalog->has_samples)
+        ledger_declare(ledger, ledger_metrics[SAMPLES]);
 }
 
 size_t ledger_metric(const struct ledger *ledger, const char *name)
@@ -59,45 +74,32 @@ size_t ledger_metric(const struct ledger *ledger, const char *name)
     return number;
 }
 
-void ledger_add_formula(struct ledger *ledger, const char *name, const char *formula)
+struct table ledger_metric_table(const struct ledger *ledger, const struct table_spec *spec)
 {
-    text_list_add(&ledger->formulas, name);
-    text_list_add(&ledger->formulas, formula);
-}
-
-struct table ledger_metric_table(const struct ledger *ledger, const char *name, const char *title,
-                                 const char *keys)
-{
-    char *declaration = text_copy(keys);
+    char *declaration = text_copy(spec->columns);
     for (size_t i = 0; i < ledger->metrics.count; i++)
         declaration_add_column(&declaration, ledger->metrics.items[i].name);
-    struct table table = table_create(name, title, declaration);
+    struct table table = table_create(spec->name, spec->title, declaration);
     free(declaration);
     return table;
 }
 
+static struct row_sums start_sums(const struct ledger *ledger, const struct table_spec *spec)
+{
+    struct table table = ledger_metric_table(ledger, spec);
+    return (struct row_sums){.table = table, .keys = table.width - ledger->metrics.count};
+}
+
 void ledger_open(struct ledger *ledger)
 {
-    ledger->threads = ledger_metric_table(ledger, "threads", "Threads", "process:id thread:id");
+    ledger->threads = ledger_metric_table(ledger, &core_tables[CORE_THREADS]);
+    ledger->own_totals = ledger_metric_table(ledger, &core_tables[CORE_CHARGES]);
+    ledger->charges = start_sums(ledger, &core_tables[CORE_CHARGES]);
+    ledger->thread_charges = start_sums(ledger, &core_tables[CORE_THREAD_CHARGES]);
+    ledger->module_charges = start_sums(ledger, &core_tables[CORE_MODULE_CHARGES]);
+    ledger->context_charges = start_sums(ledger, &core_tables[CORE_CONTEXT_CHARGES]);
     ledger->object_charges =
-        (struct row_sums){.table = ledger_metric_table(ledger, "", "", "object module address"),
-                          .keys = 1 + CHARGE_KEYS};
-    ledger->own_totals = ledger_metric_table(ledger, "", "", "module address");
-
-    ledger->charges = (struct row_sums){
-        .table = ledger_metric_table(ledger, "sites", "", "module:module address:code"),
-        .keys = CHARGE_KEYS};
-    ledger->thread_charges =
-        (struct row_sums){.table = ledger_metric_table(ledger, "thread_sites", "",
-                                                       "thread:id module:module address:hex"),
-                          .keys = THREAD_CHARGE_KEYS};
-    ledger->module_charges = (struct row_sums){
-        .table = ledger_metric_table(ledger, "module_sites", "", "thread:id module:module"),
-        .keys = THREAD_CHARGE_ADDRESS};
-    ledger->context_charges = (struct row_sums){
-        .table = ledger_metric_table(ledger, "context_sites", "",
-                                     "thread:id context:id module:module address:hex"),
-        .keys = CONTEXT_CHARGE_KEYS};
+        start_sums(ledger, &(struct table_spec){"", "", "object module address", 0});
 }
 
 /* There can be many millions of accounts, so the slots do not repeat their keys. */
@@ -261,15 +263,14 @@ void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric
 
 static void publish_measures(const struct ledger *ledger, struct publisher *publisher)
 {
-    struct table table = table_create(
-        "measures", "", "name:text group:text holder:label=all|functions|loops|phases");
+    struct table table = table_from(&core_tables[CORE_MEASURES]);
     for (size_t i = 0; i < ledger->metrics.count; i++) {
         const struct metric_spec *spec = &ledger->metrics.items[i];
         uint64_t name = publisher_text(publisher, spec->name);
         table_add(&table, (uint64_t[]){name, publisher_text(publisher, spec->group), spec->holder});
     }
     publish_from_root(publisher, &table);
-    publish_texts(publisher, "formulas", "name:text formula:text", &ledger->formulas);
+    publish_texts(publisher, &core_tables[CORE_FORMULAS], &ledger->formulas);
 }
 
 static void take_own_totals(const struct ledger *ledger, struct table *charges)

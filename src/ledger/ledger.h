@@ -20,6 +20,9 @@ enum trace_metric {
     METRIC_BYTES_WRITTEN,
 };
 
+/* Those, their sum "accesses", and last that of sampled data addresses. */
+extern const struct metric_spec ledger_metrics[];
+
 struct account {
     uint64_t address;
     uint32_t module;
@@ -30,7 +33,7 @@ struct account {
 
 struct ledger {
     const struct catalog *catalog;
-    bool keeps_threads;
+    bool keeps_threads; /* so each thread's values per instruction are published too */
     bool charges_objects;
     bool charges_contexts;
     struct metric_specs metrics;
@@ -59,25 +62,22 @@ struct ledger {
     uint64_t *totals;                /* of all ranks, by metric */
 };
 
-/* With `keeps_threads`, each thread's values per instruction are published too. */
-struct ledger ledger_create(const struct catalog *catalog, bool keeps_threads);
+struct ledger ledger_create(const struct catalog *catalog);
 void ledger_free(struct ledger *ledger);
 
 /* All metrics must be added before ledger_open. They are numbered in order. */
-size_t ledger_declare(struct ledger *ledger, struct metric_spec spec);
-/* An additive metric of traces. */
-void ledger_add_metric(struct ledger *ledger, const char *name);
+void ledger_declare(struct ledger *ledger, struct metric_spec spec);
+
+/* Declares the metric of sampled data addresses, if the catalog has any. */
+void ledger_declare_samples(struct ledger *ledger);
 
 /* The metric's number, or the count of metrics if there is none. */
 size_t ledger_metric(const struct ledger *ledger, const char *name);
 
-/* Offers a ready-made derived metric. Its formula may name only the ledger's own metrics. */
-void ledger_add_formula(struct ledger *ledger, const char *name, const char *formula);
 void ledger_open(struct ledger *ledger);
 
-/* An empty table with these key columns, and then a column per metric. */
-struct table ledger_metric_table(const struct ledger *ledger, const char *name, const char *title,
-                                 const char *keys);
+/* An empty table with the spec's columns, and then a column per metric. */
+struct table ledger_metric_table(const struct ledger *ledger, const struct table_spec *spec);
 
 /* Makes room for this many accounts at once. */
 void ledger_expect(struct ledger *ledger, size_t accounts);

@@ -86,11 +86,7 @@ void places_publish(struct places *places, uint32_t module, struct publisher *pu
     ARRAY_SORT(places, compare_places);
     pair_map_free(&places->numbers);
 
-    struct table table =
-        table_create("places", "",
-                     "module:module key:code parent:hex "
-                     "kind:label=function|loop|line|phase module_name:text name:text "
-                     "file:file line:id end_line:id ordinal:id");
+    struct table table = table_from(&core_tables[CORE_PLACES]);
     for (size_t i = 0; team_is_root(publisher->team) && i < places->count; i++) {
         const struct place *place = &places->items[i];
         uint64_t *row = table_add(

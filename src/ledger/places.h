@@ -32,21 +32,6 @@ struct places {
     struct string_pool texts;
 };
 
-/* The columns of the table "places". */
-enum {
-    PLACE_MODULE,
-    PLACE_KEY,
-    PLACE_PARENT,
-    PLACE_KIND,
-    PLACE_MODULE_NAME,
-    PLACE_NAME,
-    PLACE_FILE,
-    PLACE_FIRST_LINE,
-    PLACE_END_LINE,
-    PLACE_ORDINAL,
-    PLACE_WIDTH
-};
-
 /* Sets the key and the depth, and returns the key. The parent must have been added. */
 uint64_t places_add(struct places *places, struct place place);
 

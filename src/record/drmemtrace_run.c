@@ -1,4 +1,5 @@
 /* Runs a program under DynamoRIO's drmemtrace, then converts and imports what that wrote. */
+#include "import/drmemtrace/drmemtrace.h"
 #include "record/traced_program.h"
 #include "system/child.h"
 #include "system/path.h"
@@ -111,9 +112,8 @@ static void import_process(const char *folder, const struct recording *recording
     struct trace_files files = {0};
     path_list_files(converted, false, &paths, error);
     for (size_t i = 0; i < paths.count && !error_is_set(error); i++) {
-        struct trace_file file = {.path = paths.items[i]};
-        if (import_probe(file.path, &file.probe, error) &&
-            import_format(&file.probe) == &drmemtrace_importer)
+        struct trace_file file = {.path = paths.items[i], .importer = &drmemtrace_importer};
+        if (import_probe(&ONLY_IMPORTER(&drmemtrace_importer), file.path, &file.probe, error))
             ARRAY_PUSH(&files, file);
     }
     task->all_files = &files;
@@ -122,7 +122,7 @@ static void import_process(const char *folder, const struct recording *recording
         task->file_number = i;
         task->reported_work = 0;
         if (stream_open(&stream, files.items[i].path, error))
-            import_stream(&stream, task, error);
+            import_stream(&ONLY_IMPORTER(&drmemtrace_importer), NULL, &stream, task, error);
         stream_close(&stream);
     }
     task->all_files = NULL;

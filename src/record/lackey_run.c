@@ -1,4 +1,5 @@
 /* Runs a program under Valgrind's lackey, and imports its log through a pipe. */
+#include "import/lackey/lackey.h"
 #include "record/traced_program.h"
 #include "system/child.h"
 
@@ -37,7 +38,7 @@ static bool import_log(int descriptor, const char *program, struct import_task *
     bool started =
         stream_open_descriptor(&stream, descriptor, name, error) && stream.window.size > 0;
     if (started)
-        import_stream(&stream, task, error);
+        import_stream(&ONLY_IMPORTER(&lackey_importer), NULL, &stream, task, error);
     stream_close(&stream);
     free(name);
     return started;

@@ -23,9 +23,6 @@ struct recording {
     uint64_t outcome_flags; /* the same, as flags of a process */
 };
 
-/* How a remark on such losses ends. They are few, and differ from run to run. */
-#define LOST_IN_SIGNAL_HANDLERS "accesses of signal handlers were not recorded."
-
 struct tracer {
     const char *name;
     bool takes_window;

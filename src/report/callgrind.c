@@ -1,6 +1,6 @@
 /* callgrind.out.hpcmem, for KCachegrind and callgrind_annotate. Readers add up the contexts. */
 #include "driver/own_costs.h"
-#include "report/report.h"
+#include "report/formats.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,5 +1,5 @@
 /* config.xml, which repeats a run through --config. xml/config.xsd describes it. */
-#include "report/report.h"
+#include "report/formats.h"
 
 /* An empty element with one attribute, or two. */
 static void write_element(FILE *stream, const char *element, const char *const attributes[4])
@@ -53,25 +53,25 @@ static void write_metric(FILE *stream, const struct derivation *derivation)
     fputs("/></METRIC>\n", stream);
 }
 
-bool write_config(const struct run_description *run, const char *folder, struct error *error)
+bool write_config(const struct job_description *job, const char *folder, struct error *error)
 {
     struct output output;
     if (!output_open(&output, folder, "config.xml", error))
         return false;
     FILE *stream = output.stream;
     fputs("<HPCPROF>\n", stream);
-    if (run->title)
-        write_element(stream, "TITLE", (const char *[4]){"name", run->title});
-    write_rules(stream, run->rules);
-    write_paths(stream, "STRUCTURE", run->structure_files);
-    for (size_t i = 0; i < run->metrics->derivations.count; i++)
-        write_metric(stream, &run->metrics->derivations.items[i]);
-    write_paths(stream, "INPUT", run->inputs);
-    for (size_t i = 0; i < run->options->count; i += 2) {
-        const char *value = run->options->items[i + 1];
+    if (job->title)
+        write_element(stream, "TITLE", (const char *[4]){"name", job->title});
+    write_rules(stream, job->rules);
+    write_paths(stream, "STRUCTURE", job->structure_files);
+    for (size_t i = 0; i < job->metrics->derivations.count; i++)
+        write_metric(stream, &job->metrics->derivations.items[i]);
+    write_paths(stream, "INPUT", job->inputs);
+    for (size_t i = 0; i < job->options.count; i += 2) {
+        const char *value = job->options.items[i + 1];
         write_element(
             stream, "OPTION",
-            (const char *[4]){"name", run->options->items[i], "value", *value ? value : NULL});
+            (const char *[4]){"name", job->options.items[i], "value", *value ? value : NULL});
     }
     fputs("</HPCPROF>\n", stream);
     return output_close(&output, error);

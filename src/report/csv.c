@@ -1,6 +1,6 @@
 /* experiment.csv. */
 #include "report/cells.h"
-#include "report/report.h"
+#include "report/formats.h"
 
 static void write_field(FILE *stream, const char *text)
 {

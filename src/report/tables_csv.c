@@ -1,7 +1,7 @@
 /* The files in tables/. Some have millions of rows, so lines are put together in a buffer. */
 #include "base/digits.h"
 #include "report/cells.h"
-#include "report/report.h"
+#include "report/formats.h"
 
 enum { SHORT_TEXT = 64, FLUSH_SIZE = 1 << 16 };
 
@@ -93,21 +93,22 @@ static bool write_table(const struct report *report, const struct profile_table 
         .buffer = allocate(FLUSH_SIZE + schema->width * (SHORT_TEXT + 1), 1),
         .texts = allocate(schema->width * REMEMBERED_TEXTS, sizeof *writer.texts)};
     writer.end = writer.buffer;
-    struct row_cursor cursor = row_cursor_open(report->result->profile, table, error);
+    struct row_cursor cursor = row_cursor_open(report->result->profile, table);
     for (const uint64_t *row; !ferror_unlocked(output.stream) && (row = row_cursor_next(&cursor));)
         write_row(&writer, row);
     row_cursor_close(&cursor);
     flush(&writer);
     free(writer.buffer);
     free(writer.texts);
-    return output_close(&output, error) && !error_is_set(error);
+    return output_close(&output, error);
 }
 
 bool write_tables(const struct report *report, struct error *error)
 {
     const struct profile *profile = report->result->profile;
     for (size_t i = 0; i < profile->tables.count; i++)
-        if (!profile_is_internal(&profile->tables.items[i]) &&
+        if (!(features_table_flags(report->result->features, profile->tables.items[i].schema.name) &
+              TABLE_INTERNAL) &&
             !write_table(report, &profile->tables.items[i], error))
             return false;
     return true;

@@ -1,41 +1,13 @@
-/* The interface between the scan and an analysis. To add an analysis, write one and list it in
- * analysis.c. It sees batches and a team, and knows neither MPI nor HDF5. */
+/* The interface between the scan and a feature's analysis of traces. It sees batches and a team,
+ * and knows neither MPI nor HDF5. */
 #ifndef HPCMEM_SCAN_ANALYSIS_H
 #define HPCMEM_SCAN_ANALYSIS_H
 
-#include "base/ratio.h"
 #include "counters/counter_map.h"
 #include "decode/code.h"
 #include "decode/heap_history.h"
-
-enum cache_name { CACHE_I1, CACHE_D1, CACHE_LL, CACHE_COUNT };
-
-struct cache_geometry {
-    uint64_t size;
-    uint64_t ways;
-    uint64_t line_size;
-};
-
-struct input_weight {
-    char *path; /* absolute */
-    struct ratio factor;
-};
-
-struct analysis_settings {
-    uint64_t line_size;
-    uint64_t region_size;
-    uint64_t top; /* NO_VALUE for all */
-    bool merge_processes;
-    struct cache_geometry caches[CACHE_COUNT];
-    bool reuse_of_instructions;
-    uint64_t sharing_minimum;
-
-    struct ratio scale; /* zeroed if none was given */
-    ARRAY(struct input_weight) weights;
-    uint64_t weight_denominator; /* common to all */
-
-    struct u64_array mmu_windows; /* in milliseconds, beside the usual ones */
-};
+#include "descriptor/feature.h"
+#include "scan/settings.h"
 
 /* A global variable's ELF addresses; the end is exclusive. */
 struct variable {
@@ -49,7 +21,8 @@ struct variables {
 
 /* The scan keeps this current. An analysis holds on to it from `create` to `destroy`. */
 struct scan_context {
-    const struct analysis_settings *settings;
+    const struct scan_settings *settings;
+    const struct features *features;
     const struct team *team;
     const struct catalog *catalog;
     struct ledger *ledger;
@@ -99,21 +72,22 @@ enum look_back { LOOK_BACK_DONE, LOOK_BACK_AT_BLOCKS, LOOK_BACK_AT_ACCESSES };
 /* The hooks are in the order of their calls. Only `create` and `destroy` are required.
  */
 struct analysis {
-    const char *name;
     bool is_default;
     bool is_default_if_recorded; /* by hpcmem, with calls and allocations */
+    bool needs_every_reference;  /* so a filtered or sampled trace will not do */
     bool needs_objects;
+    bool charges_objects; /* it then gives each batch its `accounts` */
+    bool charges_contexts;
     bool takes_samples;        /* of data addresses, as well as traces */
     const char *memory_remedy; /* if more ranks do not shrink its memory: what to tell the user */
 
     /* With a remedy: roughly the bytes that it is about. Called within any allocation. */
     uint64_t (*memory_held)(const void *state);
     /* Why it cannot serve this run, or NULL. */
-    const char *(*obstacle)(const struct catalog *catalog,
-                            const struct analysis_settings *settings);
-    /* Adds its metrics and formulas. */
-    void (*declare)(struct ledger *ledger, const struct analysis_settings *settings);
-    void *(*create)(const struct scan_context *context);
+    const char *(*obstacle)(const struct catalog *catalog, const struct scan_settings *settings);
+    /* Adds metrics that depend on the feature's settings or the catalog. */
+    void (*declare)(struct ledger *ledger, const void *settings);
+    void *(*create)(const struct scan_context *context, const void *settings);
 
     /* For state that the next slice needs from its start: sees this slice's last batches, latest
      * first, and says what it needs of the one before. The first call follows begin_process. */
@@ -132,22 +106,5 @@ struct analysis {
     void (*publish)(void *state, struct publisher *publisher);
     void (*destroy)(void *state);
 };
-
-/* The obstacle for analyses that need every reference. */
-const char *obstacle_of_gaps(const struct catalog *catalog,
-                             const struct analysis_settings *settings);
-
-extern const struct analysis histogram_analysis;
-extern const struct analysis regions_analysis;
-extern const struct analysis objects_analysis;
-extern const struct analysis cache_analysis;
-extern const struct analysis reuse_analysis;
-extern const struct analysis sharing_analysis;
-extern const struct analysis contexts_analysis;
-
-enum { ANALYSIS_COUNT = 7 };
-
-/* In the order in which they see each batch. */
-extern const struct analysis *const analyses[ANALYSIS_COUNT];
 
 #endif

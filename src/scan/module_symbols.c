@@ -27,11 +27,11 @@ static bool is_called(const char *symbol, const char *name)
 }
 
 /* A function can have several names, as MPI_Init has PMPI_Init. */
-static uint8_t cuts_at(const struct function_part *part, const struct job *job)
+static uint8_t cuts_at(const struct function_part *part, const struct scan_plan *plan)
 {
     uint8_t cuts = 0;
     for (size_t cut = 0; part->symbol && !part->is_stub && cut < CUT_COUNT; cut++) {
-        const char *name = job->selection.functions[cut];
+        const char *name = plan->settings->selection.functions[cut];
         if (name && (is_called(part->symbol, name) || (text_starts_with(part->symbol, "PMPI_") &&
                                                        text_equal(part->symbol + 1, name))))
             cuts |= (uint8_t)(1U << cut);
@@ -39,7 +39,7 @@ static uint8_t cuts_at(const struct function_part *part, const struct job *job)
     return cuts;
 }
 
-static void list_functions(const struct program *program, const struct job *job,
+static void list_functions(const struct program *program, const struct scan_plan *plan,
                            struct function_ranges *ranges)
 {
     struct functions functions = functions_find(program->file, &program->symbols);
@@ -51,26 +51,26 @@ static void list_functions(const struct program *program, const struct job *job,
             .entry = functions.parts.items[part->main_part].range.start,
             .is_stub = part->is_stub ||
                        (part->symbol && text_starts_with(part->symbol, "_dl_runtime_resolve")),
-            .cuts = cuts_at(part, job),
+            .cuts = cuts_at(part, plan),
         };
         ARRAY_PUSH(ranges, range);
     }
     functions_free(&functions);
 }
 
-static void pack_module(const struct module *module, struct job *job, bool wants_variables,
-                        bool wants_functions, struct buffer *packed)
+static void pack_module(const struct module *module, const struct scan_plan *plan,
+                        bool wants_variables, bool wants_functions, struct buffer *packed)
 {
     struct variables variables = {0};
     struct function_ranges functions = {0};
     enum elf_absence absence;
-    struct elf_file *file = elf_file_find(&job->rules, module->path, module->build_id, &absence);
+    struct elf_file *file = elf_file_find(plan->binaries, module->path, module->build_id, &absence);
     if (file) {
-        struct program *program = program_open(file, &job->rules);
+        struct program *program = program_open(file, plan->binaries);
         if (wants_variables)
             list_variables(program, &variables);
         if (wants_functions)
-            list_functions(program, job, &functions);
+            list_functions(program, plan, &functions);
         program_close(program);
     }
     if (wants_variables)
@@ -81,18 +81,19 @@ static void pack_module(const struct module *module, struct job *job, bool wants
     free(functions.items);
 }
 
-struct module_symbols module_symbols_read(const struct catalog *catalog, struct job *job,
-                                          bool wants_variables, bool wants_functions,
-                                          const struct team *team)
+struct module_symbols module_symbols_read(const struct catalog *catalog,
+                                          const struct scan_plan *plan, bool wants_variables,
+                                          bool wants_functions)
 {
+    const struct team *team = plan->team;
     struct module_symbols symbols = {0};
     if (!wants_variables && !wants_functions)
         return symbols;
     struct buffer packed = {0};
-    for (size_t i = FIRST_REAL_MODULE + team->rank; i < catalog->modules.count && !job->no_symbols;
+    for (size_t i = FIRST_REAL_MODULE + team->rank; i < catalog->modules.count && plan->binaries;
          i += team->size) {
         pack_u64(&packed, i);
-        pack_module(&catalog->modules.items[i], job, wants_variables, wants_functions, &packed);
+        pack_module(&catalog->modules.items[i], plan, wants_variables, wants_functions, &packed);
     }
     team_gather_all(team, &packed);
 

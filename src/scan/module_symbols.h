@@ -3,7 +3,8 @@
 #define HPCMEM_SCAN_MODULE_SYMBOLS_H
 
 #include "calls/context_code.h"
-#include "commands/request.h"
+#include "scan/analysis.h"
+#include "scan/plan.h"
 
 /* Both are by module, and NULL unless they were asked for. */
 struct module_symbols {
@@ -12,9 +13,9 @@ struct module_symbols {
 };
 
 /* Collective. Ranks share out the modules. One whose file is not found has no symbols. */
-struct module_symbols module_symbols_read(const struct catalog *catalog, struct job *job,
-                                          bool wants_variables, bool wants_functions,
-                                          const struct team *team);
+struct module_symbols module_symbols_read(const struct catalog *catalog,
+                                          const struct scan_plan *plan, bool wants_variables,
+                                          bool wants_functions);
 void module_symbols_free(struct module_symbols *symbols, const struct catalog *catalog);
 
 #endif

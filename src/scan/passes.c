@@ -1,7 +1,7 @@
 #include "scan/passes.h"
 
 #include "decode/thread_events.h"
-#include "scan/memory_plan.h"
+#include "scan/memory_watch.h"
 #include "system/interruption.h"
 
 struct listener {
@@ -12,7 +12,7 @@ struct listener {
 struct pass_state {
     struct scan *scan;
     const struct active_analysis *revisitor; /* NULL in the main pass */
-    struct listener listeners[ANALYSIS_COUNT];
+    struct listener listeners[MOST_FEATURES];
     size_t listener_count;
     struct progress progress;
     struct memory_watch memory;
@@ -182,7 +182,7 @@ static bool run_pass(struct pass_state *pass, const char *name, struct error *er
     const struct active_analysis *revisitor = pass->revisitor;
     const struct slice_piece *pieces = scan->slice.pieces.items;
     progress_begin(&pass->progress, scan->context.team, name, scan->slice.total_references,
-                   job_progress_display(scan->job));
+                   scan->plan->progress);
     scan->events = thread_events_source(&scan->reader, error);
     pass->memory = memory_watch_create(&scan->counter_maps, scan->context.team);
     pass->progress.meeting = (struct meeting){memory_watch_relieve, &pass->memory};
@@ -214,5 +214,5 @@ bool pass_scan(struct scan *scan, struct error *error)
 bool pass_revisit(struct scan *scan, const struct active_analysis *analysis, struct error *error)
 {
     struct pass_state pass = {.scan = scan, .revisitor = analysis};
-    return run_pass(&pass, analysis->type->name, error);
+    return run_pass(&pass, analysis->name, error);
 }

@@ -3,20 +3,25 @@
 #define HPCMEM_SCAN_PASSES_H
 
 #include "calls/call_follower.h"
-#include "commands/request.h"
 #include "decode/chunk_reader.h"
 #include "scan/module_symbols.h"
 #include "scan/selection.h"
 #include "scan/unit_analysis.h"
 #include "team/timings.h"
 
+struct active_unit_analysis {
+    const struct unit_analysis *type;
+    void *state;
+};
+
 struct active_analysis {
+    const char *name;
     const struct analysis *type;
     void *state;
 };
 
 struct scan {
-    struct job *job;
+    const struct scan_plan *plan;
     struct timings *timings;
     struct slice slice;
     struct ledger ledger;
@@ -28,9 +33,9 @@ struct scan {
     struct event_source events;
     struct counter_maps counter_maps;
     struct scan_context context;
-    struct active_analysis analyses[ANALYSIS_COUNT];
+    struct active_analysis analyses[MOST_FEATURES];
     size_t analysis_count;
-    void *unit_states[UNIT_ANALYSIS_COUNT]; /* NULL for those that do not run */
+    ARRAY(struct active_unit_analysis) unit_analyses;
 };
 
 /* All are collective. */

@@ -1,8 +1,6 @@
 #include "scan/scan.h"
 
-#include "commands/needs.h"
-#include "commands/scan_settings.h"
-#include "ingest/store_catalog.h"
+#include "scan/catalog_tables.h"
 #include "scan/passes.h"
 #include "scan/unit_pass.h"
 #include "store/profile_file.h"
@@ -11,86 +9,103 @@
 /* Up to this many threads, their values per instruction are cheap enough to keep unasked. */
 enum { FEW_THREADS = 64 };
 
-static bool has_input(size_t analysis, const struct catalog *catalog)
+static const struct analysis *analysis_of(const struct scan_plan *plan, size_t feature)
 {
-    return catalog->has_traces || (catalog->has_samples && analyses[analysis]->takes_samples);
+    return plan->wanted >> feature & 1 ? plan->features->items[feature].type->analysis : NULL;
 }
 
-static const char *obstacle_to(size_t analysis, const struct catalog *catalog,
-                               const struct job *job)
+static bool has_input(const struct analysis *analysis, const struct catalog *catalog)
 {
-    bool is_wanted = job_analyses(job) >> analysis & 1;
-    if (is_wanted && !has_input(analysis, catalog))
+    return catalog->has_traces || (catalog->has_samples && analysis->takes_samples);
+}
+
+static const char *obstacle_to(const struct analysis *analysis, const struct scan_plan *plan,
+                               const struct catalog *catalog)
+{
+    if (!has_input(analysis, catalog))
         return "it needs a trace, and the inputs hold none";
-    return is_wanted && analyses[analysis]->obstacle
-               ? analyses[analysis]->obstacle(catalog, &job->analysis)
-               : NULL;
+    if (analysis->needs_every_reference && catalog_find_flagged(catalog, PROCESS_FILTERED))
+        return "it needs every reference, and the trace is filtered; record without a filter";
+    if (analysis->needs_every_reference && catalog_find_flagged(catalog, PROCESS_SAMPLED))
+        return "it needs every reference, and the trace is sampled; record one unbroken stretch";
+    return analysis->obstacle ? analysis->obstacle(catalog, plan->settings) : NULL;
 }
 
-/* One that the run cannot support is left out, unless it was asked for by name. */
-static bool choose_analyses(const struct catalog *catalog, const struct job *job, unsigned *chosen,
-                            struct error *error)
+/* Both return NULL unless the feature has one that runs. */
+static const struct analysis *running_analysis(const struct scan_plan *plan,
+                                               const struct catalog *catalog, size_t feature)
 {
-    *chosen = job_analyses(job);
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
-        const char *obstacle = obstacle_to(i, catalog, job);
-        if (obstacle && (job->named_analyses | job->implied_analyses) >> i & 1)
-            return FAIL(error, "%s: cannot run the analysis %s: %s", job->inputs.items[0],
-                        analyses[i]->name, obstacle);
-        if (obstacle)
-            *chosen &= ~(1U << i);
+    const struct analysis *analysis = analysis_of(plan, feature);
+    return analysis && !obstacle_to(analysis, plan, catalog) ? analysis : NULL;
+}
+
+static const struct unit_analysis *
+running_unit_analysis(const struct scan_plan *plan, const struct catalog *catalog, size_t feature)
+{
+    const struct unit_analysis *analysis = plan->features->items[feature].type->unit_analysis;
+    return analysis && catalog->unit_kinds & analysis->kinds ? analysis : NULL;
+}
+
+bool scan_prepare(const struct scan_plan *plan, struct catalog *catalog, struct error *error)
+{
+    bool ok = selection_choose_threads(plan, catalog, error);
+    for (size_t i = 0; ok && i < plan->features->count; i++) {
+        const struct active_feature *feature = &plan->features->items[i];
+        const struct unit_analysis *of_units = running_unit_analysis(plan, catalog, i);
+        if (plan->demanded >> i & 1 && !running_analysis(plan, catalog, i))
+            ok = FAIL(error, "%s: cannot run the analysis %s: %s", plan->name, feature->type->name,
+                      obstacle_to(feature->type->analysis, plan, catalog));
+        else if (of_units && of_units->check)
+            ok = of_units->check(catalog, feature->settings, error);
     }
-    return true;
-}
-
-static void declare_metrics(struct ledger *ledger, unsigned chosen, const struct job *job)
-{
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
-        if (chosen >> i & 1 && analyses[i]->declare)
-            analyses[i]->declare(ledger, &job->analysis);
-    if (ledger->catalog->has_samples)
-        ledger->sample_metric = ledger_declare(
-            ledger, (struct metric_spec){.name = "data_samples", .group = "samples"});
-    for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
-        if (ledger->catalog->unit_kinds & unit_analyses[i]->kinds)
-            unit_analyses[i]->declare(ledger, &job->analysis);
-}
-
-static bool check_metrics(const struct catalog *catalog, unsigned chosen, const struct job *job,
-                          struct error *error)
-{
-    struct ledger ledger = ledger_create(catalog, false);
-    declare_metrics(&ledger, chosen, job);
-    struct metrics metrics;
-    bool ok = metrics_define(&metrics, &ledger.metrics, &ledger.formulas, &job->metrics, error);
-    if (ok && ledger.metrics.count > 2 * MOST_UNIT_METRICS)
-        ok = FAIL(error,
-                  "%s: the inputs have %zu different metrics, and the limit is %d; analyze fewer "
-                  "at a time",
-                  job->inputs.items[0], ledger.metrics.count, 2 * MOST_UNIT_METRICS);
-    metrics_free(&metrics);
-    ledger_free(&ledger);
     return ok;
 }
 
-bool scan_check_metrics(const struct job *job, struct error *error)
+static void declare_metrics(struct ledger *ledger, const struct active_feature *feature,
+                            void (*declare)(struct ledger *ledger, const void *settings))
 {
-    const struct catalog traced = {.has_traces = true};
-    return needs_check(job, needs_met_by_run(&traced), error) &&
-           check_metrics(&traced, job_analyses(job), job, error);
+    FOR_NAMED (struct metric_spec, spec, feature->type->metrics)
+        ledger_declare(ledger, *spec);
+    if (declare)
+        declare(ledger, feature->settings);
+}
+
+struct ledger scan_declare(const struct scan_plan *plan, const struct catalog *catalog)
+{
+    struct ledger ledger = ledger_create(catalog);
+    bool keeps_threads = plan->keeps_threads || catalog->threads.count <= FEW_THREADS;
+    for (size_t i = 0; i < plan->features->count; i++) {
+        const struct analysis *analysis = running_analysis(plan, catalog, i);
+        if (!analysis)
+            continue;
+        declare_metrics(&ledger, &plan->features->items[i], analysis->declare);
+        ledger.charges_objects |= analysis->charges_objects;
+        ledger.charges_contexts |= analysis->charges_contexts;
+    }
+    ledger_declare_samples(&ledger);
+    for (size_t i = 0; i < plan->features->count; i++) {
+        const struct unit_analysis *analysis = running_unit_analysis(plan, catalog, i);
+        if (!analysis)
+            continue;
+        declare_metrics(&ledger, &plan->features->items[i], analysis->declare);
+        keeps_threads |= analysis->keeps_threads;
+    }
+    ledger.keeps_threads = keeps_threads && catalog->threads.count > 1;
+    return ledger;
 }
 
 /* Collective. */
-static void read_symbols(struct scan *scan, const struct catalog *catalog, unsigned chosen,
-                         const struct team *team)
+static void read_symbols(struct scan *scan, const struct catalog *catalog)
 {
+    const struct scan_plan *plan = scan->plan;
     bool wants_variables = false;
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
-        wants_variables |= chosen >> i & 1 && analyses[i]->needs_objects;
-    bool wants_functions = job_has_cuts(scan->job);
+    for (size_t i = 0; i < plan->features->count; i++)
+        wants_variables |=
+            running_analysis(plan, catalog, i) && analysis_of(plan, i)->needs_objects;
+    bool wants_functions = selection_has_cuts(&plan->settings->selection);
     for (size_t i = 0; scan->ledger.charges_contexts && i < catalog->processes.count; i++)
         wants_functions |= !(catalog->processes.items[i].flags & PROCESS_REBUILT);
-    scan->symbols = module_symbols_read(catalog, scan->job, wants_variables, wants_functions, team);
+    scan->symbols = module_symbols_read(catalog, plan, wants_variables, wants_functions);
 }
 
 static struct growth find_growth(const void *context)
@@ -113,28 +128,23 @@ static struct growth find_growth(const void *context)
 }
 
 /* Collective. */
-static void begin_scan(struct scan *scan, const struct catalog *catalog, unsigned chosen,
-                       const struct team *team)
+static void begin_scan(struct scan *scan, const struct catalog *catalog)
 {
-    struct job *job = scan->job;
-    bool asks_threads = job->metrics.wants_spread || job->metrics.wants_threads ||
-                        catalog->unit_kinds & UNIT_BIT(UNIT_GC_EVENTS);
+    const struct scan_plan *plan = scan->plan;
+    const struct team *team = plan->team;
     scan->slice = slice_plan(catalog, team);
-    scan->ledger =
-        ledger_create(catalog, catalog->threads.count > 1 &&
-                                   (asks_threads || catalog->threads.count <= FEW_THREADS));
-    declare_metrics(&scan->ledger, chosen, job);
+    scan->ledger = scan_declare(plan, catalog);
     ledger_open(&scan->ledger);
     scan->reader = chunk_reader_create(catalog, &scan->ledger);
-    read_symbols(scan, catalog, chosen, team);
-    scan->follower =
-        call_follower_create(&scan->reader, scan->symbols.functions, &job->metrics.categories);
-    if (job_has_cuts(job) || scan->ledger.charges_contexts)
+    read_symbols(scan, catalog);
+    scan->follower = call_follower_create(&scan->reader, scan->symbols.functions, plan->categories);
+    if (selection_has_cuts(&plan->settings->selection) || scan->ledger.charges_contexts)
         scan->adopter = decoder_create();
 
     const struct slice *slice = &scan->slice;
     scan->context = (struct scan_context){
-        .settings = &job->analysis,
+        .settings = plan->settings,
+        .features = plan->features,
         .team = team,
         .catalog = catalog,
         .ledger = &scan->ledger,
@@ -147,14 +157,19 @@ static void begin_scan(struct scan *scan, const struct catalog *catalog, unsigne
         .code = &scan->reader.code,
         .events = &scan->events,
     };
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++)
-        if (chosen >> i & 1)
-            scan->analyses[scan->analysis_count++] =
-                (struct active_analysis){analyses[i], analyses[i]->create(&scan->context)};
+    for (size_t i = 0; i < plan->features->count; i++) {
+        const struct active_feature *feature = &plan->features->items[i];
+        const struct analysis *analysis = running_analysis(plan, catalog, i);
+        const struct unit_analysis *of_units = running_unit_analysis(plan, catalog, i);
+        if (analysis)
+            scan->analyses[scan->analysis_count++] = (struct active_analysis){
+                feature->type->name, analysis, analysis->create(&scan->context, feature->settings)};
+        if (of_units)
+            ARRAY_PUSH(&scan->unit_analyses,
+                       ((struct active_unit_analysis){
+                           of_units, of_units->create(&scan->context, feature->settings)}));
+    }
     budget_watch_growth(find_growth, scan);
-    for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
-        if (catalog->unit_kinds & unit_analyses[i]->kinds)
-            scan->unit_states[i] = unit_analyses[i]->create(&scan->context);
 }
 
 /* The reduction needs the room. */
@@ -172,9 +187,9 @@ static void end_scan(struct scan *scan)
     budget_watch_growth(NULL, NULL);
     for (size_t i = 0; i < scan->analysis_count; i++)
         scan->analyses[i].type->destroy(scan->analyses[i].state);
-    for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
-        if (scan->unit_states[i])
-            unit_analyses[i]->destroy(scan->unit_states[i]);
+    for (size_t i = 0; i < scan->unit_analyses.count; i++)
+        scan->unit_analyses.items[i].type->destroy(scan->unit_analyses.items[i].state);
+    free(scan->unit_analyses.items);
     scan->timings->lookups = scan->counter_maps.lookups;
     for (size_t i = 0; i < scan->counter_maps.count; i++)
         scan->timings->front_misses += scan->counter_maps.items[i]->front_misses;
@@ -207,21 +222,25 @@ static bool reduce(struct scan *scan, const char *profile_path, struct error *er
     struct profile_writer *writer =
         team_is_root(team) ? profile_writer_create(profile_path, error) : NULL;
     struct publisher publisher = publisher_create(team, profile_writer_sink(writer));
-    for (size_t i = 0; i < UNIT_ANALYSIS_COUNT; i++)
-        if (scan->unit_states[i] && unit_analyses[i]->publish)
-            unit_analyses[i]->publish(scan->unit_states[i], &publisher, error);
+    for (size_t i = 0; i < scan->unit_analyses.count; i++)
+        if (scan->unit_analyses.items[i].type->publish)
+            scan->unit_analyses.items[i].type->publish(scan->unit_analyses.items[i].state,
+                                                       &publisher, error);
     ledger_publish(&scan->ledger, &publisher);
     for (size_t i = 0; i < scan->analysis_count; i++)
         if (scan->analyses[i].type->publish)
             scan->analyses[i].type->publish(scan->analyses[i].state, &publisher);
     catalog_publish(scan->context.catalog, &publisher);
-    scan_settings_publish(scan->job, &publisher);
-    selection_publish(scan->job, &publisher);
-    for (size_t i = 0; i < ANALYSIS_COUNT; i++) {
-        const char *obstacle = obstacle_to(i, scan->context.catalog, scan->job);
-        if (obstacle && has_input(i, scan->context.catalog))
-            publish_note(&publisher, "The analysis %s was skipped: %s.", analyses[i]->name,
-                         obstacle);
+    const struct scan_plan *plan = scan->plan;
+    publish_texts(&publisher, &core_tables[CORE_SETTINGS], &plan->setting_rows);
+    selection_publish(&plan->settings->selection, &publisher);
+    for (size_t i = 0; i < plan->features->count; i++) {
+        const struct analysis *analysis = analysis_of(plan, i);
+        if (analysis && has_input(analysis, scan->context.catalog) &&
+            !running_analysis(plan, scan->context.catalog, i))
+            publish_note(&publisher, "The analysis %s was skipped: %s.",
+                         plan->features->items[i].type->name,
+                         obstacle_to(analysis, plan, scan->context.catalog));
     }
     publisher_finish(&publisher);
     if (writer)
@@ -230,22 +249,15 @@ static bool reduce(struct scan *scan, const char *profile_path, struct error *er
     return team_agree(team, error);
 }
 
-bool scan_run(struct catalog *catalog, struct job *job, const char *profile_path,
-              const struct team *team, struct timings *timings, struct error *error)
+bool scan_run(const struct scan_plan *plan, const struct catalog *catalog, const char *profile_path,
+              struct timings *timings, struct error *error)
 {
-    unsigned chosen;
-    job->has_recorded_input = catalog_find_flagged(catalog, PROCESS_HAS_HEAP) != NULL;
-    if (!needs_check(job, needs_met_by_run(catalog), error) ||
-        !selection_choose_threads(job, catalog, error) ||
-        !needs_check_weights(job, catalog, error) ||
-        !choose_analyses(catalog, job, &chosen, error) ||
-        !check_metrics(catalog, chosen, job, error))
-        return false;
-    struct scan scan = {.job = job, .timings = timings};
-    begin_scan(&scan, catalog, chosen, team);
+    const struct team *team = plan->team;
+    struct scan scan = {.plan = plan, .timings = timings};
+    begin_scan(&scan, catalog);
     timings_charge(timings, PHASE_PLAN);
-    scan.spans =
-        selection_find_spans(job, scan.symbols.functions, &scan.reader, &scan.slice, team, error);
+    scan.spans = selection_find_spans(&plan->settings->selection, scan.symbols.functions,
+                                      &scan.reader, &scan.slice, team, error);
     bool ok = !error_is_set(error) &&
               (!scan.ledger.charges_contexts ||
                call_follower_connect(&scan.follower, &scan.slice, team, error)) &&
@@ -270,12 +282,12 @@ static void verify_events(struct chunk_reader *reader, const struct catalog_segm
     free(trace_part_read_rows(part, TRACE_HEAP, row->first_heap_event, row->heap_events, error));
 }
 
-bool scan_verify(const struct catalog *catalog, struct job *job, const struct team *team,
-                 struct error *error)
+bool scan_verify(struct scan_plan plan, const struct catalog *catalog, struct error *error)
 {
     struct timings timings = timings_start();
-    struct scan scan = {.job = job, .timings = &timings};
-    begin_scan(&scan, catalog, 0, team);
+    struct scan scan = {.plan = &plan, .timings = &timings};
+    plan.wanted = 0;
+    begin_scan(&scan, catalog);
     for (size_t i = 0; i < scan.slice.pieces.count && !error_is_set(error); i++) {
         const struct slice_piece *piece = &scan.slice.pieces.items[i];
         if (piece->first_chunk == piece->segment->row->first_chunk)

@@ -1,20 +1,23 @@
-/* Each rank feeds its slice to the analyses; the ranks then reduce the results into profile.h5. */
+/* The second stage. Each rank feeds its slice to the analyses, and the ranks then reduce what those
+ * found into profile.h5. */
 #ifndef HPCMEM_SCAN_SCAN_H
 #define HPCMEM_SCAN_SCAN_H
 
-#include "commands/request.h"
+#include "ledger/ledger.h"
+#include "scan/plan.h"
 #include "team/timings.h"
 
-/* For inputs that are all traces: checks the job's formulas against the metrics that its analyses
- * will give, before any work. */
-bool scan_check_metrics(const struct job *job, struct error *error);
+/* Marks the threads that are left out, and refuses a plan that the catalog cannot serve. */
+bool scan_prepare(const struct scan_plan *plan, struct catalog *catalog, struct error *error);
+
+/* A ledger with the metrics that the scan will have. */
+struct ledger scan_declare(const struct scan_plan *plan, const struct catalog *catalog);
 
 /* Collective. */
-bool scan_run(struct catalog *catalog, struct job *job, const char *profile_path,
-              const struct team *team, struct timings *timings, struct error *error);
+bool scan_run(const struct scan_plan *plan, const struct catalog *catalog, const char *profile_path,
+              struct timings *timings, struct error *error);
 
 /* Collective. Reads and checks every table and chunk, and analyzes nothing. */
-bool scan_verify(const struct catalog *catalog, struct job *job, const struct team *team,
-                 struct error *error);
+bool scan_verify(struct scan_plan plan, const struct catalog *catalog, struct error *error);
 
 #endif

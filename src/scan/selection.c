@@ -5,22 +5,23 @@
 
 static const char *const cut_options[CUT_COUNT] = {"--start-at", "--stop-at"};
 
-bool selection_choose_threads(const struct job *job, struct catalog *catalog, struct error *error)
+bool selection_choose_threads(const struct scan_plan *plan, struct catalog *catalog,
+                              struct error *error)
 {
-    const struct selection_request *request = &job->selection;
+    const struct selection *selection = &plan->settings->selection;
     bool any_remains = false;
     for (uint32_t i = 0; i < catalog->threads.count; i++) {
         struct catalog_thread *thread = &catalog->threads.items[i];
         const struct catalog_process *process = &catalog->processes.items[thread->process];
         uint64_t rank = process->rank == NO_VALUE ? thread->process : process->rank;
-        thread->is_left_out =
-            (request->ranks && !number_list_holds(request->ranks, rank)) ||
-            (request->threads && !number_list_holds(request->threads, i - process->first_thread));
+        thread->is_left_out = (selection->ranks && !number_list_holds(selection->ranks, rank)) ||
+                              (selection->threads &&
+                               !number_list_holds(selection->threads, i - process->first_thread));
         any_remains |= !thread->is_left_out;
     }
     return any_remains ||
            FAIL(error, "%s: %s leaves no thread; hpcmem info lists those that there are",
-                job->inputs.items[0], request->threads ? "--threads" : "--ranks");
+                plan->name, selection->threads ? "--threads" : "--ranks");
 }
 
 struct search {
@@ -119,12 +120,12 @@ static bool find_cut(struct search *search, const char *name, const struct team 
     return team_agree(team, error);
 }
 
-struct thread_span *selection_find_spans(const struct job *job,
+struct thread_span *selection_find_spans(const struct selection *selection,
                                          const struct function_ranges *functions,
                                          struct chunk_reader *reader, const struct slice *slice,
                                          const struct team *team, struct error *error)
 {
-    if (!job_has_cuts(job))
+    if (!selection_has_cuts(selection))
         return NULL;
     size_t threads = reader->catalog->threads.count;
     struct search search = {
@@ -137,8 +138,8 @@ struct thread_span *selection_find_spans(const struct job *job,
     for (size_t i = 0; i < threads; i++)
         search.spans[i].cuts[CUT_STOP] = NO_VALUE;
     for (; search.cut < CUT_COUNT && !error_is_set(error); search.cut++)
-        if (job->selection.functions[search.cut])
-            find_cut(&search, job->selection.functions[search.cut], team, error);
+        if (selection->functions[search.cut])
+            find_cut(&search, selection->functions[search.cut], team, error);
     free(search.entries);
     return search.spans;
 }
@@ -166,17 +167,16 @@ void span_trim_batch(struct thread_span span, const struct code *code, struct ba
     batch->block_count = kept;
 }
 
-void selection_publish(const struct job *job, struct publisher *publisher)
+void selection_publish(const struct selection *selection, struct publisher *publisher)
 {
-    const struct selection_request *request = &job->selection;
     char *options = NULL;
-    if (request->ranks)
-        text_append(&options, " --ranks %s", request->ranks);
-    if (request->threads)
-        text_append(&options, " --threads %s", request->threads);
+    if (selection->ranks)
+        text_append(&options, " --ranks %s", selection->ranks);
+    if (selection->threads)
+        text_append(&options, " --threads %s", selection->threads);
     for (size_t cut = 0; cut < CUT_COUNT; cut++)
-        if (request->functions[cut])
-            text_append(&options, " %s %s", cut_options[cut], request->functions[cut]);
+        if (selection->functions[cut])
+            text_append(&options, " %s %s", cut_options[cut], selection->functions[cut]);
     if (options)
         publish_note(publisher, "Only a part of the run was analyzed:%s.", options);
     free(options);

@@ -46,9 +46,10 @@ static void feed_unit(struct unit_reader *reader, const struct catalog_unit *ent
     }
 
     const struct part_header *header = &catalog->parts.items[entry->part];
-    for (size_t i = 0; i < UNIT_ANALYSIS_COUNT && !error_is_set(error); i++)
-        if (scan->unit_states[i] && unit_analyses[i]->kinds & UNIT_BIT(entry->row->kind) &&
-            !unit_analyses[i]->feed(scan->unit_states[i], &unit, error))
+    const struct active_unit_analysis *analyses = scan->unit_analyses.items;
+    for (size_t i = 0; i < scan->unit_analyses.count && !error_is_set(error); i++)
+        if (analyses[i].type->kinds & UNIT_BIT(entry->row->kind) &&
+            !analyses[i].type->feed(analyses[i].state, &unit, error))
             trace_part_inconsistent(header->path, "unit",
                                     (uint64_t)(entry->row - header->units.items), error);
     free(rows);
@@ -82,7 +83,7 @@ bool pass_units(struct scan *scan, struct error *error)
 
     struct unit_reader reader = {.scan = scan, .part = NO_INDEX};
     struct progress progress;
-    progress_begin(&progress, team, "merge", share.total_work, job_progress_display(scan->job));
+    progress_begin(&progress, team, "merge", share.total_work, scan->plan->progress);
     for (size_t i = 0; i < catalog->units.count && !error_is_set(error); i++) {
         const struct catalog_unit *unit = &catalog->units.items[i];
         if (starts_thread(catalog, i)) {

@@ -70,7 +70,7 @@ static bool stop_after_files(void *names, const char *element, const char *text,
 
 static bool find_files_of_0_1(const char *folder, struct string_pool *names)
 {
-    char *profile = path_join(folder, "profile.h5");
+    char *profile = path_join(folder, PROFILE_FILE);
     char *totals = path_join(folder, "tables/totals.csv");
     char *experiment = path_join(folder, "experiment.xml");
     bool is_result = path_is_file(totals) && store_identify(profile) == STORED_PROFILE;

@@ -4,6 +4,8 @@
 
 #include "base/string_pool.h"
 
+#define PROFILE_FILE "profile.h5"
+
 /* Lists all files of a finished result in a hidden file inside it. */
 bool own_files_record(const char *folder, struct error *error);
 

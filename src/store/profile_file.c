@@ -138,7 +138,7 @@ static void open_table(struct profile *profile, const char *name, struct error *
 bool profile_file_open(const char *path, struct profile *profile, struct error *error)
 {
     struct profile_reader *reader = allocate(1, sizeof *reader);
-    *profile = (struct profile){.reader = reader, .read = read_rows};
+    *profile = (struct profile){.error = error, .reader = reader, .read = read_rows};
     if (!h5_open(&reader->file, path, &profile_kind, error) ||
         !read_texts(&reader->file, &profile->texts, error))
         return false;
@@ -151,9 +151,6 @@ bool profile_file_open(const char *path, struct profile *profile, struct error *
     text_list_free(&names);
     free(list);
 
-    const char *broken = profile_find_broken_table(profile);
-    if (broken)
-        h5_damaged(&reader->file, error, "table \"%s\" is missing or lacks columns", broken);
     return !error_is_set(error);
 }
 

@@ -1,5 +1,6 @@
-/* Program structure in hpcstruct's format, version 4.9. xml/structure.xsd describes it. */
-#include "report/report.h"
+#include "structure/to_xml.h"
+
+#include "system/escape.h"
 
 #include <inttypes.h>
 

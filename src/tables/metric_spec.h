@@ -1,4 +1,4 @@
-/* What a measured metric is, beside its values. */
+/* What a metric is, beside its values. */
 #ifndef HPCMEM_TABLES_METRIC_SPEC_H
 #define HPCMEM_TABLES_METRIC_SPEC_H
 
@@ -14,10 +14,19 @@ enum metric_holder {
     HELD_BY_PHASES,
 };
 
+enum metric_role {
+    NO_ROLE,
+    ROLE_COST,      /* lists are ordered by it, unless the user chooses another */
+    ROLE_MISSES,    /* short lists show it beside the cost, and `diff` orders by the first */
+    ROLE_AUXILIARY, /* it is the cost only if there is no other metric */
+};
+
 struct metric_spec {
     const char *name;
-    const char *group; /* the metrics that one tool records together */
+    const char *formula; /* of metrics that the scan declared before; NULL if it is measured */
+    const char *group;   /* the metrics that one tool records together; NULL for a trace's */
     enum metric_holder holder;
+    enum metric_role role;
     bool has_own_totals; /* that need not be the sum over the threads */
 };
 
@@ -26,9 +35,5 @@ struct metric_specs {
 };
 
 #define TRACE_GROUP "trace"
-#define GC_GROUP "JVM"
-
-/* The columns of the table "measures". */
-enum { MEASURE_NAME, MEASURE_GROUP, MEASURE_HOLDER, MEASURE_WIDTH };
 
 #endif

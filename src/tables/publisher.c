@@ -11,8 +11,8 @@ struct publisher publisher_create(const struct team *team, struct table_sink sin
     return (struct publisher){
         .team = team,
         .sink = sink,
-        .totals = table_create("totals", "", "metric:text value"),
-        .notes = table_create("notes", "", "note:text"),
+        .totals = table_from(&core_tables[CORE_TOTALS]),
+        .notes = table_from(&core_tables[CORE_NOTES]),
     };
 }
 
@@ -99,10 +99,10 @@ void publish_from_root(struct publisher *publisher, struct table *table)
     table_free(table);
 }
 
-void publish_texts(struct publisher *publisher, const char *name, const char *declaration,
+void publish_texts(struct publisher *publisher, const struct table_spec *spec,
                    const struct text_list *texts)
 {
-    struct table table = table_create(name, "", declaration);
+    struct table table = table_from(spec);
     for (size_t first = 0; first < texts->count; first += table.width) {
         uint64_t *row = table_add(&table, NULL);
         for (size_t i = 0; i < table.width; i++)

@@ -4,7 +4,7 @@
 #define HPCMEM_TABLES_PUBLISHER_H
 
 #include "base/string_pool.h"
-#include "tables/table.h"
+#include "tables/core_tables.h"
 #include "team/team.h"
 
 /* Rows arrive table by table. `schema` gives the name and the columns; its own rows are unused. */
@@ -40,7 +40,7 @@ uint64_t *publisher_share_texts(struct publisher *publisher, const struct text_l
 void publish_from_root(struct publisher *publisher, struct table *table);
 
 /* Publishes rank 0's texts as a table of text columns, row by row. */
-void publish_texts(struct publisher *publisher, const char *name, const char *declaration,
+void publish_texts(struct publisher *publisher, const struct table_spec *spec,
                    const struct text_list *texts);
 
 /* Collective. Publishes the first `limit` rows of all ranks in the given order, and frees the

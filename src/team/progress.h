@@ -9,6 +9,20 @@
 
 enum progress_display { PROGRESS_WHEN_LONG, PROGRESS_ALWAYS, PROGRESS_NEVER };
 
+/* How much the user wants to hear. */
+struct verbosity {
+    bool is_quiet;
+    bool is_verbose;
+    bool shows_progress;
+};
+
+static inline enum progress_display verbosity_display(struct verbosity verbosity)
+{
+    if (verbosity.shows_progress)
+        return PROGRESS_ALWAYS;
+    return verbosity.is_quiet ? PROGRESS_NEVER : PROGRESS_WHEN_LONG;
+}
+
 struct progress_tally {
     uint64_t work;
     uint64_t references;

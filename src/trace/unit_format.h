@@ -16,6 +16,9 @@ enum unit_kind {
 
 #define UNIT_BIT(kind) (1U << (kind))
 
+/* How a remark on such losses ends. They are few, and differ from run to run. */
+#define LOST_IN_SIGNAL_HANDLERS "accesses of signal handlers were not recorded."
+
 enum { MOST_UNIT_METRICS = 256, LONGEST_METRIC_NAME = 100 };
 
 struct unit_row {

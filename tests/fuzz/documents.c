@@ -2,6 +2,7 @@
 #include "targets.h"
 
 #include "cli/config.h"
+#include "cli/options.h"
 #include "diff/comparison.h"
 #include "ingest/input_list.h"
 #include "structure/module_structure.h"
@@ -36,9 +37,10 @@ void fuzz_structure(struct fuzz_input input)
 void fuzz_config(struct fuzz_input input)
 {
     char *path = scratch_file("config.xml", input);
-    struct job job = job_create();
-    config_read(path, &job, &(uint64_t){0}, &(struct error){0});
-    job_free(&job);
+    struct request request;
+    request_begin(&request, core_options);
+    config_read(path, &request, &(uint64_t){0}, &(struct error){0});
+    request_free(&request);
     free(path);
 }
 
@@ -51,7 +53,7 @@ void fuzz_input_list(struct fuzz_input input)
     struct text_list given = {0};
     struct buffer packed = {0};
     ARRAY_PUSH(&given, text_format("@%s", path));
-    input_list_expand(&given, &packed, &(struct error){0});
+    input_list_expand(&given, &(struct importers){0}, &packed, &(struct error){0});
     free(packed.items);
     text_list_free(&given);
     free(path);

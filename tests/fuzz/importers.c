@@ -3,9 +3,14 @@
 
 #include "features/gcov/files/layout.h"
 #include "features/gcov/files/merge.h"
+#include "features/jvm/import.h"
+#include "import/callgrind/callgrind.h"
+#include "import/drmemtrace/drmemtrace.h"
 #include "import/drmemtrace/heap.h"
 #include "import/drmemtrace/modules.h"
-#include "import/importer.h"
+#include "import/lackey/lackey.h"
+#include "import/perf/perf.h"
+#include "import/table/table.h"
 
 #include <string.h>
 

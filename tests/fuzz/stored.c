@@ -3,6 +3,7 @@
 #include "targets.h"
 
 #include "cli/command_line.h"
+#include "cli/options.h"
 #include "decode/decoder.h"
 #include "store/profile_file.h"
 #include "store/trace_part.h"
@@ -43,16 +44,17 @@ static void analyze(const char *options, char *input)
     ARRAY_PUSH(&words, text_format("-o%s", result));
     ARRAY_PUSH(&words, input);
 
-    struct job job = job_create();
+    struct request request;
+    request_begin(&request, core_options);
     struct command_line line;
     struct error error = {0};
     optind = 0;
-    if (!command_line_parse((int)words.count, words.items, &line, &job, &error))
+    if (!command_line_parse((int)words.count, words.items, &line, &request, &error))
         fatal("%s", error.message);
-    line.command->run(&job, &TEAM_OF_ONE, &error);
+    line.command->run(&request, &TEAM_OF_ONE, &error);
     path_remove_tree(input);
     path_remove_tree(result);
-    job_free(&job);
+    request_free(&request);
     text_list_free(&words);
     free(result);
 }
@@ -124,8 +126,7 @@ void fuzz_profile(struct fuzz_input input)
     struct profile_writer *writer = profile_writer_create(path, &error);
     struct table_sink sink = profile_writer_sink(writer);
     for (size_t i = 0; i < from.tables.count; i++) {
-        struct table table =
-            profile_load(&from, from.tables.items[i].schema.name, NO_VALUE, &error);
+        struct table table = profile_load(&from, from.tables.items[i].schema.name, NO_VALUE);
         apply_changes(input, i, table.cells.items, table.rows * table.width * sizeof(uint64_t));
         sink.append(sink.context, &table, table.cells.items, table.rows);
         table_free(&table);

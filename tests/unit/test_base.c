@@ -4,6 +4,7 @@
 #include "base/number.h"
 #include "base/pair_map.h"
 #include "system/claim.h"
+#include "system/escape.h"
 #include "system/node_memory.h"
 #include "system/output.h"
 #include "system/path_rules.h"

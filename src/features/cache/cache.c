@@ -7,12 +7,24 @@
 
 #include <inttypes.h>
 
+#include "scan/analysis.h"
+
 /* In the order of their metrics, first level and then last. */
 enum request { REQUEST_FETCH, REQUEST_READ, REQUEST_WRITE, REQUEST_COUNT };
 
-static const char *const metric_names[2 * REQUEST_COUNT] = {
-    "i1_misses",       "d1_read_misses", "d1_write_misses",
-    "ll_instr_misses", "ll_read_misses", "ll_write_misses",
+static const struct metric_spec metrics[] = {
+    {.name = "i1_misses"},
+    {.name = "d1_read_misses"},
+    {.name = "d1_write_misses"},
+    {.name = "ll_instr_misses"},
+    {.name = "ll_read_misses"},
+    {.name = "ll_write_misses"},
+    {"d1_misses", "d1_read_misses + d1_write_misses", .role = ROLE_MISSES},
+    {"ll_misses", "ll_instr_misses + ll_read_misses + ll_write_misses", .role = ROLE_MISSES},
+    {"i1_miss_ratio", .formula = "i1_misses / instructions"},
+    {"d1_miss_ratio", .formula = "(d1_read_misses + d1_write_misses) / (loads + stores)"},
+    {"ll_miss_ratio", .formula = "(ll_read_misses + ll_write_misses) / (loads + stores)"},
+    {0},
 };
 
 /* The bytes that a reference presents to a cache: one line or two. */
@@ -48,6 +60,7 @@ struct undecided {
 
 struct simulation {
     const struct scan_context *context;
+    const struct cache_geometry *geometries;
     size_t first_metric;
     uint64_t longest_reference;
     struct lru_cache caches[CACHE_COUNT];
@@ -63,28 +76,15 @@ struct simulation {
     ARRAY(struct undecided) undecided;
 };
 
-static void declare(struct ledger *ledger, const struct analysis_settings *settings)
-{
-    (void)settings;
-    for (size_t i = 0; i < COUNT_OF(metric_names); i++)
-        ledger_add_metric(ledger, metric_names[i]);
-    ledger_add_formula(ledger, "d1_misses", "d1_read_misses + d1_write_misses");
-    ledger_add_formula(ledger, "ll_misses", "ll_instr_misses + ll_read_misses + ll_write_misses");
-    ledger_add_formula(ledger, "i1_miss_ratio", "i1_misses / instructions");
-    ledger_add_formula(ledger, "d1_miss_ratio",
-                       "(d1_read_misses + d1_write_misses) / (loads + stores)");
-    ledger_add_formula(ledger, "ll_miss_ratio",
-                       "(ll_read_misses + ll_write_misses) / (loads + stores)");
-}
-
-static void *create(const struct scan_context *context)
+static void *create(const struct scan_context *context, const void *settings)
 {
     struct simulation *simulation = allocate(1, sizeof *simulation);
     simulation->context = context;
-    simulation->first_metric = ledger_metric(context->ledger, metric_names[0]);
+    simulation->geometries = settings;
+    simulation->first_metric = ledger_metric(context->ledger, metrics[0].name);
     simulation->longest_reference = NO_VALUE;
     for (size_t i = 0; i < CACHE_COUNT; i++) {
-        struct cache_geometry geometry = context->settings->caches[i];
+        struct cache_geometry geometry = simulation->geometries[i];
         simulation->longest_reference = min_u64(simulation->longest_reference, geometry.line_size);
         simulation->caches[i] = lru_cache_create(geometry);
         if (i < CACHE_LL)
@@ -149,7 +149,7 @@ static void begin_process(void *state)
     for (size_t i = 0; i < code->blocks.count; i++)
         simulation->plans[i] = plan_block(simulation, &code->blocks.items[i]);
 
-    uint64_t line_size = simulation->context->settings->caches[CACHE_D1].line_size;
+    uint64_t line_size = simulation->geometries[CACHE_D1].line_size;
     simulation->offset_limits =
         reallocate(simulation->offset_limits, code->sites.count, sizeof(uint32_t));
     for (size_t i = 0; i < code->sites.count; i++) {
@@ -334,7 +334,7 @@ static bool settle(void *state)
 {
     struct simulation *simulation = state;
     const struct scan_context *context = simulation->context;
-    struct lru_cache older = lru_cache_create(context->settings->caches[CACHE_LL]);
+    struct lru_cache older = lru_cache_create(simulation->geometries[CACHE_LL]);
     relay(context, &simulation->caches[CACHE_LL], &older);
     if (simulation->undecided.count > 0)
         ledger_select_thread(context->ledger, context->first_thread);
@@ -356,7 +356,7 @@ static void publish(void *state, struct publisher *publisher)
     const struct simulation *simulation = state;
     char *model = text_copy("Cache model, as in cachegrind (LRU, no prefetching):");
     for (size_t i = 0; i < CACHE_COUNT; i++) {
-        struct cache_geometry geometry = simulation->context->settings->caches[i];
+        struct cache_geometry geometry = simulation->geometries[i];
         text_append(&model, " %s %s, %" PRIu64 "-way, %" PRIu64 " B lines%c", names[i],
                     format_size(geometry.size).text, geometry.ways, geometry.line_size,
                     i + 1 < CACHE_COUNT ? ';' : '.');
@@ -366,11 +366,9 @@ static void publish(void *state, struct publisher *publisher)
     free(model);
 }
 
-const struct analysis cache_analysis = {
-    .name = "cache",
+static const struct analysis analysis = {
     .is_default = true,
-    .obstacle = obstacle_of_gaps,
-    .declare = declare,
+    .needs_every_reference = true,
     .create = create,
     .look_back = look_back,
     .warm_up = warm_up,
@@ -378,4 +376,12 @@ const struct analysis cache_analysis = {
     .settle = settle,
     .publish = publish,
     .destroy = destroy,
+};
+
+const struct feature cache_feature = {
+    .name = "cache",
+    .options = cache_options,
+    .settings_size = CACHE_COUNT * sizeof(struct cache_geometry),
+    .metrics = metrics,
+    .analysis = &analysis,
 };

@@ -2,7 +2,8 @@
 #ifndef HPCMEM_FEATURES_CACHE_LRU_CACHE_H
 #define HPCMEM_FEATURES_CACHE_LRU_CACHE_H
 
-#include "scan/analysis.h"
+#include "features/cache/settings.h"
+#include "team/team.h"
 
 struct lru_cache {
     uint64_t *lines; /* by set, most recent first; NO_VALUE in empty ways */

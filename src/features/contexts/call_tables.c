@@ -1,6 +1,18 @@
-/* The tables that follow from calling contexts: contexts, inclusive, callers and library_calls. */
+#include "features/contexts/call_tables.h"
 #include "driver/focus.h"
 #include "driver/labels.h"
+
+enum { CONTEXTS, INCLUSIVE, CALLERS, LIBRARY_CALLS };
+
+/* Columns for metrics follow in each. */
+const struct table_spec call_tables[] = {
+    [CONTEXTS] = {"contexts", "", "context:id parent:id function:text called_at:text", 0},
+    [INCLUSIVE] = {"inclusive", "", "function:text", 0},
+    [CALLERS] = {"callers", "", "function:text called_at:text", 0},
+    [LIBRARY_CALLS] = {"library_calls", "Library cost, at the application's call",
+                       "function:text called_at:text", TABLE_FOLLOWS_CODE},
+    {0},
+};
 
 enum { FIRST_SCOPE, SECOND_SCOPE, PAIR_KEYS };
 
@@ -14,7 +26,7 @@ struct tabulator {
     uint32_t *library_entries; /* by node of a library: the one that the application called */
     uint64_t *texts;           /* by scope: its label's number, plus 1 */
     struct table contexts;
-    /* Two places, and then the metrics. */
+    /* Two scopes, by their index in the order, and then the metrics. */
     struct table inclusive;
     struct table callers;
     struct table library_calls;
@@ -134,8 +146,10 @@ static size_t choose_metrics(struct tabulator *tabulator)
     return key_count;
 }
 
-void result_add_call_tables(struct result *result)
+void result_add_call_tables(struct result *result, const void *settings)
 {
+    static const struct table_spec pairs = {"", "", "first second", 0};
+    (void)settings;
     if (!result->view.has_contexts)
         return;
     size_t scopes = result->tree.scopes.count;
@@ -152,23 +166,19 @@ void result_add_call_tables(struct result *result)
     size_t key_count = choose_metrics(&tabulator);
     const struct metric **metrics = tabulator.metrics;
     size_t count = tabulator.metric_count;
-    tabulator.contexts = table_of_metrics(
-        "contexts", "", "context:id parent:id function:text called_at:text", metrics, count);
-    tabulator.inclusive = table_of_metrics("", "", "first second", metrics, count);
-    tabulator.callers = table_of_metrics("", "", "first second", metrics, count);
-    tabulator.library_calls = table_of_metrics("", "", "first second", metrics, count);
+    tabulator.contexts = table_of_metrics(&call_tables[CONTEXTS], metrics, count);
+    tabulator.inclusive = table_of_metrics(&pairs, metrics, count);
+    tabulator.callers = table_of_metrics(&pairs, metrics, count);
+    tabulator.library_calls = table_of_metrics(&pairs, metrics, count);
     view_walk(&result->view, visit, &tabulator);
 
-    static const char pair[] = "function:text called_at:text";
     profile_add_table(result->profile, tabulator.contexts);
     publish_pairs(&tabulator, &tabulator.inclusive,
-                  table_of_metrics("inclusive", "", "function:text", metrics, count), 1);
+                  table_of_metrics(&call_tables[INCLUSIVE], metrics, count), 1);
     publish_pairs(&tabulator, &tabulator.callers,
-                  table_of_metrics("callers", "", pair, metrics, count), 2);
+                  table_of_metrics(&call_tables[CALLERS], metrics, count), 2);
     publish_pairs(&tabulator, &tabulator.library_calls,
-                  table_of_metrics("library_calls", "Library cost, at the application's call", pair,
-                                   metrics, key_count),
-                  2);
+                  table_of_metrics(&call_tables[LIBRARY_CALLS], metrics, key_count), 2);
     free(tabulator.metrics);
     free(tabulator.order_indexes);
     free(tabulator.depths);

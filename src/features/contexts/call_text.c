@@ -32,7 +32,7 @@ static void add_line(struct call_grid *calls, const uint64_t *values, char *labe
     grid_take(&calls->grid, label);
 }
 
-enum { CONTEXT_ID, CONTEXT_CALLER, CONTEXT_FUNCTION, CONTEXT_SITE, CONTEXT_COST };
+enum { CONTEXT_ID, CONTEXT_CALLER, CONTEXT_FUNCTION, CONTEXT_CALLED_AT, CONTEXT_COST };
 
 /* The rows are by falling cost. A line's callees follow it, and `path` holds the open rows. */
 static void add_tree(struct call_grid *calls, const struct table *contexts)
@@ -49,7 +49,7 @@ static void add_tree(struct call_grid *calls, const struct table *contexts)
             path.count ? table_row(contexts, *ARRAY_LAST(&path))[CONTEXT_ID] : NO_VALUE;
         if (row[CONTEXT_CALLER] != caller)
             continue;
-        const char *site = profile_text(profile, row[CONTEXT_SITE]);
+        const char *site = profile_text(profile, row[CONTEXT_CALLED_AT]);
         add_line(calls, row + CONTEXT_COST,
                  text_format("%*s%s%s%s", (int)min_u64(path.count, DEEPEST_INDENT), "",
                              profile_text(profile, row[CONTEXT_FUNCTION]), *site ? ", from " : "",
@@ -60,12 +60,15 @@ static void add_tree(struct call_grid *calls, const struct table *contexts)
     free(path.items);
 }
 
-void print_top_down(const struct result *result, FILE *stream, struct error *error)
+void print_top_down(const struct result *result, uint64_t limit, FILE *stream)
 {
+    (void)limit;
+    if (!result->view.has_contexts)
+        return;
     struct call_grid calls = begin_grid(
         result, "Top-down call tree, with callees' cost; below 0.5% see tables/contexts.csv",
         stream);
-    struct table contexts = profile_load(result->profile, "contexts", NO_VALUE, error);
+    struct table contexts = profile_load(result->profile, "contexts", NO_VALUE);
     table_sort(&contexts, order_by_largest(CONTEXT_COST, 1));
     while (contexts.rows > 0 && table_row(&contexts, contexts.rows - 1)[CONTEXT_COST] <=
                                     calls.metrics[0]->cells[0] / SMALLEST_PART)
@@ -75,15 +78,17 @@ void print_top_down(const struct result *result, FILE *stream, struct error *err
     table_free(&contexts);
 }
 
-void print_callers(const struct result *result, uint64_t limit, FILE *stream, struct error *error)
+void print_callers(const struct result *result, uint64_t limit, FILE *stream)
 {
     enum { FUNCTION, SITE, CALLER_VALUES, MOST_CALLERS = 5 };
+    if (!result->view.has_contexts)
+        return;
     const struct profile *profile = result->profile;
     struct call_grid calls = begin_grid(
         result, "Callers of each function, with callees' cost; all are in tables/callers.csv",
         stream);
-    struct table functions = profile_load(profile, "inclusive", limit, error);
-    struct table callers = profile_load(profile, "callers", NO_VALUE, error);
+    struct table functions = profile_load(profile, "inclusive", limit);
+    struct table callers = profile_load(profile, "callers", NO_VALUE);
     for (size_t f = 0; f < functions.rows; f++) {
         const uint64_t *function = table_row(&functions, f);
         add_line(&calls, function + 1, text_copy(profile_text(profile, function[FUNCTION])));

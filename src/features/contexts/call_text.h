@@ -1,4 +1,4 @@
-/* The sections of experiment.txt about calls. Both need calling contexts. */
+/* The sections of experiment.txt about calls. Without calling contexts, they print nothing. */
 #ifndef HPCMEM_FEATURES_CONTEXTS_CALL_TEXT_H
 #define HPCMEM_FEATURES_CONTEXTS_CALL_TEXT_H
 
@@ -6,9 +6,9 @@
 
 #include <stdio.h>
 
-void print_top_down(const struct result *result, FILE *stream, struct error *error);
+void print_top_down(const struct result *result, uint64_t limit, FILE *stream);
 
 /* For the `limit` functions with the highest inclusive cost. */
-void print_callers(const struct result *result, uint64_t limit, FILE *stream, struct error *error);
+void print_callers(const struct result *result, uint64_t limit, FILE *stream);
 
 #endif

@@ -1,11 +1,14 @@
 /* Publishes the calling contexts. The scan itself follows the calls, ahead of all analyses. */
+#include "features/contexts/call_tables.h"
+#include "features/contexts/call_text.h"
+#include "report/report.h"
 #include "scan/analysis.h"
 
 struct contexts {
     struct ledger *ledger;
 };
 
-static const char *obstacle(const struct catalog *catalog, const struct analysis_settings *settings)
+static const char *obstacle(const struct catalog *catalog, const struct scan_settings *settings)
 {
     (void)settings;
     for (size_t i = 0; i < catalog->processes.count; i++)
@@ -14,14 +17,9 @@ static const char *obstacle(const struct catalog *catalog, const struct analysis
     return NULL;
 }
 
-static void declare(struct ledger *ledger, const struct analysis_settings *settings)
+static void *create(const struct scan_context *context, const void *settings)
 {
     (void)settings;
-    ledger->charges_contexts = true;
-}
-
-static void *create(const struct scan_context *context)
-{
     struct contexts *state = allocate(1, sizeof *state);
     state->ledger = context->ledger;
     return state;
@@ -42,9 +40,7 @@ static void publish(void *state, struct publisher *publisher)
 {
     struct ledger *ledger = ((struct contexts *)state)->ledger;
     const struct context_tree *tree = &ledger->contexts;
-    struct table calls = table_create(
-        "context_calls", "",
-        "context:id parent:id site_module:module site:code callee_module:module callee:code");
+    struct table calls = table_from(&core_tables[CORE_CONTEXT_CALLS]);
     for (size_t i = 1; i < tree->contexts.count; i++) {
         const struct context *context = &tree->contexts.items[i];
         table_add(&calls,
@@ -61,16 +57,25 @@ static void publish(void *state, struct publisher *publisher)
                   NO_VALUE);
 }
 
-const struct analysis contexts_analysis = {
-    .name = "contexts",
+static const struct analysis analysis = {
+    .charges_contexts = true,
     .is_default_if_recorded = true,
     .memory_remedy =
         "contexts keeps each instruction once for each chain of calls that reaches it, "
         "so allow more memory, or leave contexts out of -a",
     .memory_held = memory_held,
     .obstacle = obstacle,
-    .declare = declare,
     .create = create,
     .publish = publish,
     .destroy = free,
+};
+
+const struct feature contexts_feature = {
+    .name = "contexts",
+    .tables = call_tables,
+    .analysis = &analysis,
+    .derive = result_add_call_tables,
+    .sections = (const struct text_section[]){{"top-down", print_top_down},
+                                              {"callers", print_callers},
+                                              {0}},
 };

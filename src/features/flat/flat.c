@@ -26,7 +26,7 @@ static char *metric_name(const struct ledger *ledger, const struct text_list *la
     return is_taken(ledger, name) ? text_format("%s_%s", name, label->items[0]) : text_copy(name);
 }
 
-static void declare(struct ledger *ledger, const struct analysis_settings *settings)
+static void declare(struct ledger *ledger, const void *settings)
 {
     (void)settings;
     ledger->first_flat_metric = ledger->metrics.count;
@@ -49,8 +49,9 @@ static void declare(struct ledger *ledger, const struct analysis_settings *setti
     }
 }
 
-static void *create(const struct scan_context *context)
+static void *create(const struct scan_context *context, const void *settings)
 {
+    (void)settings;
     struct costs *costs = allocate(1, sizeof *costs);
     *costs = (struct costs){.context = context, .part = NO_INDEX};
     return costs;
@@ -128,10 +129,12 @@ static bool feed(void *state, const struct unit *unit, struct error *error)
     return ok;
 }
 
-const struct unit_analysis costs_analysis = {
+static const struct unit_analysis analysis = {
     .kinds = UNIT_BIT(UNIT_COSTS),
     .declare = declare,
     .create = create,
     .feed = feed,
     .destroy = destroy,
 };
+
+const struct feature flat_feature = {.name = "flat", .unit_analysis = &analysis};

@@ -26,10 +26,9 @@ static uint64_t hash_bare_name(const char *name)
     return hash;
 }
 
-struct callee_finder callee_finder_create(const struct result *result, struct error *error)
+struct callee_finder callee_finder_create(const struct result *result)
 {
-    struct callee_finder finder = {result,
-                                   profile_load(result->profile, "functions", NO_VALUE, error),
+    struct callee_finder finder = {result, profile_load(result->profile, "functions", NO_VALUE),
                                    .loaded_file = NO_VALUE};
     for (size_t i = 0; i < finder.functions.rows; i++) {
         const uint64_t *function = table_row(&finder.functions, i);

@@ -14,7 +14,7 @@ struct callee_finder {
     struct text_list lines;
 };
 
-struct callee_finder callee_finder_create(const struct result *result, struct error *error);
+struct callee_finder callee_finder_create(const struct result *result);
 void callee_finder_free(struct callee_finder *finder);
 
 /* The rows of "functions" that the line of a row of "call_sites" names, in order. The caller frees.

@@ -2,9 +2,9 @@
  * after inlining and unrolling them. */
 #include "base/ratio.h"
 #include "features/gcov/callees.h"
+#include "features/gcov/hooks.h"
+#include "features/gcov/settings.h"
 #include "features/gcov/tables.h"
-
-#define SITE_COLUMNS "file:file line:id function:text count"
 
 enum { HOT_CALLEE = COVERED_COUNT + 1, HOT_CALLEE_ENTRIES, HOT_SHARE, HOT_WIDTH };
 
@@ -39,9 +39,9 @@ static void add_line(struct hot_calls *hot, const struct table *calls, size_t fi
     free(callees.items);
 }
 
-static void find_hot_calls(struct hot_calls *hot, struct error *error)
+static void find_hot_calls(struct hot_calls *hot)
 {
-    struct table calls = profile_load(hot->result->profile, "call_sites", NO_VALUE, error);
+    struct table calls = profile_load(hot->result->profile, "call_sites", NO_VALUE);
     for (size_t first = 0, end = 1; first < calls.rows; first = end++) {
         while (end < calls.rows && table_row(&calls, end)[CALL_NUMBER] > 0)
             end++;
@@ -49,7 +49,7 @@ static void find_hot_calls(struct hot_calls *hot, struct error *error)
     }
     table_free(&calls);
 
-    calls = profile_load(hot->result->profile, "indirect_sites", NO_VALUE, error);
+    calls = profile_load(hot->result->profile, "indirect_sites", NO_VALUE);
     for (size_t i = 0; i < calls.rows; i++)
         add_site(hot, table_row(&calls, i), NO_VALUE,
                  callee_with_symbol(&hot->finder, table_row(&calls, i)[INDIRECT_CALLEE]));
@@ -80,11 +80,11 @@ static void add_inlined_lines(struct table *inlining, const uint64_t *site, cons
     }
 }
 
-static struct table lines_by_symbol(const struct result *result, struct error *error)
+static struct table lines_by_symbol(const struct result *result)
 {
     struct table lines = table_create("", "", "symbol file line count");
     struct row_cursor cursor =
-        row_cursor_open(result->profile, profile_find(result->profile, "coverage"), error);
+        row_cursor_open(result->profile, profile_find(result->profile, "coverage"));
     for (const uint64_t *row; (row = row_cursor_next(&cursor));)
         table_add(&lines, (uint64_t[]){row[COVERED_SYMBOL], row[COVERED_FILE], row[COVERED_LINE],
                                        row[COVERED_COUNT]});
@@ -93,19 +93,18 @@ static struct table lines_by_symbol(const struct result *result, struct error *e
     return lines;
 }
 
-static void add_call_tables(struct result *result, uint64_t threshold, struct error *error)
+static void add_call_tables(struct result *result, uint64_t threshold)
 {
-    struct hot_calls hot = {result, threshold, callee_finder_create(result, error),
-                            table_create("", "", SITE_COLUMNS " callee")};
-    find_hot_calls(&hot, error);
+    struct hot_calls hot = {result, threshold, callee_finder_create(result),
+                            table_create("", "", PLACED_COUNT_COLUMNS " callee")};
+    find_hot_calls(&hot);
 
+    const struct table_spec *spec = &gcov_tables[HOT_CALLS];
     char *title =
-        text_format("Call sites that ran at least %s times", format_count(threshold).text);
-    struct table sites =
-        table_create("callsites", title, SITE_COLUMNS " callee:text callee_entries share:real");
-    struct table inlining = table_create(
-        "inlining", "", SITE_COLUMNS " callee:text callee_line:id measured inlined remaining");
-    struct table lines = lines_by_symbol(result, error);
+        text_format("%s that ran at least %s times", spec->title, format_count(threshold).text);
+    struct table sites = table_create(spec->name, title, spec->columns);
+    struct table inlining = table_from(&gcov_tables[INLINING]);
+    struct table lines = lines_by_symbol(result);
     for (size_t i = 0; i < hot.sites.rows; i++) {
         const uint64_t *site = table_row(&hot.sites, i);
         uint64_t *row = table_add(&sites, (uint64_t[]){site[COVERED_FILE], site[COVERED_LINE],
@@ -130,14 +129,14 @@ static void add_call_tables(struct result *result, uint64_t threshold, struct er
 }
 
 /* Like a compiler, this takes every entry for one with the mean trip count. */
-static void add_loop_table(struct result *result, uint64_t unroll, struct error *error)
+static void add_loop_table(struct result *result, uint64_t unroll)
 {
-    struct table loops =
-        table_create("loops", "Loops by iterations",
-                     unroll ? SITE_COLUMNS " entries trip_count:real unrolled_body remainder"
-                            : SITE_COLUMNS " entries trip_count:real");
+    const struct table_spec *spec = &gcov_tables[HOT_LOOPS];
+    char *columns = text_format("%s%s", spec->columns, unroll ? " unrolled_body remainder" : "");
+    struct table loops = table_create(spec->name, spec->title, columns);
+    free(columns);
     struct row_cursor cursor =
-        row_cursor_open(result->profile, profile_find(result->profile, "loop_sites"), error);
+        row_cursor_open(result->profile, profile_find(result->profile, "loop_sites"));
     for (const uint64_t *loop; (loop = row_cursor_next(&cursor));) {
         uint64_t iterations = loop[COVERED_COUNT];
         uint64_t entries = loop[LOOP_ENTRIES];
@@ -152,11 +151,11 @@ static void add_loop_table(struct result *result, uint64_t unroll, struct error 
     profile_add_table(result->profile, loops);
 }
 
-void result_add_frequencies(struct result *result, const struct metric_request *request,
-                            struct error *error)
+void result_add_frequencies(struct result *result, const void *settings)
 {
+    const struct gcov_settings *given = settings;
     if (!profile_find(result->profile, "coverage"))
         return;
-    add_loop_table(result, request->unroll, error);
-    add_call_tables(result, request->hot_threshold, error);
+    add_loop_table(result, given->unroll);
+    add_call_tables(result, given->hot_threshold);
 }

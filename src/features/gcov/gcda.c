@@ -1,6 +1,6 @@
 /* gcda/: the merged profile for -fprofile-use, laid out as each set is. */
+#include "features/gcov/hooks.h"
 #include "features/gcov/tables.h"
-#include "report/report.h"
 
 static bool write_file(const struct report *report, const char *name, uint64_t size,
                        struct row_cursor *words, struct error *error)
@@ -21,8 +21,8 @@ static bool write_file(const struct report *report, const char *name, uint64_t s
 bool write_gcda(const struct report *report, struct error *error)
 {
     const struct profile *profile = report->result->profile;
-    struct table files = profile_load(profile, "gcda_files", NO_VALUE, error);
-    struct row_cursor words = row_cursor_open(profile, profile_find(profile, "gcda_words"), error);
+    struct table files = profile_load(profile, "gcda_files", NO_VALUE);
+    struct row_cursor words = row_cursor_open(profile, profile_find(profile, "gcda_words"));
     struct string_pool names = {0};
     for (size_t i = 0; i < files.rows && !error_is_set(error); i++) {
         char *given =

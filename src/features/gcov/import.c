@@ -1,8 +1,9 @@
 #include "features/gcov/import.h"
 
 #include "features/gcov/files/counters.h"
+#include "features/gcov/sets.h"
+#include "features/gcov/settings.h"
 #include "import/unit_builder.h"
-#include "ingest/folder_walk.h"
 
 #include <string.h>
 
@@ -13,6 +14,7 @@ struct shelved_notes {
     struct gcov_notes notes;
 };
 
+/* The notes that one rank has needed so far. */
 struct notes_shelf {
     ARRAY(struct shelved_notes) entries;
     struct pair_map by_name; /* to the first entry + 1 */
@@ -33,12 +35,15 @@ static uint64_t hash_stem(const char *path)
     return bytes_hash(0, name, ending ? (size_t)(ending - name) : strlen(name));
 }
 
-struct notes_shelf *notes_shelf_create(const struct trace_files *files)
+static struct notes_shelf *shelf_of(const struct import_task *task)
 {
-    struct notes_shelf *shelf = allocate(1, sizeof *shelf);
+    if (*task->state)
+        return *task->state;
+    const struct trace_files *files = task->all_files;
+    struct notes_shelf *shelf = *task->state = allocate(1, sizeof *shelf);
     shelf->counters = gcov_counters_create();
     for (size_t i = files->count; i-- > 0;) {
-        if (import_format(&files->items[i].probe) != &gcov_notes_importer)
+        if (files->items[i].importer != &gcov_notes_importer)
             continue;
         uint64_t *first = pair_map_slot(&shelf->by_name, hash_stem(files->items[i].path), 0);
         struct shelved_notes entry = {.path = files->items[i].path,
@@ -49,8 +54,9 @@ struct notes_shelf *notes_shelf_create(const struct trace_files *files)
     return shelf;
 }
 
-void notes_shelf_free(struct notes_shelf *shelf)
+static void release_shelf(void *state)
 {
+    struct notes_shelf *shelf = state;
     for (size_t i = 0; i < shelf->entries.count; i++)
         gcov_notes_free(&shelf->entries.items[i].notes);
     free(shelf->entries.items);
@@ -130,7 +136,7 @@ static void store_unit(struct trace_builder *builder, enum unit_kind kind, const
 static bool collect_data(const char *set, const char *path, struct import_task *task,
                          struct error *error)
 {
-    struct notes_shelf *shelf = task->notes;
+    struct notes_shelf *shelf = shelf_of(task);
     shelf->file.count = 0;
     if (!path_read_file(path, GCOV_LARGEST_FILE, &shelf->file, error))
         return false;
@@ -141,7 +147,7 @@ static bool collect_data(const char *set, const char *path, struct import_task *
 
     const char *namesake = "";
     const struct gcov_notes *notes = match_notes(shelf, path, &namesake, error);
-    if (!notes && !task->skips_stale)
+    if (!notes && !((const struct gcov_settings *)task->settings)->skips_stale)
         return FAIL(
             error,
             "%s: the set is stale: the functions of %s are not those of %s; run the current "
@@ -159,7 +165,7 @@ static bool collect_data(const char *set, const char *path, struct import_task *
 static bool import_data(const char *set, const struct text_list *paths, struct import_task *task,
                         struct error *error)
 {
-    task->notes->set.count = 0;
+    shelf_of(task)->set.count = 0;
     bool is_current = true;
     for (size_t i = 0; is_current && i < paths->count; i++)
         is_current = collect_data(set, paths->items[i], task, error);
@@ -169,7 +175,7 @@ static bool import_data(const char *set, const struct text_list *paths, struct i
         builder_begin_untraced(
             task->builder,
             &(struct trace_source){source, "gcov", task->host, import_rank(task, source)}, 0);
-        store_unit(task->builder, UNIT_GCOV_DATA, "", &task->notes->set);
+        store_unit(task->builder, UNIT_GCOV_DATA, "", &shelf_of(task)->set);
     } else if (!error_is_set(error)) {
         char *remark = text_format("The stale set %s was left out.", source);
         builder_add_remark(task->builder, remark);
@@ -188,10 +194,11 @@ static void remark_on_empty_set(const char *folder, struct import_task *task)
     free(source);
 }
 
-bool gcov_import_set(const char *folder, struct import_task *task, struct error *error)
+/* All .gcda files below a folder are one process. */
+static bool read_set(const char *folder, struct import_task *task, struct error *error)
 {
     struct text_list paths = {0};
-    if (gcov_set_list(folder, &paths, error) && paths.count > 0)
+    if (gcov_list_set(folder, &paths, error) && paths.count > 0)
         import_data(folder, &paths, task, error);
     else if (!error_is_set(error))
         remark_on_empty_set(folder, task);
@@ -248,5 +255,42 @@ static bool recognises_data(const struct byte_stream *stream, struct trace_probe
     return gcov_identify(stream->window.bytes, stream->window.size) == GCOV_DATA;
 }
 
-const struct importer gcov_notes_importer = {"gcov notes", false, recognises_notes, read_notes};
-const struct importer gcov_data_importer = {"gcov data", false, recognises_data, read_data};
+static bool check_settings(struct trace_files *files, const void *settings, struct error *error)
+{
+    for (size_t i = 0; i < files->count; i++)
+        if (files->items[i].importer == &gcov_notes_importer)
+            return true;
+    return !((const struct gcov_settings *)settings)->skips_stale ||
+           FAIL_USAGE(error,
+                      "--skip-stale acts on the import of gcov files, but the inputs hold none");
+}
+
+const struct importer gcov_notes_importer = {
+    .name = "gcov notes",
+    .kind = "profile",
+    .has_no_rank = true,
+    .own_names = "*.gcno",
+    .empty_cause =
+        "the inputs hold gcov notes, but no data of that build; run the program, and add "
+        "the folders of its .gcda files",
+    .recognises = recognises_notes,
+    .read = read_notes,
+    .survey = check_settings,
+};
+
+const struct importer gcov_data_importer = {
+    .name = "gcov data",
+    .kind = "profile",
+    .recognises = recognises_data,
+    .read = read_data,
+    .release_state = release_shelf,
+};
+
+const struct importer gcov_set_importer = {
+    .name = "gcov set",
+    .kind = "profile",
+    .find_sets = gcov_find_sets,
+    .list_set = gcov_list_set,
+    .read_path = read_set,
+    .release_state = release_shelf,
+};

@@ -5,13 +5,8 @@
 
 #include "import/importer.h"
 
-/* The notes that one rank has needed so far. */
-struct notes_shelf;
-
-struct notes_shelf *notes_shelf_create(const struct trace_files *files);
-void notes_shelf_free(struct notes_shelf *shelf);
-
-/* Imports all .gcda files below a folder as one process, or else a remark that it has none. */
-bool gcov_import_set(const char *folder, struct import_task *task, struct error *error);
+extern const struct importer gcov_notes_importer;
+extern const struct importer gcov_data_importer;
+extern const struct importer gcov_set_importer;
 
 #endif

@@ -1,16 +1,16 @@
 /* coverage.info: an lcov tracefile, for genhtml and coverage services. */
+#include "features/gcov/hooks.h"
 #include "features/gcov/tables.h"
-#include "report/report.h"
 
 #include <inttypes.h>
 
 /* A table's rows, which come file by file and line by line. */
-struct listing {
+struct listed_rows {
     struct table table;
     size_t next;
 };
 
-static const uint64_t *peek(const struct listing *listing, uint64_t file)
+static const uint64_t *peek(const struct listed_rows *listing, uint64_t file)
 {
     const uint64_t *row =
         listing->next < listing->table.rows ? table_row(&listing->table, listing->next) : NULL;
@@ -29,7 +29,7 @@ static void write_symbol(const struct result *result, const uint64_t *function, 
     free(symbol);
 }
 
-static void write_functions(const struct result *result, struct listing *functions, uint64_t file,
+static void write_functions(const struct result *result, struct listed_rows *functions, uint64_t file,
                             FILE *stream)
 {
     size_t first = functions->next;
@@ -47,7 +47,7 @@ static void write_functions(const struct result *result, struct listing *functio
     fprintf(stream, "FNF:%zu\nFNH:%zu\n", functions->next - first, hit);
 }
 
-static void write_branches(struct listing *branches, uint64_t file, FILE *stream)
+static void write_branches(struct listed_rows *branches, uint64_t file, FILE *stream)
 {
     size_t first = branches->next;
     size_t hit = 0;
@@ -66,7 +66,7 @@ static void write_branches(struct listing *branches, uint64_t file, FILE *stream
     fprintf(stream, "BRF:%zu\nBRH:%zu\n", branches->next - first, hit);
 }
 
-static void write_lines(struct listing *lines, uint64_t file, FILE *stream)
+static void write_lines(struct listed_rows *lines, uint64_t file, FILE *stream)
 {
     size_t found = 0;
     size_t hit = 0;
@@ -97,9 +97,9 @@ bool write_lcov(const struct report *report, struct error *error)
     struct output output;
     if (!output_open(&output, report->folder, "coverage.info", error))
         return false;
-    struct listing lines = {profile_load(result->profile, "coverage", NO_VALUE, error), 0};
-    struct listing functions = {profile_load(result->profile, "functions", NO_VALUE, error), 0};
-    struct listing branches = {profile_load(result->profile, "branches", NO_VALUE, error), 0};
+    struct listed_rows lines = {profile_load(result->profile, "coverage", NO_VALUE), 0};
+    struct listed_rows functions = {profile_load(result->profile, "functions", NO_VALUE), 0};
+    struct listed_rows branches = {profile_load(result->profile, "branches", NO_VALUE), 0};
 
     while (lines.next < lines.table.rows) {
         uint64_t file = table_row(&lines.table, lines.next)[COVERED_FILE];
@@ -116,5 +116,5 @@ bool write_lcov(const struct report *report, struct error *error)
     table_free(&lines.table);
     table_free(&functions.table);
     table_free(&branches.table);
-    return output_close(&output, error) && !error_is_set(error);
+    return output_close(&output, error);
 }

@@ -4,33 +4,12 @@
 
 #include <string.h>
 
-enum listing {
-    LIST_LINES,
-    LIST_FUNCTIONS,
-    LIST_BRANCHES,
-    LIST_CALLS,
-    LIST_INDIRECT,
-    LIST_LOOPS,
-    LISTING_COUNT
-};
-
-#define COVERED_COLUMNS "file:file line:id function:text count symbol:text"
-
 /* Several object files can have one function. Their rows are added up: the count, and the columns
- * from `first_amount` on. */
-static const struct {
-    const char *name;
-    const char *columns;
-    size_t first_amount;
-} listings[LISTING_COUNT] = {
-    [LIST_LINES] = {"coverage", COVERED_COLUMNS, COVERED_WIDTH},
-    [LIST_FUNCTIONS] = {"functions", COVERED_COLUMNS, COVERED_WIDTH},
-    [LIST_BRANCHES] = {"branches",
-                       COVERED_COLUMNS " branch:id way:label=jump|fallthrough|throw reached",
-                       BRANCH_REACHED},
-    [LIST_CALLS] = {"call_sites", COVERED_COLUMNS " call:id", CALL_WIDTH},
-    [LIST_INDIRECT] = {"indirect_sites", COVERED_COLUMNS " call:id callee:text", INDIRECT_WIDTH},
-    [LIST_LOOPS] = {"loop_sites", COVERED_COLUMNS " loop:id entries", LOOP_ENTRIES},
+ * from this one on. */
+static const size_t first_amounts[LISTING_COUNT] = {
+    [LIST_LINES] = COVERED_WIDTH,     [LIST_FUNCTIONS] = COVERED_WIDTH,
+    [LIST_BRANCHES] = BRANCH_REACHED, [LIST_CALLS] = CALL_WIDTH,
+    [LIST_INDIRECT] = INDIRECT_WIDTH, [LIST_LOOPS] = LOOP_ENTRIES,
 };
 
 enum branch_way { WAY_JUMP, WAY_FALLTHROUGH, WAY_THROW };
@@ -153,7 +132,7 @@ static void swap_count(struct table *table, size_t column)
 static void publish_listing(struct lister *lister, enum listing listing)
 {
     struct table *table = &lister->tables[listing];
-    size_t keys = listings[listing].first_amount - 1;
+    size_t keys = first_amounts[listing] - 1;
     swap_count(table, keys);
     table_sum_by_key(table, keys);
     swap_count(table, keys);
@@ -177,7 +156,7 @@ static void publish_listing(struct lister *lister, enum listing listing)
 static void publish_files(struct covered_object *objects, size_t count, enum merging written,
                           struct publisher *publisher)
 {
-    struct table files = table_create("gcda_files", "", "name:text size:bytes");
+    struct table files = table_from(&gcov_tables[GCDA_FILES]);
     struct pair_map programs = {0};
     ARRAY(struct arc_histogram) histograms = {0};
     for (size_t i = 0; i < count; i++) {
@@ -204,7 +183,7 @@ static void publish_files(struct covered_object *objects, size_t count, enum mer
     free(histograms.items);
     pair_map_free(&programs);
 
-    struct table words = table_create("gcda_words", "", "word:hex");
+    struct table words = table_from(&gcov_tables[GCDA_WORDS]);
     words.cells.items = (void *)bytes.items;
     words.rows = bytes.count / sizeof(uint64_t);
     publish_from_root(publisher, &files);
@@ -216,7 +195,7 @@ void coverage_publish_tables(struct covered_object *objects, size_t count, enum 
 {
     struct lister lister = {.publisher = publisher};
     for (size_t i = 0; i < LISTING_COUNT; i++)
-        lister.tables[i] = table_create(listings[i].name, "", listings[i].columns);
+        lister.tables[i] = table_from(&gcov_tables[i]);
     for (size_t i = 0; i < count; i++) {
         table_sum_by_key(&objects[i].merged[MEASURED].values.table, VALUE_TIMES);
         covered_object_solve(&objects[i], &objects[i].merged[MEASURED], true, list_function,

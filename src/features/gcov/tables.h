@@ -1,8 +1,25 @@
-/* The tables that the coverage analysis leaves for the driver and the writers. */
+/* The tables of the feature. */
 #ifndef HPCMEM_FEATURES_GCOV_TABLES_H
 #define HPCMEM_FEATURES_GCOV_TABLES_H
 
-/* "coverage", "functions", "branches", "call_sites", "indirect_sites" and "loop_sites" start so. */
+#include "tables/table_spec.h"
+
+/* The scan leaves the listings and the merged files, and the driver adds the rest. */
+enum listing {
+    LIST_LINES,
+    LIST_FUNCTIONS,
+    LIST_BRANCHES,
+    LIST_CALLS,
+    LIST_INDIRECT,
+    LIST_LOOPS,
+    LISTING_COUNT
+};
+enum { GCDA_FILES = LISTING_COUNT, GCDA_WORDS, HOT_LOOPS, HOT_CALLS, INLINING };
+extern const struct table_spec gcov_tables[];
+
+#define PLACED_COUNT_COLUMNS "file:file line:id function:text count"
+
+/* Every listing starts so. */
 enum {
     COVERED_FILE,
     COVERED_LINE,

@@ -1,4 +1,5 @@
 /* References per cache line, for instructions and for data. */
+#include "driver/result.h"
 #include "scan/analysis.h"
 
 #include <inttypes.h>
@@ -6,6 +7,13 @@
 enum stream { STREAM_INSTRUCTIONS, STREAM_DATA, STREAM_COUNT };
 
 enum { LINE_STREAM, LINE_PROCESS, LINE_ADDRESS, LINE_COUNT, LINE_MODULE, LINE_SYMBOL, LINE_WIDTH };
+
+static const struct table_spec tables[] = {
+    {"lines", "Hottest cache lines",
+     "stream:label=instr|data process:id address:hex count module:module symbol:symbol=",
+     TABLE_ON_PAGE | TABLE_IN_SUMMARY},
+    {0},
+};
 
 /* Counters are found and prefetched this many at a time, and only then incremented. */
 enum { GROUP = 256 };
@@ -19,8 +27,9 @@ struct histogram {
     uint64_t discarded; /* the counter of accesses that were counted some other way */
 };
 
-static void *create(const struct scan_context *context)
+static void *create(const struct scan_context *context, const void *settings)
 {
+    (void)settings;
     struct histogram *histogram = allocate(1, sizeof *histogram);
     histogram->context = context;
     histogram->line_bits = log2_exact(context->settings->line_size);
@@ -154,13 +163,11 @@ static void locate_line(const struct scan_context *context, uint64_t *row)
 static void publish_stream(struct histogram *histogram, enum stream stream,
                            struct publisher *publisher)
 {
-    const struct analysis_settings *settings = histogram->context->settings;
-    char *title = text_format("Hottest cache lines of %s", format_size(settings->line_size).text);
-    char *columns = text_format("stream:label=instr|data process:id address:hex count "
-                                "module:module symbol:symbol=%" PRIu64,
-                                settings->line_size);
+    const struct scan_settings *settings = histogram->context->settings;
+    char *title = text_format("%s of %s", tables->title, format_size(settings->line_size).text);
+    char *columns = text_format("%s%" PRIu64, tables->columns, settings->line_size);
     struct ranking ranking = {
-        .top = {.table = table_create("lines", title, columns),
+        .top = {.table = table_create(tables->name, title, columns),
                 .order = order_by_largest(LINE_COUNT, LINE_COUNT),
                 .limit = settings->top},
         .stream = stream,
@@ -185,12 +192,32 @@ static void publish(void *state, struct publisher *publisher)
     publish_stream(histogram, STREAM_DATA, publisher);
 }
 
-const struct analysis histogram_analysis = {
-    .name = "histogram",
+static const struct analysis analysis = {
     .takes_samples = true,
     .is_default = true,
     .create = create,
     .scan = {.begin_process = begin_process, .feed = feed, .end_thread = end_thread},
     .publish = publish,
     .destroy = destroy,
+};
+
+static void summarize(const struct result *result, FILE *stream)
+{
+    uint64_t data_lines = result_total(result, "dcache_lines");
+    if (data_lines == NO_VALUE)
+        return;
+    if (result_has_trace(result) && result_total(result, "instructions") > 0)
+        fprintf(stream, "  %s instruction lines and %s data lines touched\n",
+                format_count(result_total(result, "icache_lines")).text,
+                format_count(data_lines).text);
+    else
+        fprintf(stream, "  %s data lines %s\n", format_count(data_lines).text,
+                result_has_trace(result) ? "touched" : "sampled");
+}
+
+const struct feature histogram_feature = {
+    .name = "histogram",
+    .tables = tables,
+    .analysis = &analysis,
+    .summarize = summarize,
 };

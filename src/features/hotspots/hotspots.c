@@ -1,4 +1,4 @@
-/* A few findings in plain words, each with its figures and its place in the source. */
+/* Finds the worst loop and the worst data object. */
 #include "driver/focus.h"
 #include "driver/labels.h"
 #include "features/objects/naming.h"
@@ -130,14 +130,14 @@ static void keep_uses_in_focus(const struct result *result, const struct basis *
     uses->rows = kept;
 }
 
-void result_add_findings(struct result *result, struct error *error)
+static void conclude(struct result *result)
 {
-    struct table uses = result_add_objects(result, error);
+    struct table uses = profile_load(result->profile, object_tables[OBJECT_USES].name, NO_VALUE);
     struct basis basis = choose_basis(result);
     keep_uses_in_focus(result, &basis, &uses);
     find_loop(result, &basis, &uses);
     find_object(result, &basis, &uses);
-    result_add_sharers(result, error);
-    result_find_imbalance(result, error);
     table_free(&uses);
 }
+
+const struct feature hotspots_feature = {.name = "hotspots", .conclude = conclude};

@@ -35,14 +35,13 @@ static void add_work(struct load *load, uint64_t member, uint64_t work)
 }
 
 /* By function; or, where values per thread were not kept, for the whole program. */
-static struct load *sum_loads(const struct result *result, const struct metric *cost,
-                              struct error *error)
+static struct load *sum_loads(const struct result *result, const struct metric *cost)
 {
     struct load *loads = allocate(result->tree.scopes.count, sizeof *loads);
     const struct profile_table *charges = profile_find(result->profile, "thread_sites");
     for (size_t i = 0; !charges && i < result->threads.rows; i++)
         add_work(loads, i, result->focus.thread_costs[i]);
-    struct row_cursor cursor = row_cursor_open(result->profile, charges, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, charges);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
         uint32_t line =
             result_line_of(result, row[THREAD_CHARGE_MODULE], row[THREAD_CHARGE_ADDRESS]);
@@ -87,11 +86,11 @@ static void find_busy_rank(struct result *result, const struct metric *cost)
                                format_count(load.members).text));
 }
 
-void result_find_imbalance(struct result *result, struct error *error)
+static void conclude(struct result *result)
 {
     const struct metric *cost = result_cost(result);
     find_busy_rank(result, cost);
-    struct load *loads = sum_loads(result, cost, error);
+    struct load *loads = sum_loads(result, cost);
     uint64_t whole = total_in_focus(result, cost);
     double worst_excess = 0;
     uint32_t worst = NO_INDEX;
@@ -117,3 +116,5 @@ void result_find_imbalance(struct result *result, struct error *error)
     }
     free(loads);
 }
+
+const struct feature imbalance_feature = {.name = "imbalance", .conclude = conclude};

@@ -1,9 +1,9 @@
-/* HotSpot's unified GC logs. doc/gc.md says how to record them. */
 #include "features/jvm/import.h"
 
 #include "features/jvm/log/authors.h"
 #include "features/jvm/log/parser.h"
 #include "features/jvm/log_jvms.h"
+#include "features/jvm/rotation.h"
 #include "import/line_reader.h"
 #include "system/interruption.h"
 
@@ -58,7 +58,8 @@ static bool recognises(const struct byte_stream *stream, struct trace_probe *pro
     return found;
 }
 
-bool gc_log_skip_hole(struct byte_stream *stream, struct error *error)
+/* NUL bytes start a file that was truncated while its writer held it open, as by logrotate. */
+static bool skip_hole(struct byte_stream *stream, struct error *error)
 {
     /* A pipe or a device may give zeros for ever. */
     const uint64_t longest_in_a_pipe = UINT64_C(1) << 30;
@@ -179,7 +180,7 @@ static void read_line(struct log_reader *reader, const struct line_reader *lines
 
 static void read_file(struct log_reader *reader, struct byte_stream *stream, struct error *error)
 {
-    gc_log_skip_hole(stream, error);
+    skip_hole(stream, error);
     struct line_reader lines = line_reader_open(stream, reader->jvms.task, error);
     for (size_t i = reader->jvms.first_open; i < reader->jvms.all.count; i++)
         reader->jvms.all.items[i]->parser.may_have_gap = true;
@@ -220,4 +221,21 @@ static bool read_log(struct byte_stream *stream, struct import_task *task, struc
     return !error_is_set(error);
 }
 
-const struct importer gc_log_importer = {"GC log", false, recognises, read_log};
+static bool link_files(struct trace_files *files, const void *settings, struct error *error)
+{
+    (void)settings, (void)error;
+    gc_link_rotated_files(files, &gc_log_importer);
+    return true;
+}
+
+const struct importer gc_log_importer = {
+    .name = "GC log",
+    .kind = "GC log",
+    .likely_names = "*@(gc|.log)*",
+    .unknown_cause = "it holds no GC events, and is no other known input; record a JVM's log with "
+                     "-Xlog:gc*, or see hpcmem --help",
+    .recognises = recognises,
+    .skip_padding = skip_hole,
+    .read = read_log,
+    .survey = link_files,
+};

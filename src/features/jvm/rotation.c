@@ -86,12 +86,12 @@ static void link_ring(const struct ring *ring)
     }
 }
 
-void gc_link_rotated_files(struct trace_files *files)
+void gc_link_rotated_files(struct trace_files *files, const struct importer *importer)
 {
     struct table table = table_create("", "", "stem number file");
     struct string_pool stems = {0};
     for (size_t i = 0; i < files->count; i++)
-        if (import_format(&files->items[i].probe) == &gc_log_importer)
+        if (files->items[i].importer == importer)
             add_file(&table, &stems, files->items[i].path, i);
     table_sort(&table, order_by_keys(table.width));
 

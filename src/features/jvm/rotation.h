@@ -5,6 +5,6 @@
 #include "import/importer.h"
 
 /* Links each JVM's files through their probes, oldest first. Only the oldest keeps any pieces. */
-void gc_link_rotated_files(struct trace_files *files);
+void gc_link_rotated_files(struct trace_files *files, const struct importer *importer);
 
 #endif

@@ -1,8 +1,34 @@
-/* The tables of the collector analysis that the driver and the writers read. doc/gc.md has all. */
+/* The tables of the feature. doc/gc.md describes them. */
 #ifndef HPCMEM_FEATURES_JVM_TABLES_H
 #define HPCMEM_FEATURES_JVM_TABLES_H
 
-/* "jvms" */
+#include "tables/table_spec.h"
+
+enum gc_table {
+    OF_JVMS,
+    OF_MMU,
+    OF_STATISTICS,
+    OF_PHASES,
+    OF_PAUSES,
+    OF_CYCLES,
+    OF_CAUSES,
+    OF_HEAP,
+    OF_CYCLE_FIGURES,
+    OF_REFERENCES,
+    OF_REGIONS,
+    OF_LIVENESS,
+    OF_SPARSEST,
+    OF_MARK_CACHE,
+    GC_TABLE_COUNT,
+    /* These have all JVMs together. */
+    OF_FLEET = GC_TABLE_COUNT,
+    OF_FLEET_PAUSES,
+    OF_FLEET_STATISTICS,
+};
+
+extern const struct table_spec jvm_tables[];
+
+/* The columns of "jvms". */
 enum {
     JVM_PROCESS,
     JVM_COLLECTOR,
@@ -27,17 +53,5 @@ enum {
     JVM_REASON,
     JVM_WIDTH
 };
-
-#define DISTRIBUTION_COLUMNS(prefix) \
-    prefix "total_ms:fixed=6 " prefix "max_ms:fixed=6 " prefix "p50_ms:fixed=6 " prefix \
-           "p90_ms:fixed=6 " prefix "p99_ms:fixed=6 " prefix "p999_ms:fixed=6"
-
-#define JVM_COLUMNS \
-    "process:id collector:text logged_s:fixed=9 mmu_window_ms:id mmu_percent:fixed=6 " \
-    "pauses " DISTRIBUTION_COLUMNS( \
-        "pause_") " stalls stall_total_ms:fixed=6 stall_max_ms:fixed=6 cycles " \
-                  "cycle_mean_ms:fixed=6 interval_mean_s:fixed=9 " \
-                  "allocation_mb_s:fixed=6 allocation_sdev_mb_s:fixed=6 heap_peak:bytes " \
-                  "heap_after_peak:bytes worst_pause:text reason:text"
 
 #endif

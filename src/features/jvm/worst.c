@@ -1,4 +1,4 @@
-/* The fleet view: the worst JVMs by MMU, pause and stall, against the median. */
+#include "features/jvm/worst.h"
 #include "driver/result.h"
 #include "features/jvm/tables.h"
 #include "trace/gc_event.h"
@@ -109,22 +109,24 @@ static void note_reasons(struct result *result, const struct table *jvms)
     table_free(&reasons);
 }
 
-void result_add_fleet(struct result *result, struct error *error)
+void result_add_fleet(struct result *result)
 {
-    struct table jvms = profile_load(result->profile, "jvms", NO_VALUE, error);
+    struct table jvms = profile_load(result->profile, "jvms", NO_VALUE);
     if (jvms.rows > 0) {
-        char *title =
-            text_format("The worst JVMs, against the median; MMU in windows of %" PRIu64 " ms",
-                        table_row(&jvms, 0)[JVM_MMU_WINDOW]);
-        struct table fleet =
-            table_create("fleet", title,
-                         "by:label=mmu_percent|pause_max_ms|stall_total_ms process:id "
-                         "value:fixed=6 median:fixed=6 collector:text input:file");
+        const struct table_spec *spec = &jvm_tables[OF_FLEET];
+        char *title = text_format("%s; MMU in windows of %" PRIu64 " ms", spec->title,
+                                  table_row(&jvms, 0)[JVM_MMU_WINDOW]);
+        struct table fleet = table_create(spec->name, title, spec->columns);
         for (enum fleet_measure measure = 0; measure < FLEET_MEASURE_COUNT; measure++)
             add_worst(result, &jvms, measure, &fleet);
         profile_add_table(result->profile, fleet);
         note_reasons(result, &jvms);
         free(title);
+    }
+    if (jvms.rows == result->processes.rows) {
+        free(result->extent);
+        result->extent =
+            text_format("%s JVM%s", format_count(jvms.rows).text, plural_ending(jvms.rows));
     }
     table_free(&jvms);
 }

@@ -117,9 +117,9 @@ static void add_site(struct summation *summation, const uint64_t *row)
     total[TOTAL_MISSES] += misses;
 }
 
-static void read_heap_sites(struct summation *summation, struct error *error)
+static void read_heap_sites(struct summation *summation)
 {
-    struct table sites = profile_load(summation->result->profile, "heap_sites", NO_VALUE, error);
+    struct table sites = profile_load(summation->result->profile, "heap_sites", NO_VALUE);
     for (size_t i = 0; i < sites.rows; i++) {
         const uint64_t *row = table_row(&sites, i);
         uint64_t *largest =
@@ -174,12 +174,10 @@ static void add_loop_rows(const struct summation *summation, const uint64_t *tot
 static void add_tables(struct summation *summation, const char *metric_columns)
 {
     struct result *result = summation->result;
-    char *columns = text_format(
-        "name:text " OBJECT_KIND_COLUMN " size:bytes%s allocations module:module", metric_columns);
-    struct table objects = table_create("objects", "Data objects", columns);
-    struct table loops =
-        table_create("object_loops", "The loops that touch each object most",
-                     "name:text " OBJECT_KIND_COLUMN " loop:text accesses d1_misses");
+    const struct table_spec *spec = &object_tables[OBJECT_TOTALS];
+    char *columns = text_format("%s%s allocations module:module", spec->columns, metric_columns);
+    struct table objects = table_create(spec->name, spec->title, columns);
+    struct table loops = table_from(&object_tables[OBJECT_LOOPS]);
     table_sort(&summation->totals,
                order_by_largest(summation->misses ? TOTAL_MISSES : TOTAL_ACCESSES, OBJECT_WIDTH));
     for (size_t i = 0; i < summation->totals.rows; i++) {
@@ -193,15 +191,15 @@ static void add_tables(struct summation *summation, const char *metric_columns)
     free(columns);
 }
 
-struct table result_add_objects(struct result *result, struct error *error)
+void result_add_objects(struct result *result)
 {
     const struct profile_table *sites = profile_find(result->profile, "object_sites");
     if (!sites)
-        return (struct table){0};
+        return;
     struct summation summation = {
         .result = result,
         .misses = metrics_find_additive(&result->metrics, "d1_misses"),
-        .uses = table_create("", "", OBJECT_COLUMNS " scope accesses misses"),
+        .uses = table_from(&object_tables[OBJECT_USES]),
     };
     char *metric_columns = text_copy("");
     for (size_t i = 0; i < COUNT_OF(data_metrics); i++) {
@@ -216,11 +214,11 @@ struct table result_add_objects(struct result *result, struct error *error)
     }
     char *columns = text_format(OBJECT_COLUMNS " accesses misses first_use%s", metric_columns);
     summation.totals = table_create("", "", columns);
-    struct row_cursor cursor = row_cursor_open(result->profile, sites, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, sites);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));)
         add_site(&summation, row);
     row_cursor_close(&cursor);
-    read_heap_sites(&summation, error);
+    read_heap_sites(&summation);
     add_tables(&summation, metric_columns);
 
     free(columns);
@@ -231,5 +229,5 @@ struct table result_add_objects(struct result *result, struct error *error)
     pair_map_free(&summation.use_numbers);
     pair_map_free(&summation.largest);
     pair_map_free(&summation.allocations);
-    return summation.uses;
+    profile_add_table(result->profile, summation.uses);
 }

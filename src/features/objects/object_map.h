@@ -2,8 +2,8 @@
 #ifndef HPCMEM_FEATURES_OBJECTS_OBJECT_MAP_H
 #define HPCMEM_FEATURES_OBJECTS_OBJECT_MAP_H
 
-#include "features/objects/columns.h"
 #include "features/objects/object_heap.h"
+#include "features/objects/tables.h"
 #include "scan/analysis.h"
 
 /* Addresses that belong to one object. */

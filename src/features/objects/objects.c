@@ -1,4 +1,5 @@
 /* Charges each data access to the variable, allocation site or stack that holds its first byte. */
+#include "features/objects/naming.h"
 #include "features/objects/object_map.h"
 #include "tables/profile.h"
 
@@ -22,19 +23,13 @@ struct objects {
     uint32_t accounts[CHUNK_ADDRESSES];
 };
 
-static void declare(struct ledger *ledger, const struct analysis_settings *settings)
+static void *create(const struct scan_context *context, const void *settings)
 {
     (void)settings;
-    ledger->charges_objects = true;
-}
-
-static void *create(const struct scan_context *context)
-{
     struct objects *objects = allocate(1, sizeof *objects);
     objects->context = context;
     objects->map = object_map_create(context);
-    objects->heap_sites =
-        table_create("heap_sites", "", "module:module caller:code largest:bytes allocations");
+    objects->heap_sites = table_from(&object_tables[ALLOCATIONS]);
     return objects;
 }
 
@@ -163,8 +158,7 @@ static void publish(void *state, struct publisher *publisher)
     struct objects *objects = state;
     const struct ledger *ledger = objects->context->ledger;
     const struct table *local = &ledger->object_charges.table;
-    struct table sites = ledger_metric_table(ledger, "object_sites", "",
-                                             OBJECT_COLUMNS " module:module address:code");
+    struct table sites = ledger_metric_table(ledger, &object_tables[OBJECT_CHARGES]);
     for (size_t i = 0; i < local->rows; i++) {
         const uint64_t *charges = table_row(local, i);
         uint64_t *row = table_add(&sites, NULL);
@@ -184,18 +178,24 @@ static void publish(void *state, struct publisher *publisher)
     publish_table(publisher, &objects->heap_sites, order_by_keys(HEAP_SITE_ALLOCATIONS), NO_VALUE);
 }
 
-const struct analysis objects_analysis = {
-    .name = "objects",
+static const struct analysis analysis = {
     .is_default_if_recorded = true,
     .takes_samples = true,
     .needs_objects = true,
+    .charges_objects = true,
     .memory_remedy = "objects keeps each live heap block, at about 100 bytes, so allow more "
                      "memory, or leave objects out of -a",
     .memory_held = memory_held,
-    .declare = declare,
     .create = create,
     .scan = {begin_process, begin_thread, feed, end_thread},
     .settle = settle,
     .publish = publish,
     .destroy = destroy,
+};
+
+const struct feature objects_feature = {
+    .name = "objects",
+    .tables = object_tables,
+    .analysis = &analysis,
+    .conclude = result_add_objects,
 };

@@ -1,4 +1,5 @@
 /* Data traffic and live bytes per aligned region of the address space. */
+#include "driver/result.h"
 #include "scan/analysis.h"
 
 /* A counter of `live` has a bit for each 8-byte word of a stretch of 512 bytes. */
@@ -8,8 +9,28 @@ enum { WORD_BITS = 3, STRETCH_BITS = WORD_BITS + 6, GROUP = 256 };
 enum sum { SUM_ACCESSES, SUM_LIVE, SUM_READ, SUM_WRITTEN, SUM_COUNT };
 enum { REGION_PROCESS, REGION_ADDRESS, REGION_KEYS };
 
+enum { ALL_REGIONS, HOT_REGIONS };
+
 static const char COLUMNS[] =
     "process:id address:hex accesses live_bytes:bytes bytes_read:bytes bytes_written:bytes";
+
+static const struct table_spec tables[] = {
+    [ALL_REGIONS] = {"regions", "", COLUMNS, TABLE_ON_PAGE},
+    [HOT_REGIONS] = {"hot_regions", "Hottest regions", COLUMNS, TABLE_IN_SUMMARY},
+    {0},
+};
+
+/* The feature's settings are this one uint64_t. */
+static bool read_size(void *field, const char *value, struct error *error)
+{
+    return option_power_of_two(field, value, 8, UINT64_C(1) << 40, error);
+}
+
+static const struct option_spec options[] = {
+    {"region-size", "SIZE", "bytes in a region", "2M", .read = read_size, .spell = spell_count,
+     .settings_row = 2},
+    {0},
+};
 
 /* During a batch, a region's accesses and bytes are fields of one word, so one addition counts all
  * three. They have room for a chunk of accesses up to this size. */
@@ -39,12 +60,13 @@ struct regions {
     struct tally tallies[1 << TALLY_BITS];
 };
 
-static void *create(const struct scan_context *context)
+static void *create(const struct scan_context *context, const void *settings)
 {
+    uint64_t region_size = *(const uint64_t *)settings;
     struct regions *regions = allocate(1, sizeof *regions);
     regions->context = context;
-    regions->region_bits = log2_exact(context->settings->region_size);
-    regions->piece_size = min_u64(context->settings->region_size, 1 << STRETCH_BITS);
+    regions->region_bits = log2_exact(region_size);
+    regions->piece_size = min_u64(region_size, 1 << STRETCH_BITS);
     regions->live = counter_maps_add(context->counter_maps, COUNTERS_OR);
     regions->sums = counter_maps_add(context->counter_maps, COUNTERS_ADD);
     return regions;
@@ -214,14 +236,15 @@ static void list_sum(void *context, struct counter counter)
 static void publish(void *state, struct publisher *publisher)
 {
     struct regions *regions = state;
-    const struct analysis_settings *settings = regions->context->settings;
-    struct listing all = {table_create("regions", "", COLUMNS), regions->region_bits};
+    const struct scan_settings *settings = regions->context->settings;
+    uint64_t region_size = UINT64_C(1) << regions->region_bits;
+    struct listing all = {table_from(&tables[ALL_REGIONS]), regions->region_bits};
     counter_map_reduce(regions->live, publisher->team, count_live_bytes, regions);
     counter_map_reduce(regions->sums, publisher->team, list_sum, &all);
 
-    char *title = text_format("Hottest regions of %s", format_size(settings->region_size).text);
+    char *title = text_format("%s of %s", tables[HOT_REGIONS].title, format_size(region_size).text);
     struct top_rows hottest = {
-        .table = table_create("hot_regions", title, COLUMNS),
+        .table = table_create(tables[HOT_REGIONS].name, title, COLUMNS),
         .order = order_by_largest(REGION_KEYS + SUM_ACCESSES, REGION_KEYS),
         .limit = settings->top,
     };
@@ -233,18 +256,36 @@ static void publish(void *state, struct publisher *publisher)
     uint64_t count = team_sum(publisher->team, all.table.rows);
     publish_total(publisher, "regions", count);
     publish_total(publisher, "live_bytes", team_sum(publisher->team, live_bytes));
-    publish_total(publisher, "spanned_bytes", count * settings->region_size);
+    publish_total(publisher, "spanned_bytes", count * region_size);
     publish_table(publisher, &hottest.table, hottest.order, settings->top);
     publish_table(publisher, &all.table, order_by_keys(REGION_KEYS), NO_VALUE);
     free(title);
 }
 
-const struct analysis regions_analysis = {
-    .name = "regions",
+static const struct analysis analysis = {
     .takes_samples = true,
     .is_default = true,
     .create = create,
     .scan = {.begin_process = begin_process, .feed = feed},
     .publish = publish,
     .destroy = destroy,
+};
+
+static void summarize(const struct result *result, FILE *stream)
+{
+    uint64_t regions = result_total(result, "regions");
+    if (result_has_trace(result) && regions != NO_VALUE)
+        fprintf(stream, "  %s live in %s %s %s\n",
+                format_size(result_total(result, "live_bytes")).text, format_count(regions).text,
+                regions == 1 ? "region that spans" : "regions that span",
+                format_size(result_total(result, "spanned_bytes")).text);
+}
+
+const struct feature regions_feature = {
+    .name = "regions",
+    .options = options,
+    .settings_size = sizeof(uint64_t),
+    .tables = tables,
+    .analysis = &analysis,
+    .summarize = summarize,
 };

@@ -2,10 +2,40 @@
  *
  * In a slice that starts inside a thread, only first touches are in doubt. They are set aside, and
  * replayed on the stack that the slices before it left, as in PARDA. */
+#include "features/cache/settings.h"
 #include "features/reuse/lru_stack.h"
 #include "scan/analysis.h"
 
 #include <string.h>
+#include <strings.h>
+
+/* The feature's settings are one bool: whether instructions count too. */
+static bool read_stream(void *field, const char *value, struct error *error)
+{
+    *(bool *)field = strcasecmp(value, "all") == 0;
+    return *(bool *)field || strcasecmp(value, "data") == 0 ||
+           FAIL_USAGE(error, "choose data or all");
+}
+
+static char *spell_stream(const void *field)
+{
+    return text_copy(*(const bool *)field ? "all" : "data");
+}
+
+static const struct option_spec options[] = {
+    {"reuse", "data|all", "of data alone, or with instructions", "data", .read = read_stream,
+     .spell = spell_stream, .settings_row = 6},
+    {0},
+};
+
+enum { DISTANCES, CURVE };
+
+static const struct table_spec tables[] = {
+    [DISTANCES] = {"reuse", "Reuse distances, in lines", "low high count", 0},
+    [CURVE] = {"miss_ratio_curve", "Miss-ratio curve of a fully associative LRU cache",
+               "cache_size:bytes lines misses miss_ratio:real", TABLE_ON_PAGE},
+    {0},
+};
 
 enum { COLD, DISTANCE_SUM, BEYOND_D1, BEYOND_LL, REUSE_METRIC_COUNT };
 
@@ -39,6 +69,7 @@ struct first_touch {
 struct reuse {
     const struct scan_context *context;
     size_t first_metric;
+    bool has_instructions;
     bool splits_sum;
     unsigned line_bits;
     uint64_t d1_lines;
@@ -55,43 +86,48 @@ struct reuse {
     uint32_t accounts[GROUP + MAX_BLOCK_REFERENCES];
 };
 
-static bool sum_could_wrap(const struct catalog *catalog, const struct analysis_settings *settings)
+static bool sum_could_wrap(const struct catalog *catalog, bool has_instructions)
 {
     uint64_t references = 0;
     for (size_t i = 0; i < catalog->segments.count; i++) {
         const struct segment_row *row = catalog->segments.items[i].row;
-        references += row->addresses + (settings->reuse_of_instructions ? row->instructions : 0);
+        references += row->addresses + (has_instructions ? row->instructions : 0);
     }
     return references >= MOST_SUMMED_REFERENCES;
 }
 
-static void declare(struct ledger *ledger, const struct analysis_settings *settings)
+static void declare(struct ledger *ledger, const void *settings)
 {
-    bool splits_sum = sum_could_wrap(ledger->catalog, settings);
-    for (size_t i = 0; i < REUSE_METRIC_COUNT; i++)
-        ledger_add_metric(ledger,
-                          splits_sum && i == DISTANCE_SUM ? "reuse_distance_low" : metric_names[i]);
+    bool has_instructions = *(const bool *)settings;
+    bool splits_sum = sum_could_wrap(ledger->catalog, has_instructions);
+    for (size_t i = 0; i < REUSE_METRIC_COUNT; i++) {
+        bool is_split = splits_sum && i == DISTANCE_SUM;
+        ledger_declare(ledger, (struct metric_spec){.name = is_split ? "reuse_distance_low"
+                                                                     : metric_names[i]});
+    }
     if (splits_sum) {
-        ledger_add_metric(ledger, "reuse_distance_high");
-        ledger_add_formula(ledger, metric_names[DISTANCE_SUM],
-                           "65536 * reuse_distance_high + reuse_distance_low");
+        ledger_declare(ledger, (struct metric_spec){.name = "reuse_distance_high"});
+        ledger_declare(ledger, (struct metric_spec){
+                                   metric_names[DISTANCE_SUM],
+                                   .formula = "65536 * reuse_distance_high + reuse_distance_low"});
     }
     char *mean = text_format("reuse_distance_sum / (%sloads + stores + prefetches - cold_accesses)",
-                             settings->reuse_of_instructions ? "instructions + " : "");
-    ledger_add_formula(ledger, "mean_reuse_distance", mean);
+                             has_instructions ? "instructions + " : "");
+    ledger_declare(ledger, (struct metric_spec){"mean_reuse_distance", .formula = mean});
     free(mean);
 }
 
-static void *create(const struct scan_context *context)
+static void *create(const struct scan_context *context, const void *settings)
 {
-    const struct analysis_settings *settings = context->settings;
+    const struct cache_geometry *caches = features_settings(context->features, &cache_feature);
     struct reuse *reuse = allocate(1, sizeof *reuse);
     reuse->context = context;
     reuse->first_metric = ledger_metric(context->ledger, metric_names[0]);
-    reuse->splits_sum = sum_could_wrap(context->catalog, settings);
-    reuse->line_bits = log2_exact(settings->line_size);
-    reuse->d1_lines = max_u64(settings->caches[CACHE_D1].size >> reuse->line_bits, 1);
-    reuse->ll_lines = max_u64(settings->caches[CACHE_LL].size >> reuse->line_bits, 1);
+    reuse->has_instructions = *(const bool *)settings;
+    reuse->splits_sum = sum_could_wrap(context->catalog, reuse->has_instructions);
+    reuse->line_bits = log2_exact(context->settings->line_size);
+    reuse->d1_lines = max_u64(caches[CACHE_D1].size >> reuse->line_bits, 1);
+    reuse->ll_lines = max_u64(caches[CACHE_LL].size >> reuse->line_bits, 1);
     return reuse;
 }
 
@@ -127,7 +163,7 @@ static void begin_process(void *state)
 {
     struct reuse *reuse = state;
     const struct code *code = reuse->context->code;
-    if (!reuse->context->settings->reuse_of_instructions)
+    if (!reuse->has_instructions)
         return;
     reuse->events.count = 0;
     reuse->block_events =
@@ -214,7 +250,7 @@ HOT_LOOP static void feed_blocks(struct reuse *reuse, const struct batch *batch)
 static void feed(void *state, struct batch *batch)
 {
     struct reuse *reuse = state;
-    if (reuse->context->settings->reuse_of_instructions)
+    if (reuse->has_instructions)
         feed_blocks(reuse, batch);
     else
         feed_accesses(reuse, batch);
@@ -283,13 +319,13 @@ static uint64_t count_references(const struct reuse *reuse)
 {
     const uint64_t *totals = reuse->context->ledger->totals;
     return totals[METRIC_LOADS] + totals[METRIC_STORES] + totals[METRIC_PREFETCHES] +
-           (reuse->context->settings->reuse_of_instructions ? totals[METRIC_INSTRUCTIONS] : 0);
+           (reuse->has_instructions ? totals[METRIC_INSTRUCTIONS] : 0);
 }
 
 static void publish(void *state, struct publisher *publisher)
 {
     struct reuse *reuse = state;
-    const struct analysis_settings *settings = reuse->context->settings;
+    const struct scan_settings *settings = reuse->context->settings;
     uint64_t references = count_references(reuse);
     uint64_t *bins = reuse->bins;
     team_combine(publisher->team, bins, BINS, TEAM_SUM);
@@ -299,10 +335,8 @@ static void publish(void *state, struct publisher *publisher)
         bins[0] -= bins[bin];
         used = bins[bin] ? bin + 1 : used;
     }
-    struct table distances = table_create("reuse", "Reuse distances, in lines", "low high count");
-    struct table curve =
-        table_create("miss_ratio_curve", "Miss-ratio curve of a fully associative LRU cache",
-                     "cache_size:bytes lines misses miss_ratio:real");
+    struct table distances = table_from(&tables[DISTANCES]);
+    struct table curve = table_from(&tables[CURVE]);
     uint64_t misses = references;
     for (size_t bin = 0; bin < used; bin++) {
         uint64_t lines = UINT64_C(1) << bin;
@@ -315,7 +349,7 @@ static void publish(void *state, struct publisher *publisher)
     publish_from_root(publisher, &distances);
     publish_from_root(publisher, &curve);
     publish_note(publisher, "Reuse distances are per thread, over %s, in lines of %s.",
-                 settings->reuse_of_instructions ? "instructions and data" : "data",
+                 reuse->has_instructions ? "instructions and data" : "data",
                  format_size(settings->line_size).text);
 }
 
@@ -326,16 +360,23 @@ static uint64_t memory_held(const void *state)
            reuse->first_touches.count * sizeof(struct first_touch);
 }
 
-const struct analysis reuse_analysis = {
-    .name = "reuse",
+static const struct analysis analysis = {
+    .needs_every_reference = true,
     .memory_remedy = "reuse keeps one thread's whole footprint on a rank, at about 100 bytes a "
                      "line, so allow more memory, or raise --line-size",
     .memory_held = memory_held,
-    .obstacle = obstacle_of_gaps,
     .declare = declare,
     .create = create,
     .scan = {.begin_process = begin_process, .begin_thread = begin_thread, .feed = feed},
     .settle = settle,
     .publish = publish,
     .destroy = destroy,
+};
+
+const struct feature reuse_feature = {
+    .name = "reuse",
+    .options = options,
+    .settings_size = sizeof(bool),
+    .tables = tables,
+    .analysis = &analysis,
 };

@@ -2,14 +2,13 @@
 
 #include <string.h>
 
-struct sharing_detail sharing_detail_create(const struct scan_context *context)
+struct sharing_detail sharing_detail_create(const struct scan_context *context, uint64_t minimum)
 {
     return (struct sharing_detail){
         .context = context,
+        .minimum = minimum,
         .map = object_map_create(context),
-        .charges = table_create("sharing_sites", "",
-                                "line:id thread:id " OBJECT_COLUMNS " module:module address:code "
-                                "first_byte:id last_byte:id reads writes"),
+        .charges = table_from(&sharing_tables[SHARER_CHARGES]),
     };
 }
 
@@ -92,8 +91,7 @@ void sharing_detail_publish(struct sharing_detail *detail, struct publisher *pub
     size_t kept = 0;
     for (size_t i = 0; i < sites->rows; i++) {
         const uint64_t *row = table_row(sites, i);
-        if (pair_map_get(&touches, row[SHARER_LINE], row[SHARER_THREAD]) >=
-            detail->context->settings->sharing_minimum)
+        if (pair_map_get(&touches, row[SHARER_LINE], row[SHARER_THREAD]) >= detail->minimum)
             memmove(table_row(sites, kept++), row, SHARER_WIDTH * sizeof *row);
     }
     sites->rows = kept;

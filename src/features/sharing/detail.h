@@ -4,6 +4,7 @@
 #define HPCMEM_FEATURES_SHARING_DETAIL_H
 
 #include "features/objects/object_map.h"
+#include "features/sharing/tables.h"
 
 /* The bytes of an access that lie in one line. */
 struct line_piece {
@@ -29,6 +30,7 @@ static inline bool next_piece(struct line_piece *piece, uint64_t last, uint64_t 
 
 struct sharing_detail {
     const struct scan_context *context;
+    uint64_t minimum; /* accesses that make a thread contend */
     struct object_map map;
     struct pair_map lines;     /* (process, address) to a row of "sharing", plus 1 */
     struct pair_map processes; /* that have any */
@@ -37,7 +39,7 @@ struct sharing_detail {
     struct table charges;
 };
 
-struct sharing_detail sharing_detail_create(const struct scan_context *context);
+struct sharing_detail sharing_detail_create(const struct scan_context *context, uint64_t minimum);
 void sharing_detail_free(struct sharing_detail *detail);
 
 /* `top` has the first rows of "sharing". */

@@ -1,8 +1,9 @@
-/* The table "sharing_threads": what each contending thread does in each top shared line.
- * The first that is falsely shared is also a finding. */
+#include "features/sharing/sharers.h"
+
 #include "driver/focus.h"
 #include "driver/labels.h"
 #include "features/objects/naming.h"
+#include "features/sharing/tables.h"
 
 #include <inttypes.h>
 
@@ -123,16 +124,14 @@ static void find_false_sharing(struct result *result, const struct table *charge
                    describe_false_sharing(result, table_row(lines, writer[SHARER_LINE]), writer));
 }
 
-void result_add_sharers(struct result *result, struct error *error)
+void result_add_sharers(struct result *result)
 {
     if (!profile_find(result->profile, "sharing_sites"))
         return;
-    struct table charges = profile_load(result->profile, "sharing_sites", NO_VALUE, error);
+    struct table charges = profile_load(result->profile, "sharing_sites", NO_VALUE);
     uint64_t watched = charges.rows ? table_row(&charges, charges.rows - 1)[SHARER_LINE] + 1 : 0;
-    struct table lines = profile_load(result->profile, "sharing", watched, error);
-    struct table table = table_create("sharing_threads", "The threads on each top shared line",
-                                      "process:id address:hex thread:id first_byte:id last_byte:id "
-                                      "reads writes variable:text source:text");
+    struct table lines = profile_load(result->profile, "sharing", watched);
+    struct table table = table_from(&sharing_tables[SHARING_THREAD_USES]);
     struct sharer sharer = {.line = NO_VALUE};
     for (size_t i = 0; i < charges.rows; i++) {
         const uint64_t *charge = table_row(&charges, i);

@@ -1,5 +1,6 @@
 /* Lines that one thread writes and another touches: false sharing if their bytes are disjoint. */
 #include "features/sharing/detail.h"
+#include "features/sharing/sharers.h"
 #include "team/mailbox.h"
 
 #include <inttypes.h>
@@ -21,7 +22,7 @@ struct sharing {
     struct sharing_detail detail;
 };
 
-static const char *obstacle(const struct catalog *catalog, const struct analysis_settings *settings)
+static const char *obstacle(const struct catalog *catalog, const struct scan_settings *settings)
 {
     (void)catalog;
     return settings->line_size > LARGEST_LINE ? "it takes a --line-size of at most 4K" : NULL;
@@ -37,17 +38,16 @@ static struct table create_uses(size_t mask_words)
     return uses;
 }
 
-static void *create(const struct scan_context *context)
+static void *create(const struct scan_context *context, const void *settings)
 {
+    const struct table_spec *spec = &sharing_tables[SHARED_LINES];
     struct sharing *sharing = allocate(1, sizeof *sharing);
-    char *columns = text_format("process:id address:hex kind:label=false|true threads contention "
-                                "reads writes module:module symbol:symbol=%" PRIu64,
-                                context->settings->line_size);
+    char *columns = text_format("%s%" PRIu64, spec->columns, context->settings->line_size);
     sharing->context = context;
     sharing->mask_words = (context->settings->line_size + 63) / 64;
     sharing->uses = create_uses(sharing->mask_words);
-    sharing->shared = table_create("sharing", "Shared lines, most contended first", columns);
-    sharing->detail = sharing_detail_create(context);
+    sharing->shared = table_create(spec->name, spec->title, columns);
+    sharing->detail = sharing_detail_create(context, *(const uint64_t *)settings);
     free(columns);
     return sharing;
 }
@@ -102,7 +102,7 @@ static void feed(void *state, struct batch *batch)
 
 static bool contends(const struct sharing *sharing, const uint64_t *use)
 {
-    return use[USE_READS] + use[USE_WRITES] >= sharing->context->settings->sharing_minimum;
+    return use[USE_READS] + use[USE_WRITES] >= sharing->detail.minimum;
 }
 
 /* Of a thread that lies wholly in this slice, the uses that do not contend can go at once. */
@@ -263,8 +263,7 @@ static void publish(void *state, struct publisher *publisher)
     sharing_detail_publish(&sharing->detail, publisher);
 }
 
-const struct analysis sharing_analysis = {
-    .name = "sharing",
+static const struct analysis analysis = {
     .needs_objects = true,
     .memory_remedy = "sharing keeps one thread's whole footprint on a rank, at about 150 bytes a "
                      "line, so allow more memory",
@@ -277,4 +276,19 @@ const struct analysis sharing_analysis = {
     .revisit = {revisit_process, revisit_thread, revisit_batch, NULL},
     .publish = publish,
     .destroy = destroy,
+};
+
+static const struct option_spec options[] = {
+    {"sharing-min", "N", "accesses that make a thread contend for a line", "16",
+     .read = option_count, .spell = spell_count, .settings_row = 5},
+    {0},
+};
+
+const struct feature sharing_feature = {
+    .name = "sharing",
+    .options = options,
+    .settings_size = sizeof(uint64_t),
+    .tables = sharing_tables,
+    .analysis = &analysis,
+    .conclude = result_add_sharers,
 };

@@ -45,19 +45,26 @@ struct reader {
     bool writes_totals; /* the file's creator always does */
 };
 
-struct text_list callgrind_thread_files(const char *path)
+/* With --separate-threads, the file that the user named stays empty, beside one for each thread. */
+static bool find_thread_files(struct text_list *paths, const struct stat *status, bool is_in_folder,
+                              struct error *error)
 {
+    (void)is_in_folder, (void)error;
     struct text_list files = {0};
-    for (bool exists = true; exists;) {
-        char *file = text_format("%s" THREAD_SUFFIX, path, (uint64_t)files.count + 1);
+    for (bool exists = S_ISREG(status->st_mode) && status->st_size == 0; exists;) {
+        char *file = text_format("%s" THREAD_SUFFIX, paths->items[0], (uint64_t)files.count + 1);
         struct trace_probe probe;
-        exists = path_is_file(file) && import_probe(file, &probe, &(struct error){0}) &&
-                 import_format(&probe) == &callgrind_importer;
+        exists = path_is_file(file) && import_probe(&ONLY_IMPORTER(&callgrind_importer), file,
+                                                    &probe, &(struct error){0});
         if (exists)
             text_list_add(&files, file);
         free(file);
     }
-    return files;
+    if (files.count > 0) {
+        text_list_free(paths);
+        *paths = files;
+    }
+    return true;
 }
 
 /* The files of one process are named OUTPUT[.PART][-THREAD]. Returns OUTPUT. */
@@ -353,5 +360,11 @@ static bool read_profile(struct byte_stream *stream, struct import_task *task, s
     return !error_is_set(error);
 }
 
-const struct importer callgrind_importer = {"cachegrind or callgrind profile", false, recognises,
-                                            read_profile};
+const struct importer callgrind_importer = {
+    .name = "cachegrind or callgrind profile",
+    .kind = "profile",
+    .own_names = "@(cache|call)grind.out*",
+    .recognises = recognises,
+    .read = read_profile,
+    .expand = find_thread_files,
+};

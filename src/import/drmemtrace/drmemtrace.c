@@ -1,10 +1,13 @@
 /* DynamoRIO drmemtrace offline traces. doc/inputs.md says what is read and how it is counted. */
+#include "import/drmemtrace/drmemtrace.h"
+
 #include "import/drmemtrace/format.h"
 #include "import/drmemtrace/heap.h"
 #include "import/drmemtrace/modules.h"
 #include "import/drmemtrace/overlap_judge.h"
 #include "import/importer.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -442,4 +445,38 @@ static bool read_trace(struct byte_stream *stream, struct import_task *task, str
     return ok;
 }
 
-const struct importer drmemtrace_importer = {"drmemtrace trace", true, recognises, read_trace};
+/* Raw files are useless without the binaries: only drmemtrace's own tools convert them. */
+static bool pass_over_raw_file(struct text_list *paths, const struct stat *status,
+                               bool is_in_folder, struct error *error)
+{
+    (void)status;
+    const char *path = paths->items[0];
+    if (!is_in_folder || !strstr(path, "/raw/") ||
+        fnmatch("*.raw?(.*)", path_base_name(path), FNM_EXTMATCH) != 0)
+        return true;
+    size_t length = 0;
+    for (const char *at = path; (at = strstr(at, "/raw/")); at++)
+        length = (size_t)(at - path);
+    char *folder = text_copy_prefix(path, length);
+    char *converted = path_join(folder, "trace");
+    bool ok =
+        path_is_folder(converted) ||
+        FAIL(error,
+             "%s: has raw/ but no trace/; convert it first with: drrun -t drmemtrace -indir %s "
+             "-tool basic_counts",
+             folder, folder);
+    free(converted);
+    free(folder);
+    text_list_free(paths);
+    return ok;
+}
+
+const struct importer drmemtrace_importer = {
+    .name = "drmemtrace trace",
+    .kind = "trace",
+    .is_trace = true,
+    .own_names = "@(*.trace?(.*)|*.memtrace*)",
+    .recognises = recognises,
+    .read = read_trace,
+    .expand = pass_over_raw_file,
+};

@@ -1,4 +1,6 @@
 /* Valgrind lackey logs (--trace-mem=yes). doc/inputs.md says how to record them. */
+#include "import/lackey/lackey.h"
+
 #include "import/lackey/messages.h"
 #include "import/line_reader.h"
 
@@ -297,4 +299,8 @@ static bool read_log(struct byte_stream *stream, struct import_task *task, struc
     return ok;
 }
 
-const struct importer lackey_importer = {"lackey log", true, recognises, read_log};
+const struct importer lackey_importer = {.name = "lackey log",
+                                         .kind = "trace",
+                                         .is_trace = true,
+                                         .recognises = recognises,
+                                         .read = read_log};

@@ -1,4 +1,6 @@
 /* perf's samples: the text of `perf script`, or a perf.data file that is put through it. */
+#include "import/perf/perf.h"
+
 #include "import/line_reader.h"
 #include "import/perf/script.h"
 #include "system/child.h"
@@ -329,5 +331,9 @@ static bool read_data(struct byte_stream *stream, struct import_task *task, stru
     return !error_is_set(error);
 }
 
-const struct importer perf_text_importer = {"perf script text", false, recognises_text, read_text};
-const struct importer perf_data_importer = {"perf.data", false, recognises_data, read_data};
+const struct importer perf_text_importer = {.name = "perf script text",
+                                            .kind = "profile",
+                                            .recognises = recognises_text,
+                                            .read = read_text};
+const struct importer perf_data_importer = {
+    .name = "perf.data", .kind = "profile", .recognises = recognises_data, .read = read_data};

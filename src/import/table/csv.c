@@ -1,4 +1,6 @@
 /* A user's table as CSV, the way that spreadsheets save it. */
+#include "import/table/table.h"
+
 #include "base/csv_fields.h"
 #include "import/line_reader.h"
 #include "import/table/columns.h"
@@ -149,4 +151,11 @@ static bool read_table(struct byte_stream *stream, struct import_task *task, str
     return !error_is_set(error);
 }
 
-const struct importer csv_importer = {"CSV table", false, recognises, read_table};
+const struct importer csv_importer = {
+    .name = "CSV table",
+    .kind = "table",
+    .likely_names = "*.[ct]sv*",
+    .unknown_cause = "none of its first lines is a header; name the columns " TABLE_SHAPES,
+    .recognises = recognises,
+    .read = read_table,
+};

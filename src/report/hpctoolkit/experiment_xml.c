@@ -1,8 +1,8 @@
 /* experiment.xml for hpcviewer, and the sources that it shows. xml/experiment.xsd describes it.
  * hpcviewer reads some attributes by position, so their order here matters. */
 #include "driver/own_costs.h"
+#include "report/formats.h"
 #include "report/hpctoolkit/metric_db.h"
-#include "report/report.h"
 
 #include <inttypes.h>
 
@@ -69,7 +69,7 @@ static void write_name_tables(struct xml_writer *writer)
         if (scope->kind == SCOPE_MODULE)
             write_table_row(writer, OF_MODULES, scope, scope->name);
         if (scope->kind == SCOPE_PHASE)
-            write_table_row(writer, OF_MODULES, scopes, GC_GROUP);
+            write_table_row(writer, OF_MODULES, scopes, result_phase_group(result));
     }
     fputs("</LoadModuleTable>\n<FileTable>\n", writer->stream);
     for (size_t nth = 0; nth < count; nth++) {
@@ -285,9 +285,7 @@ bool write_experiment_xml(const struct report *report, struct error *error)
                                 .next_id = 2,
                                 .has_metric_db = metric_db_fits(result)};
     ARRAY_PUSH(&writer.nodes, (struct xml_node){0});
-    for (uint32_t i = 0; i < result->metrics.count; i++)
-        if (metric_is_sum(&result->metrics.items[i]))
-            ARRAY_PUSH(&writer.stored, i);
+    writer.stored = metrics_summed(&result->metrics, true);
     writer.exclusive = exclusive_costs(result, &writer.stored);
     write_document(&writer);
     table_free(&writer.exclusive);

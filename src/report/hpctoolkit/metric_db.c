@@ -29,7 +29,7 @@ static struct shape shape_of(const struct result *result)
 bool metric_db_fits(const struct result *result)
 {
     struct shape shape = shape_of(result);
-    struct u32_array metrics = summed_metrics(result);
+    struct u32_array metrics = metrics_summed(&result->metrics, false);
     uint64_t file_size = result->view.nodes.count * 2 * metrics.count * sizeof(double);
     free(metrics.items);
     if (shape.threads <= MOST_THREADS && shape.ranks <= MOST_FILES / shape.threads &&
@@ -42,7 +42,7 @@ bool metric_db_fits(const struct result *result)
 
 void write_metric_db_table(const struct result *result, FILE *stream)
 {
-    struct u32_array metrics = summed_metrics(result);
+    struct u32_array metrics = metrics_summed(&result->metrics, false);
     fputs("<MetricDBTable>\n", stream);
     for (size_t i = 0; i < 2 * metrics.count; i++) {
         char *name = text_format("%s (%c)", result->metrics.items[metrics.items[i / 2]].name,
@@ -168,18 +168,19 @@ bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
     if (!output_open(&merged, report->folder, "experiment-1.mdb", error))
         return false;
     const struct result *result = report->result;
-    struct db_writer writer = {.result = result, .nodes = nodes, .metrics = summed_metrics(result)};
+    struct db_writer writer = {
+        .result = result, .nodes = nodes, .metrics = metrics_summed(&result->metrics, false)};
     writer.width = 2 * writer.metrics.count;
     writer.cells = allocate(nodes->count, writer.width * sizeof *writer.cells);
     writer.indexes = allocate(result->view.nodes.count, sizeof *writer.indexes);
     for (uint32_t i = 0; i < nodes->count; i++)
         if (nodes->items[i].view_node != NO_INDEX)
             writer.indexes[nodes->items[i].view_node] = i;
-    writer.costs = own_costs_by_thread(result, &writer.metrics, error);
+    writer.costs = own_costs_by_thread(result, &writer.metrics);
     write_files(&writer, report->folder, merged.stream, error);
     table_free(&writer.costs);
     free(writer.indexes);
     free(writer.cells);
     free(writer.metrics.items);
-    return output_close(&merged, error) && !error_is_set(error);
+    return output_close(&merged, error);
 }

@@ -3,7 +3,7 @@
 #define HPCMEM_REPORT_HPCTOOLKIT_METRIC_DB_H
 
 #include "driver/own_costs.h"
-#include "report/report.h"
+#include "report/formats.h"
 
 /* An element of the XML tree. Its id is its index plus 1, and parents come first. */
 struct xml_node {

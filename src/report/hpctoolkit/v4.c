@@ -124,8 +124,9 @@ static bool copy_sources(const struct v4_database *database, struct error *error
 bool write_v4(const struct report *report, struct error *error)
 {
     char *folder = path_join(report->folder, "v4");
-    struct v4_database database = {
-        .result = report->result, .folder = folder, .metrics = summed_metrics(report->result)};
+    struct v4_database database = {.result = report->result,
+                                   .folder = folder,
+                                   .metrics = metrics_summed(&report->result->metrics, false)};
     build_contexts(&database);
     if (database.metrics.count > MOST_METRICS)
         error_set(error, EXIT_FAILED,

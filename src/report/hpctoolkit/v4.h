@@ -4,7 +4,7 @@
 
 #include "base/buffer.h"
 #include "driver/own_costs.h"
-#include "report/report.h"
+#include "report/formats.h"
 
 enum v4_kind { V4_FUNCTION, V4_INLINE, V4_LOOP, V4_LINE, V4_TOP };
 

@@ -135,7 +135,8 @@ static void write_strings(struct meta_writer *writer)
         if (context->kind > V4_INLINE)
             continue;
         const struct scope *module = module_of(writer, context);
-        list_record(writer, &writer->modules, module, i, *module->name ? module->name : GC_GROUP);
+        list_record(writer, &writer->modules, module, i,
+                    *module->name ? module->name : result_phase_group(database->result));
         list_record(writer, &writer->functions, function_of(writer, context), i,
                     writer->tree->scopes.items[context->scope].name);
     }

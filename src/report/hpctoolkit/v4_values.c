@@ -194,7 +194,7 @@ bool v4_write_values(const struct v4_database *database, struct error *error)
         .values = table_create("", "", "profile context metric value"),
     };
     add_profiles(&summer, own_costs_of_all(database->result, &database->metrics), 0);
-    add_profiles(&summer, own_costs_by_thread(database->result, &database->metrics, error), 1);
+    add_profiles(&summer, own_costs_by_thread(database->result, &database->metrics), 1);
     bool ok = !error_is_set(error) && write_profiles(database, &summer.values, error) &&
               write_contexts(database, &summer.values, error);
     table_free(&summer.values);

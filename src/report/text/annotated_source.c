@@ -1,6 +1,7 @@
 #include "report/text/annotated_source.h"
 
 #include "report/text/text_parts.h"
+#include "system/escape.h"
 #include "system/output.h"
 #include "system/text_file.h"
 

@@ -1,13 +1,49 @@
 /* experiment.txt. */
 #include "driver/labels.h"
-#include "features/contexts/call_text.h"
 #include "report/cells.h"
-#include "report/report.h"
+#include "report/formats.h"
 #include "report/text/annotated_source.h"
 #include "report/text/text_parts.h"
 
 /* A list has at least this many rows; --top can raise that, to a point. */
 enum { LEAST_ROWS = 50, MOST_ROWS = 10000, MOST_THREAD_COLUMNS = 16 };
+
+/* Bits in a set of sections. The features' own follow. */
+enum section {
+    SECTION_PROGRAM,
+    SECTION_MODULE,
+    SECTION_FILE,
+    SECTION_PROCEDURE,
+    SECTION_LOOP,
+    SECTION_STATEMENT,
+    SECTION_TABLES,
+    SECTION_SOURCE,
+    SECTION_COUNT
+};
+
+struct choices list_text_sections(const struct features *features)
+{
+    /* The short names are hpcproftt's. */
+    static const char *const names[SECTION_COUNT][2] = {
+        {"program", "pgm"}, {"module", "lm"},   {"file", "f"},    {"procedure", "p"},
+        {"loop", "l"},      {"statement", "s"}, {"tables", NULL}, {"source", "src"}};
+    struct choices choices = {0};
+    uint64_t bit = 1;
+    for (size_t i = 0; i < SECTION_COUNT; i++, bit <<= 1) {
+        ARRAY_PUSH(&choices, ((struct choice){names[i][0], bit, CHOICE_PLAIN}));
+        if (names[i][1])
+            ARRAY_PUSH(&choices, ((struct choice){names[i][1], bit, CHOICE_ALIAS}));
+    }
+    for (size_t i = 0; i < features->count; i++)
+        FOR_NAMED (struct text_section, section, features->items[i].type->sections) {
+            ARRAY_PUSH(&choices, ((struct choice){section->name, bit, CHOICE_PLAIN}));
+            bit <<= 1;
+        }
+    uint64_t summaries = ~(UINT64_C(1) << SECTION_TABLES | UINT64_C(1) << SECTION_SOURCE);
+    ARRAY_PUSH(&choices, ((struct choice){"sum", summaries, CHOICE_ALIAS}));
+    ARRAY_PUSH(&choices, ((struct choice){"all", UINT64_MAX, CHOICE_ALIAS}));
+    return choices;
+}
 
 static const struct {
     enum section section;
@@ -22,9 +58,9 @@ static const struct {
     {SECTION_PROCEDURE, SCOPE_PHASE, "Phase summary"},
 };
 
-static bool has_section(const struct report *report, enum section section)
+static bool has_section(const struct report *report, size_t section)
 {
-    return report->sections >> section & 1;
+    return !report->sections || report->sections >> section & 1;
 }
 
 static uint64_t row_limit(const struct report *report)
@@ -74,7 +110,7 @@ static struct u32_array choose_columns(const struct result *result)
     return columns;
 }
 
-static void print_program(const struct result *result, FILE *stream, struct error *error)
+static void print_program(const struct result *result, FILE *stream)
 {
     struct grid grid = {0};
     grid_add_column(&grid, "metric", true);
@@ -89,16 +125,15 @@ static void print_program(const struct result *result, FILE *stream, struct erro
         grid_add(&grid, metric_cell_text(result, metric, metric->cells[0], FOR_PEOPLE).text);
         grid_add(&grid, metric->definition ? metric->definition : "");
     }
-    struct table totals = profile_load(result->profile, "totals", NO_VALUE, error);
-    for (size_t row = 0; row < totals.rows; row++) {
-        const char *name = profile_text(result->profile, table_row(&totals, row)[0]);
+    for (size_t row = 0; row < result->totals.rows; row++) {
+        const uint64_t *total = table_row(&result->totals, row);
+        const char *name = profile_text(result->profile, total[0]);
         if (metrics_find_additive(&result->metrics, name))
             continue;
         grid_add(&grid, name);
-        grid_add(&grid, format_count(table_row(&totals, row)[1]).text);
+        grid_add(&grid, format_count(total[1]).text);
         grid_add(&grid, "");
     }
-    table_free(&totals);
     fputs("\nProgram summary\n", stream);
     grid_print(&grid, stream);
 }
@@ -128,14 +163,15 @@ static void print_scopes(const struct report *report, enum scope_kind kind,
     free(ranked.items);
 }
 
-static void print_tables(const struct report *report, FILE *stream, struct error *error)
+static void print_tables(const struct report *report, FILE *stream)
 {
     const struct profile *profile = report->result->profile;
     for (size_t i = 0; i < profile->tables.count; i++) {
         const struct profile_table *table = &profile->tables.items[i];
-        if (!*table->schema.title || text_equal(table->schema.name, "fleet"))
+        if (!*table->schema.title ||
+            features_table_flags(report->result->features, table->schema.name) & TABLE_LEADS)
             continue;
-        uint64_t left_out = print_table(report->result, table, row_limit(report), stream, error);
+        uint64_t left_out = print_table(report->result, table, row_limit(report), stream);
         if (left_out > 0)
             fprintf(stream, "  (%s more in tables/%s.csv)\n", format_count(left_out).text,
                     table->schema.name);
@@ -149,12 +185,11 @@ bool write_experiment_text(const struct report *report, struct error *error)
     if (!output_open(&output, report->folder, "experiment.txt", error))
         return false;
     FILE *stream = output.stream;
-    print_heading(result, stream);
-    print_fleet(result, NO_VALUE, stream, error);
+    print_heading(result, NO_VALUE, stream);
     print_paragraphs("Findings", &result->findings, stream);
     print_paragraphs("Notes", &result->notes, stream);
     if (has_section(report, SECTION_PROGRAM))
-        print_program(result, stream, error);
+        print_program(result, stream);
 
     struct u32_array columns = choose_columns(result);
     for (size_t i = 0; i < COUNT_OF(scope_sections); i++) {
@@ -164,17 +199,18 @@ bool write_experiment_text(const struct report *report, struct error *error)
         fprintf(stream, "\n%s\n", scope_sections[i].title);
         print_scopes(report, scope_sections[i].kind, &columns, stream);
     }
-    if (has_section(report, SECTION_TOP_DOWN) && result->view.has_contexts)
-        print_top_down(result, stream, error);
-    if (has_section(report, SECTION_CALLERS) && result->view.has_contexts)
-        print_callers(result, row_limit(report), stream, error);
+    size_t number = SECTION_COUNT;
+    for (size_t i = 0; i < result->features->count; i++)
+        FOR_NAMED (struct text_section, section, result->features->items[i].type->sections)
+            if (has_section(report, number++))
+                section->print(result, row_limit(report), stream);
 
     if (has_section(report, SECTION_TABLES))
-        print_tables(report, stream, error);
+        print_tables(report, stream);
     if (has_section(report, SECTION_SOURCE)) {
         print_annotated_sources(result, &columns, stream);
-        limit_readers_to_sources(&output, result);
+        result_limit_readers(result, &output);
     }
     free(columns.items);
-    return output_close(&output, error) && !error_is_set(error);
+    return output_close(&output, error);
 }

@@ -1,21 +1,16 @@
 #include "report/text/text_parts.h"
 
 #include "report/cells.h"
+#include "system/escape.h"
 #include "system/output.h"
 
 #include <string.h>
 
-void print_heading(const struct result *result, FILE *stream)
+void print_heading(const struct result *result, uint64_t rows, FILE *stream)
 {
-    size_t processes = result->processes.rows;
-    size_t threads = result->threads.rows;
     write_plain_text(stream, result->title);
-    const struct profile_table *jvms = profile_find(result->profile, "jvms");
-    if (jvms && jvms->rows == processes)
-        fprintf(stream, ": %s JVM%s\n", format_count(processes).text, plural_ending(processes));
-    else
-        fprintf(stream, ": %s process%s, %s thread%s\n", format_count(processes).text,
-                processes == 1 ? "" : "es", format_count(threads).text, plural_ending(threads));
+    fprintf(stream, ": %s\n", result->extent);
+    print_flagged_tables(result, TABLE_LEADS, rows, stream);
 }
 
 static void print_paragraph(const char *paragraph, FILE *stream)
@@ -73,7 +68,7 @@ static struct u32_array order_columns(const struct table *schema)
 }
 
 uint64_t print_table(const struct result *result, const struct profile_table *table, uint64_t limit,
-                     FILE *stream, struct error *error)
+                     FILE *stream)
 {
     const struct table *schema = &table->schema;
     putc('\n', stream);
@@ -89,7 +84,7 @@ uint64_t print_table(const struct result *result, const struct profile_table *ta
     bool has_groups = schema->columns[0].type == COLUMN_LABEL;
     struct pair_map seen = {0};
     uint64_t shown = 0;
-    struct row_cursor cursor = row_cursor_open(result->profile, table, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, table);
     for (const uint64_t *row; (has_groups || shown < limit) && (row = row_cursor_next(&cursor));) {
         if (has_groups && (*pair_map_slot(&seen, row[0], 0))++ >= limit)
             continue;
@@ -104,9 +99,14 @@ uint64_t print_table(const struct result *result, const struct profile_table *ta
     return table->rows - shown;
 }
 
-void print_fleet(const struct result *result, uint64_t limit, FILE *stream, struct error *error)
+void print_flagged_tables(const struct result *result, enum table_flag flag, uint64_t limit,
+                          FILE *stream)
 {
-    const struct profile_table *fleet = profile_find(result->profile, "fleet");
-    if (fleet)
-        print_table(result, fleet, limit, stream, error);
+    struct table_specs specs = features_tables(result->features);
+    for (size_t i = 0; i < specs.count; i++) {
+        const struct profile_table *table = profile_find(result->profile, specs.items[i].name);
+        if (specs.items[i].flags & flag && table && (table->rows > 0 || flag == TABLE_LEADS))
+            print_table(result, table, limit, stream);
+    }
+    free(specs.items);
 }

@@ -5,8 +5,8 @@
 #include "driver/result.h"
 #include "report/grid.h"
 
-/* The title, and how many processes and threads ran. */
-void print_heading(const struct result *result, FILE *stream);
+/* The title, how much ran, and the first rows of the tables that lead. */
+void print_heading(const struct result *result, uint64_t rows, FILE *stream);
 
 /* Each paragraph is wrapped. Prints nothing for an empty list. */
 void print_paragraphs(const char *heading, const struct text_list *paragraphs, FILE *stream);
@@ -19,9 +19,9 @@ void grid_add_metric_cells(struct grid *grid, const struct result *result,
 /* A table's title and first `limit` rows, or of each group if its first column is a label.
  * Returns how many were left out. */
 uint64_t print_table(const struct result *result, const struct profile_table *table, uint64_t limit,
-                     FILE *stream, struct error *error);
+                     FILE *stream);
 
-/* The worst JVMs, if the run has any. */
-void print_fleet(const struct result *result, uint64_t limit, FILE *stream, struct error *error);
+void print_flagged_tables(const struct result *result, enum table_flag flag, uint64_t limit,
+                          FILE *stream);
 
 #endif

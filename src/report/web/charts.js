@@ -20,6 +20,15 @@ function addFigure(title, caption, height, shapes) {
     element("figcaption", {}, title), element("p", {}, caption), fill(picture, {}, shapes)));
 }
 
+function addRows(title, { columns, rows, count }) {
+  const cellText = (cell) => (typeof cell === "string" ? cell : formatNumber(cell));
+  const line = (tag, cells) => element("tr", {}, ...cells.map((cell) => element(tag, {}, cellText(cell))));
+  const caption = count > MOST_BARS ? `the first ${MOST_BARS} of ${formatNumber(count)} rows` : "";
+  byId("pictures").append(element("figure", {},
+    element("figcaption", {}, title), element("p", {}, caption),
+    element("table", {}, line("th", columns), ...rows.slice(0, MOST_BARS).map((row) => line("td", row)))));
+}
+
 // Each row has a name, pieces {from, to, color, tip} on a scale from 0 to 1, and a closing text.
 function addStrips(title, caption, rows) {
   const [left, right, step] = [190, WIDTH - 62, 18];

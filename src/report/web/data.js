@@ -22,7 +22,7 @@ function element(tag, attributes = {}, ...children) {
 }
 
 function table(name) {
-  const { columns, rows } = data[name] ?? { rows: [] };
+  const { columns, rows } = data.tables[name] ?? { rows: [] };
   return rows.map((row) => Object.fromEntries(columns.map((column, i) => [column, row[i]])));
 }
 

@@ -1,6 +1,13 @@
-# Joins the page with its style and scripts, into a C array. Takes -DOUTPUT=FILE.
+# Joins the page with its style and scripts, and each feature's page.js, into a C array.
+# Takes -DOUTPUT=FILE.
 set(folder ${CMAKE_CURRENT_LIST_DIR})
 file(READ ${folder}/report.html page)
+file(GLOB feature_scripts ${folder}/../../features/*/page.js)
+foreach(script IN LISTS feature_scripts)
+  file(READ ${script} content)
+  string(APPEND features "${content}")
+endforeach()
+string(REPLACE "/* include features */" "${features}" page "${page}")
 string(REGEX MATCHALL "/\\* include [a-z_.]+ \\*/" markers "${page}")
 foreach(marker IN LISTS markers)
   string(REGEX REPLACE "/\\* include (.*) \\*/" "\\1" name "${marker}")

@@ -1,7 +1,7 @@
 /* report.html: the page in web/, with the result as JSON in the place of its marker. */
 #include "driver/focus.h"
 #include "report/cells.h"
-#include "report/report.h"
+#include "report/formats.h"
 
 #include <string.h>
 
@@ -49,6 +49,18 @@ static bool is_on_page(const struct metric *metric)
     return metric->is_shown && metric->kind <= METRIC_DERIVED;
 }
 
+/* The measured metrics that it adds up, which are the columns of the table "threads". */
+static void write_terms(const struct metrics *metrics, const struct metric *metric, FILE *stream)
+{
+    fputs(",\"terms\":[", stream);
+    for (size_t m = 0, written = 0; metric->weights && m < metrics->measured; m++)
+        for (uint64_t repeat = 0; repeat < metric->weights[m]; repeat++) {
+            fputs(written++ ? "," : "", stream);
+            write_json_text(stream, metrics->items[m].name);
+        }
+    putc(']', stream);
+}
+
 /* Each row: parent, kind, name, file, line, last line, and then the metrics. */
 static void write_scopes(struct page_writer *writer)
 {
@@ -62,6 +74,7 @@ static void write_scopes(struct page_writer *writer)
         fprintf(stream, "%s{\"additive\":%d,\"isCost\":%d,\"name\":", shown++ ? "," : "",
                 metric->kind == METRIC_ADDITIVE, metric == result_cost(result));
         write_json_text(stream, metric->name);
+        write_terms(&result->metrics, metric, stream);
         putc('}', stream);
     }
     fputs("],\n\"scopes\":[", stream);
@@ -154,16 +167,18 @@ static void write_sources(const struct page_writer *writer)
 }
 
 static void write_table(const struct result *result, const struct profile_table *table,
-                        FILE *stream, struct error *error)
+                        FILE *stream)
 {
     const struct table *schema = &table->schema;
-    fprintf(stream, "\"%s\":{\"count\":%ju,\"columns\":[", schema->name, (uintmax_t)table->rows);
+    fprintf(stream, "\"%s\":{\"count\":%ju,\"title\":", schema->name, (uintmax_t)table->rows);
+    write_json_text(stream, schema->title);
+    fputs(",\"columns\":[", stream);
     for (size_t i = 0; i < schema->width; i++) {
         fputs(i ? "," : "", stream);
         write_json_text(stream, schema->columns[i].name);
     }
     fputs("],\"rows\":[", stream);
-    struct row_cursor cursor = row_cursor_open(result->profile, table, error);
+    struct row_cursor cursor = row_cursor_open(result->profile, table);
     for (const uint64_t *row; cursor.next < MOST_TABLE_ROWS && (row = row_cursor_next(&cursor));) {
         for (size_t i = 0; i < schema->width; i++) {
             bool is_text =
@@ -177,15 +192,26 @@ static void write_table(const struct result *result, const struct profile_table 
         putc(']', stream);
     }
     row_cursor_close(&cursor);
-    fputs("]},\n", stream);
+    fputs("]}", stream);
 }
 
-static void write_data(struct page_writer *writer, struct error *error)
+static void write_page_tables(const struct result *result, FILE *stream)
 {
-    static const char *const pictured[] = {
-        "settings", "processes",        "threads", "categories",      "lines",
-        "regions",  "miss_ratio_curve", "objects", "sharing_threads", "callsites",
-        "pauses",   "cycles",           "mmu",     "g1_liveness"};
+    struct table_specs specs = features_tables(result->features);
+    fputs("\"tables\":{", stream);
+    for (size_t i = 0, written = 0; i < specs.count; i++) {
+        const struct profile_table *table = profile_find(result->profile, specs.items[i].name);
+        if (table && specs.items[i].flags & TABLE_ON_PAGE) {
+            fputs(written++ ? ",\n" : "", stream);
+            write_table(result, table, stream);
+        }
+    }
+    fputs("},\n", stream);
+    free(specs.items);
+}
+
+static void write_data(struct page_writer *writer)
+{
     const struct result *result = writer->result;
     FILE *stream = writer->stream;
     putc('{', stream);
@@ -195,11 +221,7 @@ static void write_data(struct page_writer *writer, struct error *error)
     write_scopes(writer);
     write_calls(writer);
     write_sources(writer);
-    for (size_t i = 0; i < COUNT_OF(pictured); i++) {
-        const struct profile_table *table = profile_find(result->profile, pictured[i]);
-        if (table)
-            write_table(result, table, stream, error);
-    }
+    write_page_tables(result, stream);
     fputs("\"title\":", stream);
     write_json_text(stream, result->title);
     putc('}', stream);
@@ -218,11 +240,11 @@ bool write_html(const struct report *report, struct error *error)
         .order_indexes = allocate(report->result->tree.scopes.count, sizeof(uint32_t)),
     };
     fwrite(page, 1, (size_t)(marker - page), output.stream);
-    write_data(&writer, error);
-    limit_readers_to_sources(&output, report->result);
+    write_data(&writer);
+    result_limit_readers(report->result, &output);
     fputs(marker + strlen(DATA_MARKER), output.stream);
     free(writer.order_indexes);
     free(writer.strings.items);
     pair_map_free(&writer.numbers);
-    return output_close(&output, error) && !error_is_set(error);
+    return output_close(&output, error);
 }

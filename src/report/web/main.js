@@ -5,10 +5,11 @@ function counted(count, one, many) {
   return `${formatNumber(count)} ${count === 1 ? one : many}`;
 }
 
+const { processes, threads } = data.tables;
 document.title = `${data.title} - hpcmem`;
 byId("title").textContent = data.title;
 byId("extent").textContent =
-  `${counted(data.processes.count, "process", "processes")}, ${counted(data.threads.count, "thread", "threads")}`;
+  `${counted(processes.count, "process", "processes")}, ${counted(threads.count, "thread", "threads")}`;
 byId("findings").append(...data.findings.map((text) => element("li", {}, text)));
 byId("notes").append(...data.notes.map((text) => element("li", {}, text)));
 
@@ -18,9 +19,4 @@ byId("totals").append(...state.columns.filter(totalOf).slice(0, MOST_TOTALS).map
   element("div", {}, element("dt", {}, data.metrics[metric].name), element("dd", {}, formatNumber(totalOf(metric))))));
 byId("code").classList.toggle("without-source", data.sources.length === 0);
 
-pictureCost();
-pictureLocality();
-pictureSharing();
-pictureRegions();
-pictureCoverage();
-pictureCollectors();
+drawPictures();

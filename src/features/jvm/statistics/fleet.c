@@ -15,8 +15,7 @@ static void add_window(uint64_t *sum, const uint64_t *added)
 static void publish_fleet_statistics(struct table *sums, struct publisher *publisher)
 {
     struct row_order order = order_by_keys(SUMS_EVENTS);
-    struct table fleet = table_create("fleet_statistics", "Samplers and counters of the fleet",
-                                      STATISTIC_COLUMNS " jvms");
+    struct table fleet = table_from(&jvm_tables[OF_FLEET_STATISTICS]);
     table_gather(publisher->team, sums);
     table_sort(sums, order);
     for (size_t first = 0, end = 1; team_is_root(publisher->team) && first < sums->rows;
@@ -37,8 +36,7 @@ static void publish_fleet_statistics(struct table *sums, struct publisher *publi
 
 static void publish_fleet_pauses(struct table *lengths, struct publisher *publisher)
 {
-    struct table fleet =
-        table_create("fleet_pauses", "Pauses of the fleet", "pauses " DISTRIBUTION_COLUMNS(""));
+    struct table fleet = table_from(&jvm_tables[OF_FLEET_PAUSES]);
     table_sum_by_key(lengths, 1);
     table_gather(publisher->team, lengths);
     table_sum_by_key(lengths, 1);

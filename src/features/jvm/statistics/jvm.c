@@ -2,60 +2,11 @@
 
 #include <string.h>
 
-#define GENERATION_COLUMN "generation:label=heap|young|young|old"
-
-static const struct {
-    const char *name;
-    const char *title;
-    const char *columns;
-} declarations[GC_TABLE_COUNT] = {
-    [OF_JVMS] = {"jvms", "JVMs", JVM_COLUMNS},
-    [OF_MMU] = {"mmu", "Minimum mutator utilisation",
-                "process:id window_ms:id percent:fixed=6 logged_percent:fixed=6 reason:text"},
-    [OF_STATISTICS] = {"statistics", "",
-                       "process:id " STATISTIC_COLUMNS " until_s:fixed=9 reason:text"},
-    [OF_PHASES] =
-        {"phases", "",
-         "process:id kind:label=cycle|cycle|pause|concurrent|subphase|critical " GENERATION_COLUMN
-         " name:text count " DISTRIBUTION_COLUMNS("")},
-    [OF_PAUSES] = {"pauses", "",
-                   "process:id end_s:fixed=9 cycle:id name:text duration_ms:fixed=6 before:bytes "
-                   "after:bytes capacity:bytes"},
-    [OF_CYCLES] = {"cycles", "",
-                   "process:id cycle:id name:text cause:text start_s:fixed=9 duration_ms:fixed=6 "
-                   "interval_s:fixed=9 "
-                   "before:bytes after:bytes outcome:label=done|aborted"},
-    [OF_CAUSES] = {"causes", "Collections by cause", "process:id name:text cause:text count"},
-    [OF_HEAP] = {"heap", "",
-                 "process:id cycle:id " GENERATION_COLUMN
-                 " of:label=heap|generation row:text mark_start:bytes "
-                 "mark_end:bytes relocate_start:bytes relocate_end:bytes high:bytes low:bytes"},
-    [OF_CYCLE_FIGURES] = {"cycle_figures", "",
-                          "process:id cycle:id " GENERATION_COLUMN
-                          " load_1m:fixed=6 load_5m:fixed=6 load_15m:fixed=6 "
-                          "mark_stripes proactive_flushes terminate_flushes completions "
-                          "continuations nmethods nmethods_unregistered "
-                          "relocated:bytes empty:bytes in_place_pages"},
-    [OF_REFERENCES] = {"references", "",
-                       "process:id cycle:id kind:text encountered discovered dropped enqueued"},
-    [OF_REGIONS] = {"g1_regions", "",
-                    "process:id cycle:id after:text region:id type:text used:bytes live:bytes"},
-    [OF_LIVENESS] =
-        {"g1_liveness", "",
-         "process:id cycle:id after:text type:text regions used:bytes live:bytes live_0 live_10 "
-         "live_20 live_30 live_40 live_50 live_60 live_70 live_80 live_90"},
-    [OF_SPARSEST] =
-        {"g1_sparsest", "What G1's sparsest old regions would free",
-         "process:id cycle:id after:text live_below_percent:id regions copied:bytes freed:bytes"},
-    [OF_MARK_CACHE] = {"g1_mark_cache", "", "process:id cycle:id hits misses"},
-};
-
 struct gc_tables gc_tables_create(void)
 {
     struct gc_tables tables = {.pause_lengths = {table_create("", "", "duration count"), 1, 0}};
     for (size_t i = 0; i < GC_TABLE_COUNT; i++)
-        tables.tables[i] =
-            table_create(declarations[i].name, declarations[i].title, declarations[i].columns);
+        tables.tables[i] = table_from(&jvm_tables[i]);
     char *columns = text_copy("group:text name:text unit:text part is_from_table events");
     for (size_t window = 0; window < WINDOW_COUNT; window++)
         text_append(&columns, " samples sum max");

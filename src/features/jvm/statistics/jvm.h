@@ -6,24 +6,6 @@
 #include "ledger/ledger.h"
 #include "trace/gc_event.h"
 
-enum gc_table {
-    OF_JVMS,
-    OF_MMU,
-    OF_STATISTICS,
-    OF_PHASES,
-    OF_PAUSES,
-    OF_CYCLES,
-    OF_CAUSES,
-    OF_HEAP,
-    OF_CYCLE_FIGURES,
-    OF_REFERENCES,
-    OF_REGIONS,
-    OF_LIVENESS,
-    OF_SPARSEST,
-    OF_MARK_CACHE,
-    GC_TABLE_COUNT
-};
-
 /* A row of `sampler_sums`: what the fleet's statistics need of one JVM's sampler. */
 enum { SUMS_GROUP, SUMS_NAME, SUMS_UNIT, SUMS_PART, SUMS_IS_FROM_TABLE, SUMS_EVENTS, SUMS_WINDOWS };
 enum { WINDOW_SAMPLES, WINDOW_SUM, WINDOW_MAX, WINDOW_WIDTH };
@@ -128,13 +110,8 @@ void jvm_list_regions(struct jvm *jvm);
 enum { DISTRIBUTION_WIDTH = 6 };
 void describe_durations(const struct table *lengths, uint64_t cells[DISTRIBUTION_WIDTH]);
 
-#define STATISTIC_COLUMNS \
-    "group:text name:text unit:text count avg_10s:fixed=6 max_10s:fixed=6 avg_10m:fixed=6 " \
-    "max_10m:fixed=6 avg_10h:fixed=6 max_10h:fixed=6 avg_total:fixed=6 max_total:fixed=6 " \
-    "part:label=major|minor source:label=events|table|maxima_from_table"
-
-/* Fills those columns but the last from a row of `sampler_sums`, and returns the next cell.
- * Like the JVM, it rounds a counter's averages down. */
+/* Fills the columns of a statistic, up to its part, from a row of `sampler_sums`, and returns the
+ * next cell. Like the JVM, it rounds a counter's averages down. */
 uint64_t *fill_statistic(uint64_t *cell, const uint64_t *sums, bool is_counter);
 
 #endif

@@ -1,36 +1,9 @@
-#include "scan/memory_plan.h"
+#include "scan/memory_watch.h"
 
-#include "system/node_memory.h"
+#include "system/budget.h"
 
-/* A rank needs the first for the smallest job, and the second for a hand-over's messages. */
-enum { LEAST_WORKING_ROOM = 16 << 20, HAND_OVER_ROOM = 20 << 20, LEAST_GROWTH = 4 << 20 };
-
-bool memory_plan_begin(const struct job *job, const struct team *team, struct error *error)
-{
-    struct budget budget = {job->memory, "--memory", true};
-    if (job->memory == 0)
-        budget = node_memory_share(team->ranks_on_node);
-    if (budget.bytes == NO_VALUE)
-        budget.bytes = 0;
-    budget_set(budget);
-
-    uint64_t least = budget.bytes ? budget_measure_use() + LEAST_WORKING_ROOM : 0;
-    if (budget.bytes < least)
-        error_set(error, EXIT_FAILED,
-                  "a rank needs at least %s of memory, and %s allows %s; give each rank more, and "
-                  "raise --memory",
-                  format_size(least).text, budget.origin, format_size(budget.bytes).text);
-    if (team_agree(team, error))
-        return true;
-    budget_set((struct budget){0});
-    return false;
-}
-
-void memory_plan_end_sharing(const struct job *job)
-{
-    if (job->memory == 0)
-        budget_set(node_memory_share(1));
-}
+/* The first is for the messages of a hand-over. */
+enum { HAND_OVER_ROOM = 20 << 20, LEAST_GROWTH = 4 << 20 };
 
 /* Returns whether there is too little room to go on for long. The ranks that receive counters grow
  * before their own are freed, so only half of the room can be filled. */

@@ -1,16 +1,8 @@
-/* Keeps a rank within its budget: sets that, and hands counters to their owners when it runs low.
- */
-#ifndef HPCMEM_SCAN_MEMORY_PLAN_H
-#define HPCMEM_SCAN_MEMORY_PLAN_H
+/* Hands counters to their owners when a rank runs low on memory. */
+#ifndef HPCMEM_SCAN_MEMORY_WATCH_H
+#define HPCMEM_SCAN_MEMORY_WATCH_H
 
-#include "commands/request.h"
 #include "counters/counter_map.h"
-
-/* Collective. The budget is --memory, or else an equal share of the node's limit. */
-bool memory_plan_begin(const struct job *job, const struct team *team, struct error *error);
-
-/* For the driver: the ranks' needs are now unequal, so each may take what the node has. */
-void memory_plan_end_sharing(const struct job *job);
 
 struct memory_watch {
     struct counter_maps *maps;

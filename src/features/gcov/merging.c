@@ -3,14 +3,16 @@
  * Line counts are not linear in the counters. So the totals come from the merged counters, as
  * gcov's do, and only the values per process from each set's own. */
 #include "features/gcov/gaps.h"
+#include "features/gcov/hooks.h"
 #include "features/gcov/listings.h"
-#include "scan/unit_analysis.h"
+#include "features/gcov/settings.h"
 #include "system/path.h"
 
 #include <string.h>
 
 struct coverage {
     const struct scan_context *context;
+    const struct gcov_settings *settings;
     size_t first_metric;
     size_t mergings;
     ARRAY(struct covered_object) objects;
@@ -20,39 +22,61 @@ struct coverage {
     struct error *fold_error;
 };
 
-static bool is_weighted(const struct analysis_settings *settings)
+static bool is_weighted(const struct gcov_settings *settings)
 {
     return settings->weights.count > 0 || settings->scale.denominator != 0;
 }
 
-static void declare(struct ledger *ledger, const struct analysis_settings *settings)
+const struct metric_spec gcov_metrics[] = {
+    [COVERAGE_EXECUTIONS] = {"executions", .group = "gcov", .has_own_totals = true},
+    [COVERAGE_CALLS] = {"calls", .group = "gcov", .has_own_totals = true},
+    [COVERAGE_BRANCHES] = {"branches", .group = "gcov", .has_own_totals = true},
+    [COVERAGE_ENTRIES] = {"entries", .group = "gcov", HELD_BY_FUNCTIONS, .has_own_totals = true},
+    [COVERAGE_LOOP_ENTRIES] = {"loop_entries", .group = "gcov", HELD_BY_LOOPS,
+                               .has_own_totals = true},
+    [COVERAGE_ITERATIONS] = {"iterations", .group = "gcov", HELD_BY_LOOPS, .has_own_totals = true},
+    {"trip_count", .formula = "iterations / loop_entries"},
+    {0},
+};
+
+static bool check_weights(const struct catalog *catalog, const void *settings, struct error *error)
 {
-    static const struct metric_spec metric_specs[COVERAGE_METRIC_COUNT] = {
-        [COVERAGE_EXECUTIONS] = {"executions", "gcov", HELD_BY_ALL, true},
-        [COVERAGE_CALLS] = {"calls", "gcov", HELD_BY_ALL, true},
-        [COVERAGE_BRANCHES] = {"branches", "gcov", HELD_BY_ALL, true},
-        [COVERAGE_ENTRIES] = {"entries", "gcov", HELD_BY_FUNCTIONS, true},
-        [COVERAGE_LOOP_ENTRIES] = {"loop_entries", "gcov", HELD_BY_LOOPS, true},
-        [COVERAGE_ITERATIONS] = {"iterations", "gcov", HELD_BY_LOOPS, true},
-    };
-    for (size_t i = 0; i < COVERAGE_METRIC_COUNT; i++)
-        ledger_declare(ledger, metric_specs[i]);
+    const struct input_weights *weights = &((const struct gcov_settings *)settings)->weights;
+    for (size_t w = 0; w < weights->count; w++) {
+        bool is_used = false;
+        for (size_t i = 0; i < catalog->units.count && !is_used; i++) {
+            const struct catalog_unit *unit = &catalog->units.items[i];
+            is_used = unit->row->kind == UNIT_GCOV_DATA &&
+                      catalog_process_is_from(catalog, catalog->threads.items[unit->thread].process,
+                                              weights->items[w].path);
+        }
+        if (!is_used)
+            return FAIL_USAGE(error,
+                              "--weight %s: no gcov set among the inputs is there; name a set, a "
+                              "folder of sets or a store",
+                              weights->items[w].path);
+    }
+    return true;
+}
+
+static void declare_weighted(struct ledger *ledger, const void *settings)
+{
     for (size_t i = 0; is_weighted(settings) && i < COVERAGE_METRIC_COUNT; i++) {
-        struct metric_spec spec = metric_specs[i];
+        struct metric_spec spec = gcov_metrics[i];
         char *name = text_format("weighted_%s", spec.name);
         spec.name = name;
         ledger_declare(ledger, spec);
         free(name);
     }
-    ledger_add_formula(ledger, "trip_count", "iterations / loop_entries");
 }
 
-static void *create(const struct scan_context *context)
+static void *create(const struct scan_context *context, const void *settings)
 {
     struct coverage *coverage = allocate(1, sizeof *coverage);
     coverage->context = context;
+    coverage->settings = settings;
     coverage->first_metric = ledger_metric(context->ledger, "executions");
-    coverage->mergings = is_weighted(context->settings) ? MERGING_COUNT : 1;
+    coverage->mergings = is_weighted(settings) ? MERGING_COUNT : 1;
     coverage->set_counters = gcov_counters_create();
     coverage->files = allocate(context->catalog->processes.count, sizeof *coverage->files);
     return coverage;
@@ -110,22 +134,24 @@ static bool add_notes(struct coverage *coverage, const struct unit *unit,
                 unit->entry->label);
 }
 
-/* In units of 1 / settings->weight_denominator. The last weight that names the set counts. */
-static uint64_t weight_of(const struct scan_context *context, uint32_t process)
+/* In units of 1 / the weights' denominator. The last weight that names the set counts. */
+static uint64_t weight_of(const struct coverage *coverage, uint32_t process)
 {
-    const struct analysis_settings *settings = context->settings;
+    const struct scan_context *context = coverage->context;
+    const struct gcov_settings *settings = coverage->settings;
     struct ratio weight = RATIO_ONE;
     for (size_t i = 0; i < settings->weights.count; i++)
         if (catalog_process_is_from(context->catalog, process, settings->weights.items[i].path))
             weight = settings->weights.items[i].factor;
-    return weight.numerator * (settings->weight_denominator / weight.denominator);
+    return weight.numerator * (max_u64(settings->weights.denominator, 1) / weight.denominator);
 }
 
 /* What is left to multiply by once the weights are applied. */
-static struct ratio final_factor(const struct analysis_settings *settings)
+static struct ratio final_factor(const struct gcov_settings *settings)
 {
     struct ratio scale = settings->scale.denominator ? settings->scale : RATIO_ONE;
-    return (struct ratio){scale.numerator, scale.denominator * settings->weight_denominator};
+    return (struct ratio){scale.numerator,
+                          scale.denominator * max_u64(settings->weights.denominator, 1)};
 }
 
 static bool check_merge(const struct coverage *coverage, const struct covered_object *object,
@@ -157,7 +183,7 @@ static bool add_data(struct coverage *coverage, const struct stored_file *file, 
     }
     coverage->files[context->process]++;
 
-    struct ratio factor = final_factor(context->settings);
+    struct ratio factor = final_factor(coverage->settings);
     factor.numerator *= weight;
     for (enum merging merging = 0; merging < coverage->mergings; merging++) {
         struct charger charger = {context->ledger,
@@ -176,7 +202,7 @@ static bool feed(void *state, const struct unit *unit, struct error *error)
 {
     struct coverage *coverage = state;
     bool is_notes = unit->entry->row->kind == UNIT_GCOV_NOTES;
-    uint64_t weight = is_notes ? 0 : weight_of(coverage->context, coverage->context->process);
+    uint64_t weight = is_notes ? 0 : weight_of(coverage, coverage->context->process);
     bool ok = true;
     for (size_t at = 0; ok && at < unit->entry->row->rows;) {
         struct stored_file file;
@@ -226,7 +252,7 @@ static void charge_totals(struct coverage *coverage, struct covered_object *obje
 {
     const struct scan_context *context = coverage->context;
     if (coverage->mergings > WEIGHTED &&
-        !gcov_scale(&object->merged[WEIGHTED], final_factor(context->settings)))
+        !gcov_scale(&object->merged[WEIGHTED], final_factor(coverage->settings)))
         check_merge(coverage, object, MERGE_OVERFLOW, object->first_process, error);
     for (size_t merging = 0; merging < coverage->mergings; merging++) {
         struct charger charger = {context->ledger,
@@ -245,7 +271,7 @@ static void note_gaps(const struct coverage *coverage, struct publisher *publish
     coverage_note_partial_sets(coverage->context->catalog, coverage->files, objects, publisher);
 }
 
-static void publish(void *state, struct publisher *publisher, struct error *error)
+static bool publish(void *state, struct publisher *publisher, struct error *error)
 {
     struct coverage *coverage = state;
     coverage->fold_error = error;
@@ -263,11 +289,13 @@ static void publish(void *state, struct publisher *publisher, struct error *erro
         publish_note(publisher,
                      "The weighted_ metrics and any merged .gcda files have --weight and "
                      "--scale applied. All other counts are as measured.");
+    return !error_is_set(error);
 }
 
-const struct unit_analysis coverage_analysis = {
+const struct unit_analysis gcov_merging = {
     .kinds = UNIT_BIT(UNIT_GCOV_NOTES) | UNIT_BIT(UNIT_GCOV_DATA),
-    .declare = declare,
+    .check = check_weights,
+    .declare = declare_weighted,
     .create = create,
     .feed = feed,
     .publish = publish,

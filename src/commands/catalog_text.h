@@ -1,0 +1,13 @@
+/* What a store holds, in words. */
+#ifndef HPCMEM_COMMANDS_CATALOG_TEXT_H
+#define HPCMEM_COMMANDS_CATALOG_TEXT_H
+
+#include "trace/catalog.h"
+
+#include <stdio.h>
+
+/* With `with_processes`, each is listed. */
+void catalog_print(const struct catalog *catalog, const char *name, bool with_processes,
+                   FILE *stream);
+
+#endif

@@ -1,0 +1,148 @@
+#include "commands/scan_options.h"
+
+#include "scan/analysis.h"
+
+struct inputs_at_hand {
+    const struct catalog *catalog; /* NULL for a profile */
+    const struct profile *profile;
+};
+
+static bool check_need(const struct need *need, struct inputs_at_hand inputs, const char *option,
+                       const char *value, struct error *error)
+{
+    if (!need)
+        return true;
+    bool is_met = inputs.catalog ? inputs.catalog->unit_kinds & need->unit_kinds
+                                 : !need->table || profile_find(inputs.profile, need->table);
+    if (inputs.catalog && !need->unit_kinds)
+        is_met = inputs.catalog->has_traces || inputs.catalog->has_samples;
+    return is_met || FAIL_USAGE(error, "--%s%s%s needs %s, and the inputs hold none; leave it out",
+                                option, *value ? " " : "", value, need->description);
+}
+
+/* An option of the import finds out for itself. */
+static const struct need *need_of(const struct request *request, const struct bound_option *option)
+{
+    if (option->feature == NO_INDEX || option->spec->commands & FOR_IMPORT)
+        return option->spec->need;
+    const struct feature *feature = request->features.items[option->feature].type;
+    return feature->analysis ? &need_addresses : feature->need;
+}
+
+static bool check_needs(const struct request *request, struct inputs_at_hand inputs,
+                        struct error *error)
+{
+    bool ok = true;
+    for (size_t i = 0; ok && i < request->given.count; i++) {
+        const struct bound_option *option = request->given.items[i].option;
+        ok = check_need(need_of(request, option), inputs, option->spec->name, "", error);
+    }
+    struct offered_formats formats = offered_formats(&request->features);
+    for (size_t i = 0; ok && i < formats.count; i++)
+        if (request->report.formats >> i & 1)
+            ok = check_need(formats.items[i].need, inputs, "format", formats.items[i].type->name,
+                            error);
+    free(formats.items);
+    return ok;
+}
+
+/* Those that were named, or whose own option was given. */
+static uint64_t demanded_analyses(const struct request *request)
+{
+    uint64_t demanded = request->scan.analyses & ~ALL_ANALYSES;
+    for (size_t i = 0; i < request->given.count; i++) {
+        uint32_t feature = request->given.items[i].option->feature;
+        if (feature != NO_INDEX && request->features.items[feature].type->analysis)
+            demanded |= UINT64_C(1) << feature;
+    }
+    return demanded;
+}
+
+static uint64_t wanted_analyses(const struct request *request, bool is_recorded)
+{
+    uint64_t named = request->scan.analyses;
+    uint64_t wanted = demanded_analyses(request);
+    for (size_t i = 0; i < request->features.count; i++) {
+        const struct analysis *analysis = request->features.items[i].type->analysis;
+        bool is_default =
+            analysis && (analysis->is_default || (is_recorded && analysis->is_default_if_recorded));
+        if ((analysis && named & ALL_ANALYSES) || (!named && is_default))
+            wanted |= UINT64_C(1) << i;
+    }
+    return wanted;
+}
+
+/* Option, value, option, value, ... */
+static struct text_list spell_settings(const struct request *request, uint64_t analyses)
+{
+    struct text_list settings = {0};
+    text_list_add(&settings, "analysis");
+    text_list_add(&settings, "");
+    char **names = ARRAY_LAST(&settings);
+    for (size_t i = 0; i < request->features.count; i++)
+        if (analyses >> i & 1)
+            text_append(names, "%s%s", **names ? "," : "", request->features.items[i].type->name);
+
+    struct table order = table_create("", "", "row option");
+    for (size_t i = 0; i < request->options.count; i++)
+        table_add(&order, (uint64_t[]){request->options.items[i].spec->settings_row - 1U, i});
+    table_sort(&order, order_by_keys(order.width));
+    for (size_t i = 0; i < order.rows; i++) {
+        const struct bound_option *option = &request->options.items[table_row(&order, i)[1]];
+        char *value = option->spec->spell ? option->spec->spell(option->field) : NULL;
+        if (value) {
+            text_list_add(&settings, option->spec->name);
+            ARRAY_PUSH(&settings, value);
+        }
+    }
+    table_free(&order);
+    return settings;
+}
+
+bool options_fit_catalog(const struct request *request, const struct catalog *catalog,
+                         struct error *error)
+{
+    return check_needs(request, (struct inputs_at_hand){.catalog = catalog}, error);
+}
+
+bool options_fit_profile(const struct request *request, const struct profile *profile,
+                         struct error *error)
+{
+    struct text_list wanted = spell_settings(request, wanted_analyses(request, false));
+    struct text_list given = request_given_settings(request, FOR_ANALYZE);
+    struct text_list stored = profile_load_texts(profile, "settings");
+    for (size_t i = 0; i < wanted.count; i += 2) {
+        const char *option = wanted.items[i];
+        const char *value = text_list_value(&stored, option, "unset");
+        if (text_list_value(&given, option, NULL) && !text_equal(wanted.items[i + 1], value))
+            error_set(error, EXIT_USAGE,
+                      "%s: already reduced, with --%s %s; leave that option out, or analyze the "
+                      "trace again",
+                      profile->path, option, value);
+    }
+    text_list_free(&stored);
+    text_list_free(&given);
+    text_list_free(&wanted);
+    return !error_is_set(error) &&
+           check_needs(request, (struct inputs_at_hand){.profile = profile}, error);
+}
+
+struct scan_plan request_scan(struct request *request, const struct catalog *catalog,
+                              const struct team *team)
+{
+    uint64_t wanted =
+        wanted_analyses(request, catalog_find_flagged(catalog, PROCESS_HAS_HEAP) != NULL);
+    return (struct scan_plan){
+        .name = request->operands.items[0],
+        .settings = &request->scan,
+        .features = &request->features,
+        .wanted = wanted,
+        .demanded = demanded_analyses(request),
+        .setting_rows = spell_settings(request, wanted),
+        .keeps_threads = request->metrics.modes & (MODE_STATS | MODE_THREAD),
+        .binaries = request->no_symbols ? NULL : &request->rules,
+        .categories = &request->metrics.categories,
+        .progress = verbosity_display(request->verbosity),
+        .team = team,
+    };
+}

@@ -1,0 +1,19 @@
+/* What the options ask of the scan, and whether the inputs can give it. */
+#ifndef HPCMEM_COMMANDS_SCAN_OPTIONS_H
+#define HPCMEM_COMMANDS_SCAN_OPTIONS_H
+
+#include "commands/request.h"
+#include "scan/scan.h"
+
+/* Both refuse options that the inputs give nothing to act on. A profile cannot be scanned again, so
+ * it takes only the scan options that it was made with. */
+bool options_fit_catalog(const struct request *request, const struct catalog *catalog,
+                         struct error *error);
+bool options_fit_profile(const struct request *request, const struct profile *profile,
+                         struct error *error);
+
+/* The caller frees its `setting_rows`. */
+struct scan_plan request_scan(struct request *request, const struct catalog *catalog,
+                              const struct team *team);
+
+#endif

@@ -1,0 +1,15 @@
+/* The third stage correlates a profile with the program's structure, into a result.
+ *
+ * driver_open lists what must be asked of each module. The caller gets the answers, from any rank,
+ * and calls driver_finish. */
+#ifndef HPCMEM_DRIVER_DRIVER_H
+#define HPCMEM_DRIVER_DRIVER_H
+
+#include "driver/result.h"
+
+/* `title` may be NULL. The result needs result_free even after a failure. */
+bool driver_open(struct result *result, struct profile *profile, const struct features *features,
+                 const char *title, struct path_rules *rules, struct error *error);
+bool driver_finish(struct result *result, struct metric_request request, struct error *error);
+
+#endif

@@ -1,0 +1,68 @@
+/* The tables that belong to no feature. hdf5-schemas/profile.md describes those that are stored. */
+#ifndef HPCMEM_TABLES_CORE_TABLES_H
+#define HPCMEM_TABLES_CORE_TABLES_H
+
+#include "tables/table_spec.h"
+
+enum core_table {
+    CORE_SETTINGS,
+    CORE_PROCESSES,
+    CORE_THREADS,
+    CORE_MODULES,
+    CORE_TOTALS,
+    CORE_NOTES,
+    CORE_LIMITS,
+    CORE_MEASURES,
+    CORE_FORMULAS,
+    CORE_CHARGES,
+    CORE_THREAD_CHARGES,
+    CORE_MODULE_CHARGES,
+    CORE_CONTEXT_CHARGES,
+    CORE_CONTEXT_CALLS,
+    CORE_PLACES,
+    CORE_CATEGORIES,
+    CORE_THREAD_ROLES,
+    CORE_TABLE_COUNT
+};
+
+extern const struct table_spec core_tables[CORE_TABLE_COUNT];
+
+/* Their columns. Where a list ends with KEYS, a column for each measured metric follows. */
+enum { THREAD_PROCESS, THREAD_NUMBER, THREAD_KEYS };
+enum { MEASURE_NAME, MEASURE_GROUP, MEASURE_HOLDER };
+enum { CHARGE_MODULE, CHARGE_ADDRESS, CHARGE_KEYS };
+enum { THREAD_CHARGE_THREAD, THREAD_CHARGE_MODULE, THREAD_CHARGE_ADDRESS, THREAD_CHARGE_KEYS };
+
+enum {
+    CONTEXT_CHARGE_THREAD,
+    CONTEXT_CHARGE_CONTEXT,
+    CONTEXT_CHARGE_MODULE,
+    CONTEXT_CHARGE_ADDRESS,
+    CONTEXT_CHARGE_KEYS
+};
+
+enum {
+    CONTEXT_KEY,
+    CONTEXT_PARENT,
+    CONTEXT_SITE_MODULE,
+    CONTEXT_SITE_ADDRESS,
+    CONTEXT_CALLEE_MODULE,
+    CONTEXT_CALLEE_ADDRESS,
+    CONTEXT_WIDTH
+};
+
+enum {
+    PLACE_MODULE,
+    PLACE_KEY,
+    PLACE_PARENT,
+    PLACE_KIND,
+    PLACE_MODULE_NAME,
+    PLACE_NAME,
+    PLACE_FILE,
+    PLACE_FIRST_LINE,
+    PLACE_END_LINE,
+    PLACE_ORDINAL,
+    PLACE_WIDTH
+};
+
+#endif

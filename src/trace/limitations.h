@@ -1,0 +1,19 @@
+/* What a trace can lack, in words. */
+#ifndef HPCMEM_TRACE_LIMITATIONS_H
+#define HPCMEM_TRACE_LIMITATIONS_H
+
+#include "trace/catalog.h"
+
+struct limitation {
+    const char *name;
+    enum process_flag flag;
+    const char *note; /* follows "The trace of process 0" */
+};
+
+/* The list ends with one that has no name. */
+extern const struct limitation limitations[];
+
+/* Those with the flag: "process 2", or "each of 3 processes (0, 4-5)". The caller frees. */
+char *catalog_name_processes(const struct catalog *catalog, uint64_t flag);
+
+#endif
