@@ -24,6 +24,7 @@ class Hpcmem(CMakePackage):
     depends_on("libdeflate")
     depends_on("libiberty+pic")
     depends_on("libxml2")
+    depends_on("libunistring")
     depends_on("libzip")
     depends_on("lz4")
     depends_on("zstd")

@@ -3,8 +3,7 @@
  *     ARRAY(struct point) points = {0};
  *     ARRAY_PUSH(&points, point);
  */
-#ifndef HPCMEM_BASE_ARRAY_H
-#define HPCMEM_BASE_ARRAY_H
+#pragma once
 
 #include "base/memory.h"
 
@@ -84,5 +83,3 @@ size_t count_at_or_below(const void *items, size_t count, size_t item_size, uint
 
 /* Orders items by a uint64_t first member. */
 int compare_leading_u64(const void *left, const void *right);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * Both ends of a message are this program, so unpacking trusts the bytes. Every item is padded to
  * eight bytes, which keeps the arrays inside a message aligned. */
-#ifndef HPCMEM_BASE_BUFFER_H
-#define HPCMEM_BASE_BUFFER_H
+#pragma once
 
 #include "base/array.h"
 
@@ -44,5 +43,3 @@ void *unpack_items(struct unpacker *unpacker, size_t item_size, size_t *count);
 #define UNPACK_ARRAY(unpacker, array) \
     ((array)->items = unpack_items(unpacker, sizeof *(array)->items, &(array)->count), \
      (array)->capacity = (array)->count)
-
-#endif

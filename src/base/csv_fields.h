@@ -1,6 +1,5 @@
 /* The fields of one row of CSV. */
-#ifndef HPCMEM_BASE_CSV_FIELDS_H
-#define HPCMEM_BASE_CSV_FIELDS_H
+#pragma once
 
 #include "base/array.h"
 
@@ -16,5 +15,3 @@ bool csv_split(char *text, char separator, struct csv_fields *fields);
 
 /* Whether a quoted field is open after this line, so that the row goes on. */
 bool csv_has_open_quote(const char *line, bool was_open);
-
-#endif

@@ -1,7 +1,6 @@
 /* Numbers as digits, without printf, which would take most of the time to write a large file.
  * All write at most 32 bytes and no NUL, and return the end. */
-#ifndef HPCMEM_BASE_DIGITS_H
-#define HPCMEM_BASE_DIGITS_H
+#pragma once
 
 #include "base/number.h"
 
@@ -69,5 +68,3 @@ static inline char *put_fixed(char *out, uint64_t value, unsigned decimals)
     *point = '.';
     return end + (end > point);
 }
-
-#endif

@@ -1,7 +1,7 @@
 #include "base/error.h"
-#include "system/path.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -70,6 +70,19 @@ static bool is_first_to_fail(char removed[PATH_MAX])
     return rename(unfinished_output, removed) == 0 || errno != ENOENT;
 }
 
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+    (void)status, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+void remove_tree(const char *path)
+{
+    enum { OPEN_FOLDERS = 16 };
+    nftw(path, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
+}
+
 void fatal_quietly(void)
 {
     enum { SECONDS_FOR_THE_MESSAGE = 2 };
@@ -86,6 +99,6 @@ void fatal(const char *format, ...)
     va_start(arguments, format);
     print_line(format, arguments);
     va_end(arguments);
-    path_remove_tree(removed);
+    remove_tree(removed);
     _exit(EXIT_FAILED);
 }

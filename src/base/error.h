@@ -2,8 +2,7 @@
  *
  * A function that can fail returns false (or NULL) and fills a caller-owned error whose message
  * names the file, the place and the remedy. Only the command line prints it, once. */
-#ifndef HPCMEM_BASE_ERROR_H
-#define HPCMEM_BASE_ERROR_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -46,4 +45,5 @@ _Noreturn void fatal_quietly(void);
 /* Names the unfinished output, or NULL. The text must stay valid until the next call. */
 void fatal_removes(const char *folder);
 
-#endif
+/* Removes a file, or a folder with all below it. Does not follow links. */
+void remove_tree(const char *path);

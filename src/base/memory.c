@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/number.h"
-#include "system/budget.h"
 
 #include <malloc.h>
 #include <stdatomic.h>
@@ -24,6 +23,18 @@ void memory_configure(void)
     mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
     mallopt(M_TRIM_THRESHOLD, KEPT_FREE_HEAP);
     reserve = malloc(RESERVE_SIZE);
+}
+
+static void accept_any(size_t bytes)
+{
+    (void)bytes;
+}
+
+static void (*announce)(size_t bytes) = accept_any;
+
+void memory_set_guard(void (*guard)(size_t bytes))
+{
+    announce = guard;
 }
 
 void memory_begin_finishing(void)
@@ -73,14 +84,14 @@ static void *prefer_huge_pages(void *memory, size_t bytes)
 
 void *allocate(size_t count, size_t size)
 {
-    budget_claim(count * size);
+    announce(count * size);
     void *memory = require_memory(calloc(count ? count : 1, size ? size : 1));
     return prefer_huge_pages(memory, count * size);
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
 {
-    budget_claim(count * size - min_u64(count * size, malloc_usable_size(memory)));
+    announce(count * size - min_u64(count * size, malloc_usable_size(memory)));
     memory = require_memory(reallocarray(memory, count ? count : 1, size ? size : 1));
     return prefer_huge_pages(memory, count * size);
 }
@@ -92,7 +103,7 @@ void *allocate_table(size_t bytes)
 
     /* The kernel uses huge pages only for aligned ranges: map one too many and trim. */
     size_t size = round_to_huge_pages(bytes);
-    budget_claim(size);
+    announce(size);
     char *mapped =
         mmap(NULL, size + HUGE_PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     require_memory(mapped == MAP_FAILED ? NULL : mapped);

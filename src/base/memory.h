@@ -1,6 +1,5 @@
 /* Allocation. Running out of memory is fatal, also in a library, so no result is ever NULL. */
-#ifndef HPCMEM_BASE_MEMORY_H
-#define HPCMEM_BASE_MEMORY_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -11,6 +10,9 @@
 
 /* Call once, first. */
 void memory_configure(void);
+
+/* From now on, the guard hears of each allocation beforehand. */
+void memory_set_guard(void (*guard)(size_t bytes));
 
 /* Zero-filled; release with free(). */
 NEVER_NULL void *allocate(size_t count, size_t size);
@@ -30,5 +32,3 @@ bool memory_handle_failure(void);
 /* Zero-filled, and on huge pages when large: for tables that are accessed at random. */
 NEVER_NULL void *allocate_table(size_t bytes);
 void release_table(void *memory, size_t bytes);
-
-#endif

@@ -1,6 +1,5 @@
 /* Small integer helpers. */
-#ifndef HPCMEM_BASE_NUMBER_H
-#define HPCMEM_BASE_NUMBER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -87,5 +86,3 @@ static inline uint64_t hash_pair(uint64_t a, uint64_t b)
     mixed = (mixed ^ mixed >> 32) * 0xd6e8feb86659fd93U;
     return mixed ^ mixed >> 32;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A hash map from a pair of integers to a non-zero integer. A zeroed map is empty. */
-#ifndef HPCMEM_BASE_PAIR_MAP_H
-#define HPCMEM_BASE_PAIR_MAP_H
+#pragma once
 
 #include "base/number.h"
 
@@ -53,5 +52,3 @@ const struct pair_entry *pair_map_next(const struct pair_map *map, size_t *curso
 
 /* Leaves the map empty and usable. */
 void pair_map_free(struct pair_map *map);
-
-#endif

@@ -1,6 +1,5 @@
 /* Exact fractions, for weights that must give the same result in any order. */
-#ifndef HPCMEM_BASE_RATIO_H
-#define HPCMEM_BASE_RATIO_H
+#pragma once
 
 #include "base/number.h"
 
@@ -23,5 +22,3 @@ static inline uint64_t ratio_apply(struct ratio ratio, uint64_t value)
     wide_uint result = (product + ratio.denominator / 2) / ratio.denominator;
     return result > UINT64_MAX ? UINT64_MAX : (uint64_t)result;
 }
-
-#endif

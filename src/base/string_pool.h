@@ -1,7 +1,6 @@
 /* Keeps each distinct string once, so that equal strings have equal numbers and equal pointers.
  * A zeroed pool is empty. Strings live until the pool is freed. */
-#ifndef HPCMEM_BASE_STRING_POOL_H
-#define HPCMEM_BASE_STRING_POOL_H
+#pragma once
 
 #include "base/pair_map.h"
 #include "base/text.h"
@@ -21,5 +20,3 @@ NEVER_NULL const char *string_pool_add(struct string_pool *pool, const char *tex
 NEVER_NULL const char *string_pool_take(struct string_pool *pool, char *text);
 
 void string_pool_free(struct string_pool *pool);
-
-#endif

@@ -1,6 +1,5 @@
 /* Strings: building, comparing and parsing. Every `char *` result is the caller's to free. */
-#ifndef HPCMEM_BASE_TEXT_H
-#define HPCMEM_BASE_TEXT_H
+#pragma once
 
 #include "base/array.h"
 #include "base/error.h"
@@ -76,5 +75,3 @@ struct short_text format_percent(uint64_t part, uint64_t total); /* 12.3%; empty
 /* For programs too: plain digits, and value / 10^decimals rounded to `shown` decimals at most. */
 struct short_text format_integer(uint64_t value);
 struct short_text format_fixed(uint64_t value, unsigned decimals, unsigned shown);
-
-#endif

@@ -1,7 +1,6 @@
 /* Orders and walks a tree that is an array of nodes with a member `parent`. Node 0 is the root,
  * and parents precede their children. */
-#ifndef HPCMEM_BASE_TREE_ORDER_H
-#define HPCMEM_BASE_TREE_ORDER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -25,5 +24,3 @@ typedef void tree_visitor(void *context, uint32_t node, bool entering);
 /* Enters and leaves every node but the root. */
 void tree_walk(struct tree_links tree, const uint32_t *preorder, tree_visitor *visit,
                void *context);
-
-#endif

@@ -1,6 +1,5 @@
 /* DWARF: the source line of an address, and the inlined calls within a function. */
-#ifndef HPCMEM_BINARY_DEBUG_INFO_H
-#define HPCMEM_BINARY_DEBUG_INFO_H
+#pragma once
 
 #include "binary/elf_file.h"
 
@@ -47,5 +46,3 @@ void function_source_free(struct function_source *source);
 
 /* Whether some function asked for so far has its inlined calls in a file that was not found. */
 bool debug_info_lacks_split_unit(const struct debug_info *info);
-
-#endif

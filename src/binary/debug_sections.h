@@ -1,6 +1,5 @@
 /* The content of DWARF's sections, which linkers may have compressed. */
-#ifndef HPCMEM_BINARY_DEBUG_SECTIONS_H
-#define HPCMEM_BINARY_DEBUG_SECTIONS_H
+#pragma once
 
 #include "binary/elf_file.h"
 
@@ -9,5 +8,3 @@ void debug_sections_inflate(struct elf_file *file);
 
 /* Empty if there is none. Of namesakes the last, since GCC puts type units first. */
 Elf_Data debug_section(const struct elf_file *file, const char *name);
-
-#endif

@@ -1,6 +1,5 @@
 /* An open ELF file: its identity, and its bytes by address. */
-#ifndef HPCMEM_BINARY_ELF_FILE_H
-#define HPCMEM_BINARY_ELF_FILE_H
+#pragma once
 
 #include "system/path_rules.h"
 
@@ -62,5 +61,3 @@ Elf_Scn *elf_file_next_section(const struct elf_file *file, Elf_Scn *previous, G
 
 /* The section with this name and with content, or NULL. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
-
-#endif

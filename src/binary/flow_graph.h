@@ -1,6 +1,5 @@
 /* The control-flow graph of one function. */
-#ifndef HPCMEM_BINARY_FLOW_GRAPH_H
-#define HPCMEM_BINARY_FLOW_GRAPH_H
+#pragma once
 
 #include "binary/machine_code.h"
 
@@ -19,5 +18,3 @@ struct flow_graph {
 struct flow_graph flow_graph_build(const struct machine_code *code, const struct elf_file *file,
                                    uint64_t entry_address);
 void flow_graph_free(struct flow_graph *graph);
-
-#endif

@@ -1,6 +1,5 @@
 /* A binary's functions: from its symbols, its linkage stubs and its unwind tables. */
-#ifndef HPCMEM_BINARY_FUNCTIONS_H
-#define HPCMEM_BINARY_FUNCTIONS_H
+#pragma once
 
 #include "binary/machine_code.h"
 #include "binary/symbols.h"
@@ -31,5 +30,3 @@ uint32_t functions_holder(const struct functions *functions, uint64_t address);
 /* All parts of a function, sorted by address. Calls that never return become FLOW_STOP, since
  * the code after them belongs to other paths and would close false loops. */
 struct machine_code functions_decode(struct functions *functions, uint32_t main_part);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * A loop is a strongly connected component. Its inner loops are the components that remain once
  * the edges to its header are cut. That needs no dominators, so irreducible loops are found too. */
-#ifndef HPCMEM_BINARY_LOOPS_H
-#define HPCMEM_BINARY_LOOPS_H
+#pragma once
 
 #include "binary/flow_graph.h"
 
@@ -24,5 +23,3 @@ void loop_nest_free(struct loop_nest *nest);
 /* Whether the node repeats or leaves its innermost loop. */
 bool loop_nest_is_control(const struct loop_nest *nest, const struct flow_graph *graph,
                           uint32_t node);
-
-#endif

@@ -1,6 +1,5 @@
 /* Decoded instructions, reduced to what control flow needs. */
-#ifndef HPCMEM_BINARY_MACHINE_CODE_H
-#define HPCMEM_BINARY_MACHINE_CODE_H
+#pragma once
 
 #include "binary/elf_file.h"
 
@@ -55,5 +54,3 @@ uint32_t machine_code_find(const struct machine_code *code, uint64_t address);
 /* One per architecture; `bytes` holds the whole range. */
 void decode_x86_64(struct machine_code *code, const uint8_t *bytes, struct address_range range);
 void decode_aarch64(struct machine_code *code, const uint8_t *bytes, struct address_range range);
-
-#endif

@@ -1,6 +1,5 @@
 /* One binary with everything that is known about it. */
-#ifndef HPCMEM_BINARY_PROGRAM_H
-#define HPCMEM_BINARY_PROGRAM_H
+#pragma once
 
 #include "binary/debug_info.h"
 #include "binary/functions.h"
@@ -18,5 +17,3 @@ struct program {
 struct program *program_open(struct elf_file *file, struct path_rules *rules);
 void program_read_code(struct program *program);
 void program_close(struct program *program);
-
-#endif

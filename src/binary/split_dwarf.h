@@ -1,7 +1,6 @@
 /* The split units that libdw does not find: those in a package (.dwp), which it reads only from
  * 0.191, and those in a .dwo file that has moved or is compressed with zstd. */
-#ifndef HPCMEM_BINARY_SPLIT_DWARF_H
-#define HPCMEM_BINARY_SPLIT_DWARF_H
+#pragma once
 
 #include "binary/elf_file.h"
 
@@ -23,5 +22,3 @@ struct split_unit *split_dwarf_find(struct split_dwarf *split, Dwarf_Die *skelet
 
 /* The offset and base with which dwarf_ranges must start on an entry of the unit. */
 ptrdiff_t split_unit_first_range(const struct split_unit *unit, Dwarf_Die *die, Dwarf_Addr *base);
-
-#endif

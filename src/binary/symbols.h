@@ -1,7 +1,6 @@
 /* ELF symbols: functions, variables, and the names behind global offset table slots.
  * Names point into the open files. */
-#ifndef HPCMEM_BINARY_SYMBOLS_H
-#define HPCMEM_BINARY_SYMBOLS_H
+#pragma once
 
 #include "binary/elf_file.h"
 
@@ -35,5 +34,3 @@ char *symbol_display_name(const char *name);
 
 /* Names the symbols that overlap a range, the first few if there are many. The caller frees. */
 char *symbols_describe(const struct symbols *symbols, struct address_range range);
-
-#endif

@@ -1,6 +1,5 @@
 /* Follows the calls in a rank's slice, and turns its blocks into their copies by context. */
-#ifndef HPCMEM_CALLS_CALL_FOLLOWER_H
-#define HPCMEM_CALLS_CALL_FOLLOWER_H
+#pragma once
 
 #include "calls/context_code.h"
 #include "decode/chunk_reader.h"
@@ -38,5 +37,3 @@ void call_follower_rewrite(struct call_follower *follower, const struct slice_ch
                            const struct batch *batch);
 
 void call_follower_free(struct call_follower *follower);
-
-#endif

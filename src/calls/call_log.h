@@ -1,7 +1,6 @@
 /* What a stretch of a thread does to a call stack that is not known yet. A call that returns within
  * the stretch leaves no trace here, so the log stays short, and replaying it is quick. */
-#ifndef HPCMEM_CALLS_CALL_LOG_H
-#define HPCMEM_CALLS_CALL_LOG_H
+#pragma once
 
 #include "calls/call_stack.h"
 
@@ -31,5 +30,3 @@ void call_log_mark(struct call_log *log, enum mark_kind kind);
 void call_log_replay(const struct call_log *log, struct call_stack *stack);
 
 void call_log_free(struct call_log *log);
-
-#endif

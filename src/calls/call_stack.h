@@ -1,6 +1,5 @@
 /* Follows one thread's calls and returns, from block to block. */
-#ifndef HPCMEM_CALLS_CALL_STACK_H
-#define HPCMEM_CALLS_CALL_STACK_H
+#pragma once
 
 #include "base/buffer.h"
 #include "ledger/context_tree.h"
@@ -76,5 +75,3 @@ void call_stack_pack(const struct call_stack *stack, struct buffer *buffer);
 
 /* Replaces the stack with a packed one, which may come from another rank. */
 void call_stack_unpack(struct call_stack *stack, const struct buffer *buffer);
-
-#endif

@@ -1,7 +1,6 @@
 /* Gives each block a copy for each calling context in which it runs. The copy's accounts name the
  * context, so analyses charge contexts without knowing of them. */
-#ifndef HPCMEM_CALLS_CONTEXT_CODE_H
-#define HPCMEM_CALLS_CONTEXT_CODE_H
+#pragma once
 
 #include "calls/call_stack.h"
 #include "decode/code.h"
@@ -46,5 +45,3 @@ void context_code_free(struct context_code *copier);
 /* Follows the blocks with the stack, and replaces each by its copy, which is added if it is new. */
 void context_code_rewrite(struct context_code *copier, struct call_stack *stack, uint32_t *blocks,
                           size_t count);
-
-#endif

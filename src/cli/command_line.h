@@ -1,6 +1,5 @@
 /* Turns the arguments into a command and a request. */
-#ifndef HPCMEM_CLI_COMMAND_LINE_H
-#define HPCMEM_CLI_COMMAND_LINE_H
+#pragma once
 
 #include "commands/commands.h"
 
@@ -24,5 +23,3 @@ struct command_line {
 /* The command is set even after a failure. */
 bool command_line_parse(int argc, char **argv, struct command_line *line, struct request *request,
                         struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The texts of --help, which the man page shares. Every `char *` result is the caller's to free. */
-#ifndef HPCMEM_CLI_HELP_H
-#define HPCMEM_CLI_HELP_H
+#pragma once
 
 #include "cli/command_line.h"
 
@@ -12,5 +11,3 @@ char *help_of_option(const struct option_spec *spec, const struct features *feat
 char *help_of_inputs(const struct features *features);
 
 void help_print(const struct command *command, const struct request *request);
-
-#endif

@@ -1,6 +1,5 @@
 /* Rewrites content MathML, as it streams by, into the syntax of --derive. */
-#ifndef HPCMEM_CLI_MATHML_H
-#define HPCMEM_CLI_MATHML_H
+#pragma once
 
 #include "base/text.h"
 
@@ -19,5 +18,3 @@ bool mathml_start(struct mathml *mathml, const char *name, struct error *error);
 bool mathml_end(struct mathml *mathml, const char *name, const char *text, char **formula,
                 struct error *error);
 void mathml_free(struct mathml *mathml);
-
-#endif

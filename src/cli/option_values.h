@@ -1,6 +1,5 @@
 /* The readers and the word lists of the core's options. */
-#ifndef HPCMEM_CLI_OPTION_VALUES_H
-#define HPCMEM_CLI_OPTION_VALUES_H
+#pragma once
 
 #include "commands/request.h"
 
@@ -20,5 +19,3 @@ option_reader add_derivation;
 struct choices list_analyses(const struct features *features);
 struct choices list_formats(const struct features *features);
 struct choices list_modes(const struct features *features);
-
-#endif

@@ -1,6 +1,5 @@
 /* Ranks that were asked for different things would wait for each other, or mix their counts. */
-#ifndef HPCMEM_CLI_SAME_REQUEST_H
-#define HPCMEM_CLI_SAME_REQUEST_H
+#pragma once
 
 #include "team/team.h"
 
@@ -8,5 +7,3 @@
  * and config files, and no earlier error. `argv` is main's. */
 bool ranks_have_same_request(char *const *argv, uint64_t config_digest, const struct team *team,
                              struct error *error);
-
-#endif

@@ -122,7 +122,7 @@ static bool make_profile(struct job *job, struct error *error)
     /* NFS cannot remove a folder while another rank still has a file open in it. */
     team_agree(team, error);
     if (team_is_root(team) && !error->is_interruption)
-        path_remove_tree(store);
+        remove_tree(store);
     free(store);
     return ok;
 }

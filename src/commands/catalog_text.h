@@ -1,6 +1,5 @@
 /* What a store holds, in words. */
-#ifndef HPCMEM_COMMANDS_CATALOG_TEXT_H
-#define HPCMEM_COMMANDS_CATALOG_TEXT_H
+#pragma once
 
 #include "trace/catalog.h"
 
@@ -9,5 +8,3 @@
 /* With `with_processes`, each is listed. */
 void catalog_print(const struct catalog *catalog, const char *name, bool with_processes,
                    FILE *stream);
-
-#endif

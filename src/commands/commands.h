@@ -1,6 +1,5 @@
 /* The commands. All are collective, and return the same on every rank. */
-#ifndef HPCMEM_COMMANDS_COMMANDS_H
-#define HPCMEM_COMMANDS_COMMANDS_H
+#pragma once
 
 #include "commands/request.h"
 
@@ -16,5 +15,3 @@ command_function command_struct;
 /* These take a team of one: starting MPI here would break the traced program's own start-up. */
 command_function command_record;
 command_function command_cc;
-
-#endif

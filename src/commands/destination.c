@@ -95,7 +95,7 @@ static void clear_result(const char *folder)
     path_list_folder(folder, &entries, &entries, &(struct error){0});
     for (size_t i = 0; i < entries.count; i++)
         if (!text_equal(path_base_name(entries.items[i]), IMPORT_FOLDER))
-            path_remove_tree(entries.items[i]);
+            remove_tree(entries.items[i]);
     text_list_free(&entries);
 }
 

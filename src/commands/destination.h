@@ -1,6 +1,5 @@
 /* The folder that a command writes: a result or a store. */
-#ifndef HPCMEM_COMMANDS_DESTINATION_H
-#define HPCMEM_COMMANDS_DESTINATION_H
+#pragma once
 
 #include "commands/request.h"
 #include "ingest/inputs.h"
@@ -38,5 +37,3 @@ bool destination_commit(struct destination *destination, const struct team *team
 
 /* After an interruption, what was imported stays for the next run. */
 void destination_end(struct destination *destination, bool was_interrupted);
-
-#endif

@@ -1,6 +1,5 @@
 /* Sets each rank's memory budget. `given` is the value of --memory, or 0. */
-#ifndef HPCMEM_COMMANDS_MEMORY_BUDGET_H
-#define HPCMEM_COMMANDS_MEMORY_BUDGET_H
+#pragma once
 
 #include "team/team.h"
 
@@ -9,5 +8,3 @@ bool memory_budget_begin(uint64_t given, const struct team *team, struct error *
 
 /* For the driver: the ranks' needs are now unequal, so each may take what the node has. */
 void memory_budget_end_sharing(uint64_t given);
-
-#endif

@@ -1,6 +1,5 @@
 /* What this build offers: the features, and the core's importers and formats beside theirs. */
-#ifndef HPCMEM_COMMANDS_OFFERS_H
-#define HPCMEM_COMMANDS_OFFERS_H
+#pragma once
 
 #include "descriptor/feature.h"
 #include "import/importer.h"
@@ -25,5 +24,3 @@ struct offered_formats {
 
 /* The caller frees `items`. */
 struct offered_formats offered_formats(const struct features *features);
-
-#endif

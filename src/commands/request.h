@@ -1,6 +1,5 @@
 /* What the user asked for. Only the commands see it whole, and give each stage its own part. */
-#ifndef HPCMEM_COMMANDS_REQUEST_H
-#define HPCMEM_COMMANDS_REQUEST_H
+#pragma once
 
 #include "commands/offers.h"
 #include "ingest/ingest.h"
@@ -80,5 +79,3 @@ static inline unsigned option_commands(const struct option_spec *spec)
 
 /* The caller frees `importers.items`. */
 struct ingest request_ingest(struct request *request, const struct team *team);
-
-#endif

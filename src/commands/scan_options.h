@@ -1,6 +1,5 @@
 /* What the options ask of the scan, and whether the inputs can give it. */
-#ifndef HPCMEM_COMMANDS_SCAN_OPTIONS_H
-#define HPCMEM_COMMANDS_SCAN_OPTIONS_H
+#pragma once
 
 #include "commands/request.h"
 #include "scan/scan.h"
@@ -15,5 +14,3 @@ bool options_fit_profile(const struct request *request, const struct profile *pr
 /* The caller frees its `setting_rows`. */
 struct scan_plan request_scan(struct request *request, const struct catalog *catalog,
                               const struct team *team);
-
-#endif

@@ -4,8 +4,7 @@
  * Busy pages of counters are dense arrays, and all other counters are packed. When there are too
  * many pages, the sparse ones are packed too. A hand-over moves every counter to the rank that owns
  * it. */
-#ifndef HPCMEM_COUNTERS_COUNTER_MAP_H
-#define HPCMEM_COUNTERS_COUNTER_MAP_H
+#pragma once
 
 #include "counters/page_table.h"
 #include "team/team.h"
@@ -50,5 +49,3 @@ void counter_map_hand_over(struct counter_map *map, const struct team *team);
  * Leaves the map empty. */
 void counter_map_reduce(struct counter_map *map, const struct team *team, counter_visitor *visit,
                         void *context);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * New values wait in a list, and are merged in when it has grown in proportion. The counters are
  * dealt into shards by page, so that a merge needs little room. */
-#ifndef HPCMEM_COUNTERS_PACKED_COUNTERS_H
-#define HPCMEM_COUNTERS_PACKED_COUNTERS_H
+#pragma once
 
 #include "base/buffer.h"
 #include "tables/table.h"
@@ -58,5 +57,3 @@ typedef void counter_visitor(void *context, struct counter counter);
 
 /* Visits each counter once, those of a page in a row, and frees memory as it goes. */
 void packed_counters_drain(struct packed_counters *counters, counter_visitor *visit, void *context);
-
-#endif

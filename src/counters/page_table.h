@@ -1,7 +1,6 @@
 /* Dense pages of counters, found through a direct-mapped cache in front of a hash map.
  * A hit costs one compare; a collision evicts. */
-#ifndef HPCMEM_COUNTERS_PAGE_TABLE_H
-#define HPCMEM_COUNTERS_PAGE_TABLE_H
+#pragma once
 
 #include "base/number.h"
 #include "base/pair_map.h"
@@ -62,5 +61,3 @@ uint64_t *page_table_add(struct page_table *table, uint64_t index);
  * pages may move. */
 void page_table_evict(struct page_table *table, size_t least, counter_visitor *visit,
                       void *context);
-
-#endif

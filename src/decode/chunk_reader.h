@@ -1,6 +1,5 @@
 /* Reads and decodes the chunks of a slice, one process at a time. It keeps one file open. */
-#ifndef HPCMEM_DECODE_CHUNK_READER_H
-#define HPCMEM_DECODE_CHUNK_READER_H
+#pragma once
 
 #include "decode/decoder.h"
 #include "decode/slice.h"
@@ -40,5 +39,3 @@ bool chunk_reader_read(struct chunk_reader *reader, const struct slice_chunk *ch
 /* The open file of a part, until another is asked for; NULL on failure. */
 struct trace_part *chunk_reader_part(struct chunk_reader *reader, uint32_t part,
                                      struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The basic blocks of one process, and the batches of executions that analyses are fed. */
-#ifndef HPCMEM_DECODE_CODE_H
-#define HPCMEM_DECODE_CODE_H
+#pragma once
 
 #include "ledger/ledger.h"
 
@@ -76,5 +75,3 @@ void code_charge(const struct code *code, const struct block_count *counts, size
 
 /* Charges one site's share of those metrics, for `count` executions. */
 void site_charge(const struct site *site, uint32_t account, uint64_t count, struct ledger *ledger);
-
-#endif

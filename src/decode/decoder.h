@@ -1,6 +1,5 @@
 /* Turns a chunk's stored columns into a batch, and counts block executions on the way. */
-#ifndef HPCMEM_DECODE_DECODER_H
-#define HPCMEM_DECODE_DECODER_H
+#pragma once
 
 #include "decode/code.h"
 
@@ -42,5 +41,3 @@ void decoder_adopt(struct decoder *decoder, struct batch *batch);
 
 /* The executions since the last call, valid until the next decoding. */
 const struct block_count *decoder_take_counts(struct decoder *decoder, size_t *blocks);
-
-#endif

@@ -3,8 +3,7 @@
  * A thread's own events have exact positions. Those of other threads are placed among them by
  * timestamps, which is as exact as the tracer's own order of threads. Positions here count block
  * executions from the start of a thread. */
-#ifndef HPCMEM_DECODE_HEAP_HISTORY_H
-#define HPCMEM_DECODE_HEAP_HISTORY_H
+#pragma once
 
 #include "trace/catalog.h"
 
@@ -104,5 +103,3 @@ static inline const struct heap_change *heap_history_peek(const struct heap_hist
 
 void heap_history_advance(struct heap_history *history);
 void heap_history_close(struct heap_history *history);
-
-#endif

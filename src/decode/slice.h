@@ -1,7 +1,6 @@
 /* One rank's share of a run: whole chunks, contiguous in the order of process, thread and time.
  * Every rank works out the same plan from the catalog alone. */
-#ifndef HPCMEM_DECODE_SLICE_H
-#define HPCMEM_DECODE_SLICE_H
+#pragma once
 
 #include "team/team.h"
 #include "trace/catalog.h"
@@ -29,5 +28,3 @@ static inline bool slice_begins_process(const struct slice *slice, size_t piece)
 
 /* The caller frees `pieces.items`. */
 struct slice slice_plan(const struct catalog *catalog, const struct team *team);
-
-#endif

@@ -1,11 +1,8 @@
 /* Reads the clocks and the heap events of threads, from their segments in any part. */
-#ifndef HPCMEM_DECODE_THREAD_EVENTS_H
-#define HPCMEM_DECODE_THREAD_EVENTS_H
+#pragma once
 
 #include "decode/chunk_reader.h"
 #include "decode/heap_history.h"
 
 /* Reading through it leaves the reader's latest batch valid. */
 struct event_source thread_events_source(struct chunk_reader *reader, struct error *error);
-
-#endif

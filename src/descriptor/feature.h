@@ -3,8 +3,7 @@
  * The stages call these hooks, and know no feature by name. To add a feature, write its descriptor
  * in a folder of features/, and list it in features/list.def. Only the name is required. Each list
  * in a descriptor ends with an entry that has no name. */
-#ifndef HPCMEM_DESCRIPTOR_FEATURE_H
-#define HPCMEM_DESCRIPTOR_FEATURE_H
+#pragma once
 
 #include "descriptor/option.h"
 #include "tables/metric_spec.h"
@@ -76,5 +75,3 @@ struct table_specs features_tables(const struct features *features);
 
 /* The names of the metrics that have a role, in order. The caller frees the list. */
 struct text_list features_metrics(const struct features *features, enum metric_role role);
-
-#endif

@@ -1,6 +1,5 @@
 /* An option, described once for the command line, --help, the man page and config files. */
-#ifndef HPCMEM_DESCRIPTOR_OPTION_H
-#define HPCMEM_DESCRIPTOR_OPTION_H
+#pragma once
 
 #include "base/text.h"
 
@@ -90,5 +89,3 @@ bool option_power_of_two(uint64_t *field, const char *value, uint64_t least, uin
 /* Adds the bits of each word in a comma-separated list. */
 bool option_choose(uint64_t *field, const char *list, const struct choices *choices,
                    struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Two results side by side. Scopes match by names and by nesting, never by addresses or lines. */
-#ifndef HPCMEM_DIFF_COMPARISON_H
-#define HPCMEM_DIFF_COMPARISON_H
+#pragma once
 
 #include "diff/result_file.h"
 
@@ -43,5 +42,3 @@ static inline long double *compared_values(const struct comparison *comparison, 
 void comparison_print_text(const struct comparison *comparison, size_t metric, uint64_t top,
                            FILE *stream);
 void comparison_print_csv(const struct comparison *comparison, size_t metric, FILE *stream);
-
-#endif

@@ -1,6 +1,5 @@
 /* Why a change between two results may not be the program's doing. */
-#ifndef HPCMEM_DIFF_OBSTACLES_H
-#define HPCMEM_DIFF_OBSTACLES_H
+#pragma once
 
 #include "diff/comparison.h"
 
@@ -8,5 +7,3 @@
  * settings. */
 struct text_list obstacles_find(const struct result_file results[SIDES],
                                 const struct text_list *harmless);
-
-#endif

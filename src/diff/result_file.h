@@ -1,7 +1,6 @@
 /* The functions, loops and totals of a result, from its experiment.csv. That file needs no binary,
  * so it still serves after a rebuild. Two tables beside it say how the numbers came about. */
-#ifndef HPCMEM_DIFF_RESULT_FILE_H
-#define HPCMEM_DIFF_RESULT_FILE_H
+#pragma once
 
 #include "base/error.h"
 #include "base/string_pool.h"
@@ -50,5 +49,3 @@ static inline long double *item_values(const struct result_file *result, size_t 
 {
     return result->values.items + item * result->metrics.count;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Answers the driver's questions about modules, with the binaries shared out among the ranks. */
-#ifndef HPCMEM_DRIVER_CORRELATE_H
-#define HPCMEM_DRIVER_CORRELATE_H
+#pragma once
 
 #include "driver/result.h"
 #include "team/team.h"
@@ -8,5 +7,3 @@
 /* Collective. `result` and `structures` count on rank 0 only. */
 void correlate(struct result *result, const struct module_structures *structures,
                struct path_rules *rules, bool opens_binaries, const struct team *team);
-
-#endif

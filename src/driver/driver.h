@@ -2,8 +2,7 @@
  *
  * driver_open lists what must be asked of each module. The caller gets the answers, from any rank,
  * and calls driver_finish. */
-#ifndef HPCMEM_DRIVER_DRIVER_H
-#define HPCMEM_DRIVER_DRIVER_H
+#pragma once
 
 #include "driver/result.h"
 
@@ -11,5 +10,3 @@
 bool driver_open(struct result *result, struct profile *profile, const struct features *features,
                  const char *title, struct path_rules *rules, struct error *error);
 bool driver_finish(struct result *result, struct metric_request request, struct error *error);
-
-#endif

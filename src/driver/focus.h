@@ -1,6 +1,5 @@
 /* Tells the application's own cost from that of the libraries and threads around it. */
-#ifndef HPCMEM_DRIVER_FOCUS_H
-#define HPCMEM_DRIVER_FOCUS_H
+#pragma once
 
 #include "driver/result.h"
 
@@ -20,5 +19,3 @@ uint64_t total_in_focus(const struct result *result, const struct metric *metric
 /* rank_scopes, for those in focus. */
 struct u32_array rank_in_focus(const struct result *result, enum scope_kind kind,
                                const uint64_t *cells);
-
-#endif

@@ -6,8 +6,7 @@
  *     atom    = NUMBER | NAME | '"' any name '"' | "$" INDEX | "(" sum ")"
  *             | ("min" | "max" | "mean" | "sdev" | "sqrt" | "pow") "(" sum { "," sum } ")"
  */
-#ifndef HPCMEM_DRIVER_FORMULA_H
-#define HPCMEM_DRIVER_FORMULA_H
+#pragma once
 
 #include "base/text.h"
 
@@ -54,5 +53,3 @@ double formula_evaluate(const struct formula *formula, const double *metrics, do
 /* The formula in hpcviewer's syntax, with each metric replaced by its entry in `names`. NULL if an
  * entry that it needs is NULL, or if it grows too long. The caller frees. */
 char *formula_for_viewer(const struct formula *formula, char *const *names);
-
-#endif

@@ -1,6 +1,5 @@
 /* Scopes in words, and their ranking. */
-#ifndef HPCMEM_DRIVER_LABELS_H
-#define HPCMEM_DRIVER_LABELS_H
+#pragma once
 
 #include "driver/result.h"
 
@@ -29,5 +28,3 @@ size_t key_metrics(const struct result *result, const struct metric *metrics[MOS
 /* An empty table with the spec's columns, and then one for each metric. */
 struct table table_of_metrics(const struct table_spec *spec, const struct metric *const *metrics,
                               size_t count);
-
-#endif

@@ -1,6 +1,5 @@
 /* The columns of the result: measured metrics, and those that are computed from them. */
-#ifndef HPCMEM_DRIVER_METRICS_H
-#define HPCMEM_DRIVER_METRICS_H
+#pragma once
 
 #include "descriptor/feature.h"
 #include "driver/formula.h"
@@ -114,5 +113,3 @@ static inline const struct metric *metric_spread(const struct metrics *metrics,
 
 /* Fills the derived metrics' cells from the others. */
 void metrics_derive(struct metrics *metrics, size_t scopes);
-
-#endif

@@ -1,6 +1,5 @@
 /* The cost that each node of the view has itself, for writers that sum it up trees of their own. */
-#ifndef HPCMEM_DRIVER_OWN_COSTS_H
-#define HPCMEM_DRIVER_OWN_COSTS_H
+#pragma once
 
 #include "driver/result.h"
 
@@ -23,5 +22,3 @@ static inline bool metric_is_inherited(const struct result *result, uint32_t met
 {
     return result->metrics.items[metric].holder == HELD_BY_ALL;
 }
-
-#endif

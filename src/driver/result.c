@@ -23,7 +23,7 @@ const char *result_phase_group(const struct result *result)
 void result_limit_readers(const struct result *result, struct output *output)
 {
     for (size_t i = 0; i < result->sources.count; i++)
-        output_limit_readers(output, result->sources.items[i].path);
+        limit_readers(fileno(output->stream), output->path, result->sources.items[i].path);
 }
 
 uint32_t result_line_of(const struct result *result, uint64_t module, uint64_t address)

@@ -1,7 +1,6 @@
 /* A result: a profile with its addresses turned into scopes. Features add to it, and writers render
  * it. */
-#ifndef HPCMEM_DRIVER_RESULT_H
-#define HPCMEM_DRIVER_RESULT_H
+#pragma once
 
 #include "driver/metrics.h"
 #include "driver/view.h"
@@ -94,5 +93,3 @@ uint64_t result_rank(const struct result *result, uint64_t process);
 
 /* The metric that shares of "the cost" refer to: the sort metric, if that is additive. */
 const struct metric *result_cost(const struct result *result);
-
-#endif

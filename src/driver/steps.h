@@ -1,6 +1,5 @@
 /* The steps of driver_finish that have a file of their own. */
-#ifndef HPCMEM_DRIVER_STEPS_H
-#define HPCMEM_DRIVER_STEPS_H
+#pragma once
 
 #include "driver/result.h"
 
@@ -11,5 +10,3 @@ void result_unfold_contexts(struct result *result);
 void result_find_thread_roles(struct result *result);
 void result_note_attribution(struct result *result);
 void result_find_sources(struct result *result);
-
-#endif

@@ -1,7 +1,6 @@
 /* The tree that viewers show: functions, with their loops, inlined code, lines and calls. With
  * calling contexts a function occurs once for each; without, every function hangs from the root. */
-#ifndef HPCMEM_DRIVER_VIEW_H
-#define HPCMEM_DRIVER_VIEW_H
+#pragma once
 
 #include "base/pair_map.h"
 #include "driver/metrics.h"
@@ -49,5 +48,3 @@ static inline bool view_is_function(const struct view *view, const struct scope_
 uint32_t view_caller(const struct view *view, const struct scope_tree *tree, uint32_t node);
 
 void view_free(struct view *view);
-
-#endif

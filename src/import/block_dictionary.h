@@ -1,8 +1,7 @@
 /* The distinct basic blocks that an importer has seen.
  *
  * A block's shape is a string of tokens, one per instruction and data access in trace order. */
-#ifndef HPCMEM_IMPORT_BLOCK_DICTIONARY_H
-#define HPCMEM_IMPORT_BLOCK_DICTIONARY_H
+#pragma once
 
 #include "base/array.h"
 #include "base/pair_map.h"
@@ -86,5 +85,3 @@ void dictionary_forget_recent(struct block_dictionary *dictionary);
 void dictionary_flush(struct block_dictionary *dictionary, const struct trace_sink *sink);
 
 void dictionary_free(struct block_dictionary *dictionary);
-
-#endif

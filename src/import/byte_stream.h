@@ -2,8 +2,7 @@
  *
  *     do { use and consume some of stream->window; } while (stream_refill(stream, error));
  */
-#ifndef HPCMEM_IMPORT_BYTE_STREAM_H
-#define HPCMEM_IMPORT_BYTE_STREAM_H
+#pragma once
 
 #include "base/error.h"
 #include "import/decompressor.h"
@@ -46,5 +45,3 @@ static inline void stream_consume(struct byte_stream *stream, size_t size)
 
 bool stream_is_compressed(const struct byte_stream *stream);
 void stream_close(struct byte_stream *stream);
-
-#endif

@@ -1,6 +1,5 @@
 /* Streaming decompression, behind one interface. */
-#ifndef HPCMEM_IMPORT_DECOMPRESSOR_H
-#define HPCMEM_IMPORT_DECOMPRESSOR_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -29,5 +28,3 @@ const struct decompressor *decompressor_for(struct span start);
 /* A bare deflate stream, as in a zip member. */
 extern const struct decompressor deflate_decompressor;
 uint32_t deflate_output_crc32(const void *state);
-
-#endif

@@ -1,7 +1,6 @@
 /* The interface of the readers of foreign formats, and what they share. A feature lists its own,
  * and commands/offers.c the others. */
-#ifndef HPCMEM_IMPORT_IMPORTER_H
-#define HPCMEM_IMPORT_IMPORTER_H
+#pragma once
 
 #include "import/byte_stream.h"
 #include "import/trace_builder.h"
@@ -144,5 +143,3 @@ uint64_t import_rank(const struct import_task *task, const char *path);
 
 /* Refuses too many metrics, and names that are too long or the same. */
 bool import_check_metrics(const struct text_list *names, const char *where, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The lines of a text stream, whatever ends them, and without a byte order mark. */
-#ifndef HPCMEM_IMPORT_LINE_READER_H
-#define HPCMEM_IMPORT_LINE_READER_H
+#pragma once
 
 #include "import/importer.h"
 
@@ -40,5 +39,3 @@ struct line_peeker line_peeker_open(const struct byte_stream *stream);
 /* Valid until the next call; NULL at the end. */
 char *line_peeker_next(struct line_peeker *peeker);
 void line_peeker_close(struct line_peeker *peeker);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * An importer calls, nested in this order: begin_source (a traced program and its load map),
  * begin_segment (a stretch of one thread), then instruction, access, mark and heap_event. */
-#ifndef HPCMEM_IMPORT_TRACE_BUILDER_H
-#define HPCMEM_IMPORT_TRACE_BUILDER_H
+#pragma once
 
 #include "base/string_pool.h"
 #include "import/block_dictionary.h"
@@ -157,5 +156,3 @@ static inline void builder_access(struct trace_builder *builder, enum access_kin
     open->tokens[open->token_count++] = access_token(kind, size);
     open->accesses[open->access_count++] = address;
 }
-
-#endif

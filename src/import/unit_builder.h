@@ -1,7 +1,6 @@
 /* Adds units to a store part: the inputs that are no traces.
  * A unit belongs to the thread of the open segment, or to none if no segment is open. */
-#ifndef HPCMEM_IMPORT_UNIT_BUILDER_H
-#define HPCMEM_IMPORT_UNIT_BUILDER_H
+#pragma once
 
 #include "import/trace_builder.h"
 
@@ -26,5 +25,3 @@ uint64_t builder_place(struct trace_builder *builder, struct place_row place);
 
 /* A sentence for the notes of every result. Ends the open segment. */
 void builder_add_remark(struct trace_builder *builder, const char *remark);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the files below a folder that might be inputs. */
-#ifndef HPCMEM_INGEST_FOLDER_WALK_H
-#define HPCMEM_INGEST_FOLDER_WALK_H
+#pragma once
 
 #include "import/importer.h"
 
@@ -9,5 +8,3 @@
  * in natural order. */
 bool folder_walk(const char *folder, const struct importers *importers, struct text_list *files,
                  struct text_list *sets, struct error *error);
-
-#endif

@@ -48,7 +48,7 @@ void import_parts_survey(struct import_parts *parts)
         path_list_folder(parts->folder, &entries, &entries, &(struct error){0});
     for (size_t i = 0; i < entries.count; i++)
         if (!take_over(parts, entries.items[i]))
-            path_remove_tree(entries.items[i]);
+            remove_tree(entries.items[i]);
     text_list_free(&entries);
     import_parts_share(parts);
 }

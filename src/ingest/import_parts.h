@@ -2,8 +2,7 @@
  *
  * The pieces of all inputs are numbered through. A part holds a run of them, and says which. So
  * any later team can tell what is left to do. Only at the end do the parts become one set. */
-#ifndef HPCMEM_INGEST_IMPORT_PARTS_H
-#define HPCMEM_INGEST_IMPORT_PARTS_H
+#pragma once
 
 #include "store/trace_part.h"
 #include "team/team.h"
@@ -51,5 +50,3 @@ bool import_parts_seal(const struct import_parts *parts, struct text_list *paths
                        struct error *error);
 
 void import_parts_free(struct import_parts *parts);
-
-#endif

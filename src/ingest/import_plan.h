@@ -1,6 +1,5 @@
 /* Shares out the pieces of the inputs that no finished part holds. */
-#ifndef HPCMEM_INGEST_IMPORT_PLAN_H
-#define HPCMEM_INGEST_IMPORT_PLAN_H
+#pragma once
 
 #include "import/importer.h"
 #include "ingest/import_parts.h"
@@ -39,5 +38,3 @@ uint64_t import_fingerprint(const struct import_inputs *inputs, const struct ing
 /* The caller frees `assignments.items`. */
 struct import_plan import_plan_make(const struct import_inputs *inputs,
                                     const struct import_parts *parts);
-
-#endif

@@ -1,6 +1,5 @@
 /* Converts one rank's assignments into parts. */
-#ifndef HPCMEM_INGEST_IMPORT_WORKER_H
-#define HPCMEM_INGEST_IMPORT_WORKER_H
+#pragma once
 
 #include "ingest/import_plan.h"
 
@@ -10,5 +9,3 @@
 void import_assignments(const struct import_plan *plan, const struct import_inputs *inputs,
                         struct import_parts *parts, const struct ingest *ingest,
                         struct progress *progress, struct buffer *damage, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The first stage finds the inputs, and imports those that are no stores yet. */
-#ifndef HPCMEM_INGEST_INGEST_H
-#define HPCMEM_INGEST_INGEST_H
+#pragma once
 
 #include "import/importer.h"
 
@@ -18,5 +17,3 @@ struct ingest {
     struct verbosity verbosity;
     const struct team *team;
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* Expands folders and @FILE lists into the files and sets that might be inputs. */
-#ifndef HPCMEM_INGEST_INPUT_LIST_H
-#define HPCMEM_INGEST_INPUT_LIST_H
+#pragma once
 
 #include "import/importer.h"
 
@@ -19,5 +18,3 @@ bool input_list_expand(const struct text_list *given, const struct importers *im
 
 /* Its strings point into the buffer. */
 struct candidate candidate_unpack(struct unpacker *unpacker);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds the files that the command line means, and recognises them by content. */
-#ifndef HPCMEM_INGEST_INPUTS_H
-#define HPCMEM_INGEST_INPUTS_H
+#pragma once
 
 #include "import/importer.h"
 #include "ingest/ingest.h"
@@ -18,5 +17,3 @@ void inputs_free(struct inputs *inputs);
 
 /* Whether the metrics that the inputs give are known without importing them. */
 bool inputs_are_plain_traces(const struct inputs *inputs);
-
-#endif

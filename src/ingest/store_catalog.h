@@ -1,6 +1,5 @@
 /* Reads the catalog of the parts of one or more stores. */
-#ifndef HPCMEM_INGEST_STORE_CATALOG_H
-#define HPCMEM_INGEST_STORE_CATALOG_H
+#pragma once
 
 #include "tables/publisher.h"
 #include "trace/catalog.h"
@@ -10,5 +9,3 @@
  * them. The run needs catalog_free even after a failure. */
 bool catalog_read(struct catalog *catalog, const struct text_list *parts, size_t doubted,
                   const struct team *team, struct error *error);
-
-#endif

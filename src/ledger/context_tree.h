@@ -1,6 +1,5 @@
 /* The calling contexts that one rank has met. Context 0 is the root, outside every call. */
-#ifndef HPCMEM_LEDGER_CONTEXT_TREE_H
-#define HPCMEM_LEDGER_CONTEXT_TREE_H
+#pragma once
 
 #include "base/pair_map.h"
 #include "trace/catalog.h"
@@ -35,5 +34,3 @@ static inline uint64_t context_key(const struct context_tree *tree, uint64_t con
 }
 
 void context_tree_free(struct context_tree *tree);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * An account is an instruction's location, optionally narrowed to its calling context and to the
  * data object that it touched. Accounts are dense, so charging one is a few additions. */
-#ifndef HPCMEM_LEDGER_LEDGER_H
-#define HPCMEM_LEDGER_LEDGER_H
+#pragma once
 
 #include "ledger/context_tree.h"
 #include "ledger/places.h"
@@ -125,5 +124,3 @@ void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric
 /* Collective. Publishes the totals and the tables "measures", "formulas", "threads", "sites",
  * "thread_charges" or "module_charges", and "places". The accounts are gone afterwards. */
 void ledger_publish(struct ledger *ledger, struct publisher *publisher);
-
-#endif

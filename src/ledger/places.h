@@ -2,12 +2,10 @@
  *
  * A place's key is a hash of its description, so ranks agree on keys without a word. The key stands
  * where an instruction's address would, in a module of its own. */
-#ifndef HPCMEM_LEDGER_PLACES_H
-#define HPCMEM_LEDGER_PLACES_H
+#pragma once
 
 #include "tables/publisher.h"
-
-#define PLACE_MODULE_PATH "<program>"
+#include "trace/unit_format.h"
 
 enum place_kind { PLACE_FUNCTION, PLACE_LOOP, PLACE_LINE, PLACE_PHASE, PLACE_KIND_COUNT };
 
@@ -39,5 +37,3 @@ uint64_t places_add(struct places *places, struct place place);
 void places_publish(struct places *places, uint32_t module, struct publisher *publisher);
 
 void places_free(struct places *places);
-
-#endif

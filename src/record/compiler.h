@@ -1,11 +1,8 @@
 /* `hpcmem cc`: a compiler's command line, extended so that the program can be recorded. */
-#ifndef HPCMEM_RECORD_COMPILER_H
-#define HPCMEM_RECORD_COMPILER_H
+#pragma once
 
 #include "base/error.h"
 #include "base/text.h"
 
 /* `command` starts with the compiler. Replaces this process by it, or returns with an error. */
 void compiler_run(const struct text_list *command, struct error *error);
-
-#endif

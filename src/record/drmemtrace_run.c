@@ -92,7 +92,7 @@ static bool convert(const char *converter, const char *folder, const struct reco
     if (run_converter(converter, folder, "lz4"))
         return true;
     char *unfinished = path_join(folder, "trace");
-    path_remove_tree(unfinished);
+    remove_tree(unfinished);
     free(unfinished);
     if (run_converter(converter, folder, "zip"))
         return true;
@@ -164,7 +164,7 @@ bool drmemtrace_run(struct recording *recording, struct error *error)
                   launcher ? "drraw2trace" : "drrun");
     else if (path_make_folders(folder, error) && trace(recording, launcher, folder, error))
         import_all(recording, converter, folder, error);
-    path_remove_tree(folder);
+    remove_tree(folder);
     free(folder);
     free(converter);
     free(launcher);

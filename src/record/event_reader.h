@@ -1,6 +1,5 @@
 /* From the events of a program built with `hpcmem cc` to the blocks of a store. */
-#ifndef HPCMEM_RECORD_EVENT_READER_H
-#define HPCMEM_RECORD_EVENT_READER_H
+#pragma once
 
 #include "import/trace_builder.h"
 #include "runtime/channel.h"
@@ -28,5 +27,3 @@ void event_reader_forget(struct event_reader *reader);
 /* Adds to the builder's current segment. Returns false at an event that makes no sense. */
 bool event_reader_read(struct event_reader *reader, uint32_t lane, const struct event *events,
                        size_t count, struct trace_builder *builder);
-
-#endif

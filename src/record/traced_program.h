@@ -1,6 +1,5 @@
 /* The life of the program that is traced, whichever the tracer. */
-#ifndef HPCMEM_RECORD_TRACED_PROGRAM_H
-#define HPCMEM_RECORD_TRACED_PROGRAM_H
+#pragma once
 
 #include "record/tracer.h"
 
@@ -16,5 +15,3 @@ void traced_program_ended(struct recording *recording, int status);
 
 /* Notes in the current source how the program ended, and which part of its run was asked for. */
 void traced_program_note_limits(const struct recording *recording);
-
-#endif

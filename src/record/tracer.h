@@ -1,6 +1,5 @@
 /* The ways to trace a program. To add one, write its `run` and list it in tracer.c. */
-#ifndef HPCMEM_RECORD_TRACER_H
-#define HPCMEM_RECORD_TRACER_H
+#pragma once
 
 #include "import/importer.h"
 #include "runtime/channel.h"
@@ -40,5 +39,3 @@ bool lackey_run(struct recording *recording, struct error *error);
 
 /* DynamoRIO's launcher, or NULL. The caller frees. */
 char *drmemtrace_find_launcher(void);
-
-#endif

@@ -1,6 +1,5 @@
 /* Values as text. Every `char *` result is the caller's to free. */
-#ifndef HPCMEM_REPORT_CELLS_H
-#define HPCMEM_REPORT_CELLS_H
+#pragma once
 
 #include "driver/result.h"
 
@@ -19,5 +18,3 @@ struct short_text number_cell_text(const struct column *column, uint64_t cell,
 
 struct short_text metric_cell_text(const struct result *result, const struct metric *metric,
                                    uint64_t cell, enum audience audience);
-
-#endif

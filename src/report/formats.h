@@ -1,6 +1,5 @@
 /* The writers that belong to no feature. To add a format, list its writer in commands/offers.c. */
-#ifndef HPCMEM_REPORT_FORMATS_H
-#define HPCMEM_REPORT_FORMATS_H
+#pragma once
 
 #include "report/report.h"
 
@@ -30,5 +29,3 @@ struct job_description {
 };
 
 bool write_config(const struct job_description *job, const char *folder, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Aligned columns of text. Fill it row by row, header first. */
-#ifndef HPCMEM_REPORT_GRID_H
-#define HPCMEM_REPORT_GRID_H
+#pragma once
 
 #include "base/text.h"
 
@@ -26,5 +25,3 @@ void grid_take(struct grid *grid, char *cell);
 /* Prints the grid unless the stream is NULL, and frees it. Columns with nothing below the heading
  * are left out. */
 void grid_print(struct grid *grid, FILE *stream);
-
-#endif

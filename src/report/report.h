@@ -1,6 +1,5 @@
 /* The fourth stage writes a result to files. This is what a format's writer gets. */
-#ifndef HPCMEM_REPORT_REPORT_H
-#define HPCMEM_REPORT_REPORT_H
+#pragma once
 
 #include "driver/result.h"
 #include "system/escape.h"
@@ -30,5 +29,3 @@ struct text_section {
     const char *name;
     void (*print)(const struct result *result, uint64_t rows, FILE *stream);
 };
-
-#endif

@@ -1,8 +1,7 @@
 /* The shared memory through which a program built with `hpcmem cc` hands its events to
  * `hpcmem record`. Each thread writes a ring of its own. The recorder is another process, so the
  * program needs no HDF5, and what it wrote survives its crash. */
-#ifndef HPCMEM_RUNTIME_CHANNEL_H
-#define HPCMEM_RUNTIME_CHANNEL_H
+#pragma once
 
 #include <linux/futex.h>
 #include <stdatomic.h>
@@ -127,5 +126,3 @@ static inline void channel_wake(_Atomic uint32_t *word)
 {
     syscall(SYS_futex, word, FUTEX_WAKE, INT32_MAX, NULL, NULL, 0);
 }
-
-#endif

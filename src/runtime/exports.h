@@ -1,6 +1,5 @@
 /* What the shared library offers to the parts of the run time that are linked statically. */
-#ifndef HPCMEM_RUNTIME_EXPORTS_H
-#define HPCMEM_RUNTIME_EXPORTS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,5 +17,3 @@ EXPORTED void hpcmem_runtime_switch(bool is_on);
 /* Returns `block`. */
 EXPORTED void *hpcmem_runtime_allocated(void *block, size_t size, uint64_t pc);
 EXPORTED void hpcmem_runtime_freeing(const void *block, uint64_t pc);
-
-#endif

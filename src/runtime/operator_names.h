@@ -1,6 +1,5 @@
 /* The mangled names of C++'s `new` and `delete`, for single objects and for arrays. */
-#ifndef HPCMEM_RUNTIME_OPERATOR_NAMES_H
-#define HPCMEM_RUNTIME_OPERATOR_NAMES_H
+#pragma once
 
 // clang-format off
 #define FOR_EACH_NEW(apply) \
@@ -15,5 +14,3 @@
     apply(_ZdlPvSt11align_val_t) apply(_ZdaPvSt11align_val_t) \
     apply(_ZdlPvmSt11align_val_t) apply(_ZdaPvmSt11align_val_t)
 // clang-format on
-
-#endif

@@ -1,6 +1,5 @@
 /* The state that the threads of a recorded program share. */
-#ifndef HPCMEM_RUNTIME_PROCESS_H
-#define HPCMEM_RUNTIME_PROCESS_H
+#pragma once
 
 #include "runtime/channel.h"
 #include "runtime/exports.h"
@@ -27,5 +26,3 @@ bool process_enters_first(uint64_t pc);
 
 /* Tells the recorder of the modules that were loaded since the last call. */
 void process_list_modules(void);
-
-#endif

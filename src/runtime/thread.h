@@ -1,6 +1,5 @@
 /* One thread's side of the channel: its lane, its recording window and its call stack. */
-#ifndef HPCMEM_RUNTIME_THREAD_H
-#define HPCMEM_RUNTIME_THREAD_H
+#pragma once
 
 #include "runtime/process.h"
 
@@ -128,5 +127,3 @@ static inline void record_access(enum event_kind kind, uint64_t size, const vola
     record_access(kind, size, address, CALLER_PC, CALLER_STACK)
 
 enum { MOST_FRAMES = 1 << 20 };
-
-#endif

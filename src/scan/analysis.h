@@ -1,7 +1,6 @@
 /* The interface between the scan and a feature's analysis of traces. It sees batches and a team,
  * and knows neither MPI nor HDF5. */
-#ifndef HPCMEM_SCAN_ANALYSIS_H
-#define HPCMEM_SCAN_ANALYSIS_H
+#pragma once
 
 #include "counters/counter_map.h"
 #include "decode/code.h"
@@ -106,5 +105,3 @@ struct analysis {
     void (*publish)(void *state, struct publisher *publisher);
     void (*destroy)(void *state);
 };
-
-#endif

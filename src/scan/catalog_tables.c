@@ -59,7 +59,11 @@ void catalog_publish(const struct catalog *catalog, struct publisher *publisher)
     }
     publish_from_root(publisher, &modules);
 
-    struct table processes = table_from(&core_tables[CORE_PROCESSES]);
+    /* Profiles of version 1 lack the last column, so the spec does not demand it. */
+    const struct table_spec *spec = &core_tables[CORE_PROCESSES];
+    char *columns = text_format("%s tool:text", spec->columns);
+    struct table processes = table_create(spec->name, spec->title, columns);
+    free(columns);
     for (size_t i = 0; i < catalog->processes.count; i++) {
         const struct catalog_process *process = &catalog->processes.items[i];
         uint64_t host = publisher_text(publisher, process->host);

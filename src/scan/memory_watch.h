@@ -1,6 +1,5 @@
 /* Hands counters to their owners when a rank runs low on memory. */
-#ifndef HPCMEM_SCAN_MEMORY_WATCH_H
-#define HPCMEM_SCAN_MEMORY_WATCH_H
+#pragma once
 
 #include "counters/counter_map.h"
 
@@ -22,5 +21,3 @@ bool memory_watch_relieve(void *context);
 
 /* Collective. After the scan: fails if the counters did not fit, and says what they need. */
 bool memory_watch_check(struct memory_watch *watch, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the scan needs from the binaries: their variables and their functions. */
-#ifndef HPCMEM_SCAN_MODULE_SYMBOLS_H
-#define HPCMEM_SCAN_MODULE_SYMBOLS_H
+#pragma once
 
 #include "calls/context_code.h"
 #include "scan/analysis.h"
@@ -17,5 +16,3 @@ struct module_symbols module_symbols_read(const struct catalog *catalog,
                                           const struct scan_plan *plan, bool wants_variables,
                                           bool wants_functions);
 void module_symbols_free(struct module_symbols *symbols, const struct catalog *catalog);
-
-#endif

@@ -1,6 +1,5 @@
 /* Feeds a rank's slice to analyses. */
-#ifndef HPCMEM_SCAN_PASSES_H
-#define HPCMEM_SCAN_PASSES_H
+#pragma once
 
 #include "calls/call_follower.h"
 #include "decode/chunk_reader.h"
@@ -48,5 +47,3 @@ bool pass_scan(struct scan *scan, struct error *error);
 
 /* A second pass for one analysis. */
 bool pass_revisit(struct scan *scan, const struct active_analysis *analysis, struct error *error);
-
-#endif

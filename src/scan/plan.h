@@ -1,6 +1,5 @@
 /* What one scan is to do. */
-#ifndef HPCMEM_SCAN_PLAN_H
-#define HPCMEM_SCAN_PLAN_H
+#pragma once
 
 #include "descriptor/feature.h"
 #include "scan/settings.h"
@@ -21,5 +20,3 @@ struct scan_plan {
     enum progress_display progress;
     const struct team *team;
 };
-
-#endif

@@ -1,7 +1,6 @@
 /* The second stage. Each rank feeds its slice to the analyses, and the ranks then reduce what those
  * found into profile.h5. */
-#ifndef HPCMEM_SCAN_SCAN_H
-#define HPCMEM_SCAN_SCAN_H
+#pragma once
 
 #include "ledger/ledger.h"
 #include "scan/plan.h"
@@ -19,5 +18,3 @@ bool scan_run(const struct scan_plan *plan, const struct catalog *catalog, const
 
 /* Collective. Reads and checks every table and chunk, and analyzes nothing. */
 bool scan_verify(struct scan_plan plan, const struct catalog *catalog, struct error *error);
-
-#endif

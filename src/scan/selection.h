@@ -1,6 +1,5 @@
 /* The part of a run that the user wants analyzed: --ranks, --threads, --start-at and --stop-at. */
-#ifndef HPCMEM_SCAN_SELECTION_H
-#define HPCMEM_SCAN_SELECTION_H
+#pragma once
 
 #include "calls/context_code.h"
 #include "decode/chunk_reader.h"
@@ -33,5 +32,3 @@ void span_trim_batch(struct thread_span span, const struct code *code, struct ba
 
 /* Says in the result what was left out. */
 void selection_publish(const struct selection *selection, struct publisher *publisher);
-
-#endif

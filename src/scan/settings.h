@@ -1,6 +1,5 @@
 /* The options that shape every scan, whatever its analyses. */
-#ifndef HPCMEM_SCAN_SETTINGS_H
-#define HPCMEM_SCAN_SETTINGS_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -29,5 +28,3 @@ static inline bool selection_has_cuts(const struct selection *selection)
 {
     return selection->functions[CUT_START] || selection->functions[CUT_STOP];
 }
-
-#endif

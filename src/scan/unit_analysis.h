@@ -1,7 +1,6 @@
 /* The interface between the scan and a feature's analysis of inputs that are no traces. It runs
  * whenever the catalog has its units. */
-#ifndef HPCMEM_SCAN_UNIT_ANALYSIS_H
-#define HPCMEM_SCAN_UNIT_ANALYSIS_H
+#pragma once
 
 #include "scan/analysis.h"
 
@@ -36,5 +35,3 @@ struct unit_analysis {
     bool (*publish)(void *state, struct publisher *publisher, struct error *error);
     void (*destroy)(void *state);
 };
-
-#endif

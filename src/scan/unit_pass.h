@@ -1,10 +1,7 @@
 /* Feeds a rank's share of the units to the unit analyses. A thread's units go to one rank. */
-#ifndef HPCMEM_SCAN_UNIT_PASS_H
-#define HPCMEM_SCAN_UNIT_PASS_H
+#pragma once
 
 #include "scan/passes.h"
 
 /* Collective. */
 bool pass_units(struct scan *scan, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* HDF5's shuffle and deflate filters, done by hand for speed. The bytes are the stock filters'. */
-#ifndef HPCMEM_STORE_CODEC_H
-#define HPCMEM_STORE_CODEC_H
+#pragma once
 
 #include "base/buffer.h"
 
@@ -27,5 +26,3 @@ bool codec_decode(struct codec *codec, struct chunk_shape shape, bool verify, vo
                   size_t count);
 
 void codec_free(struct codec *codec);
-
-#endif

@@ -1,7 +1,6 @@
 /* An hpcmem HDF5 file: it names its kind and version, and is marked complete last.
  * Private to this folder. */
-#ifndef HPCMEM_STORE_H5_FILE_H
-#define HPCMEM_STORE_H5_FILE_H
+#pragma once
 
 #include "base/error.h"
 #include "store/codec.h"
@@ -53,5 +52,3 @@ void h5_write_text(struct h5_file *file, hid_t object, const char *name, const c
 /* An absent or mistyped attribute reads as NO_VALUE, or as an empty text. The caller frees. */
 uint64_t h5_read_number(hid_t object, const char *name);
 char *h5_read_text(hid_t object, const char *name);
-
-#endif

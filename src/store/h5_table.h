@@ -1,7 +1,6 @@
 /* A one-dimensional dataset of rows, shuffled and deflated, read and written by whole chunks.
  * Private to this folder. */
-#ifndef HPCMEM_STORE_H5_TABLE_H
-#define HPCMEM_STORE_H5_TABLE_H
+#pragma once
 
 #include "store/h5_file.h"
 
@@ -45,5 +44,3 @@ bool h5_table_read_chunk(struct h5_table *table, uint64_t chunk, size_t count, u
 
 /* Writes what is pending. Accepts a zeroed table. */
 void h5_table_close(struct h5_table *table);
-
-#endif

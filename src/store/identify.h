@@ -1,6 +1,5 @@
 /* Tells hpcmem's own HDF5 files apart. */
-#ifndef HPCMEM_STORE_IDENTIFY_H
-#define HPCMEM_STORE_IDENTIFY_H
+#pragma once
 
 enum stored_kind {
     STORED_NOT_HDF5,
@@ -12,5 +11,3 @@ enum stored_kind {
 
 /* `path` must be a regular file. */
 enum stored_kind store_identify(const char *path);
-
-#endif

@@ -1,6 +1,5 @@
 /* Which files of a result hpcmem wrote. Only those may ever be removed. */
-#ifndef HPCMEM_STORE_OWN_FILES_H
-#define HPCMEM_STORE_OWN_FILES_H
+#pragma once
 
 #include "base/string_pool.h"
 
@@ -11,5 +10,3 @@ bool own_files_record(const char *folder, struct error *error);
 
 /* Adds their names, relative to the folder. Returns false if the folder is no result. */
 bool own_files_find(const char *folder, struct string_pool *names);
-
-#endif

@@ -1,6 +1,5 @@
 /* profile.h5, the reduced profile. hdf5-schemas/profile.md specifies it. */
-#ifndef HPCMEM_STORE_PROFILE_FILE_H
-#define HPCMEM_STORE_PROFILE_FILE_H
+#pragma once
 
 #include "tables/profile.h"
 #include "tables/publisher.h"
@@ -17,5 +16,3 @@ void profile_writer_close(struct profile_writer *writer, const struct text_list 
 /* The profile needs profile_file_close even after a failure; a zeroed one is accepted too. */
 bool profile_file_open(const char *path, struct profile *profile, struct error *error);
 void profile_file_close(struct profile *profile);
-
-#endif

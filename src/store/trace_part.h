@@ -1,8 +1,6 @@
 /* One HDF5 file of a trace store. hdf5-schemas/trace-store.md specifies it. */
-#ifndef HPCMEM_STORE_TRACE_PART_H
-#define HPCMEM_STORE_TRACE_PART_H
+#pragma once
 
-#include "decode/code.h"
 #include "trace/part_header.h"
 
 #define TRACE_PART_KIND "hpcmem trace"
@@ -56,5 +54,3 @@ bool trace_part_verify(struct trace_part *part, struct error *error);
 /* Reports rows that passed their checksums but contradict each other. */
 void trace_part_inconsistent(const char *path, const char *what, uint64_t index,
                              struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* A user's table as plain HDF5 datasets, one for each column. hdf5-schemas/tables.md has the rules.
  */
-#ifndef HPCMEM_STORE_USER_COLUMNS_H
-#define HPCMEM_STORE_USER_COLUMNS_H
+#pragma once
 
 #include "tables/user_table.h"
 
@@ -11,5 +10,3 @@ struct text_list user_columns_list(const char *path);
 /* The table needs user_columns_close even after a failure. */
 bool user_columns_open(struct user_table *table, const char *path, struct error *error);
 void user_columns_close(struct user_table *table);
-
-#endif

@@ -1,7 +1,6 @@
 /* Turns one module's addresses into scopes and symbol names.
  * Questions and answers travel as bytes, so that any rank can do the work. */
-#ifndef HPCMEM_STRUCTURE_LOOKUP_H
-#define HPCMEM_STRUCTURE_LOOKUP_H
+#pragma once
 
 #include "structure/module_structure.h"
 
@@ -47,5 +46,3 @@ void answer_unpack(struct unpacker *unpacker, const struct path_rules *rules,
 const struct module_structure *structure_for_module(const struct module_structures *structures,
                                                     const struct path_rules *rules,
                                                     const char *recorded_path);
-
-#endif

@@ -1,6 +1,5 @@
 /* One module's scopes, and the addresses that each line covers. */
-#ifndef HPCMEM_STRUCTURE_MODULE_STRUCTURE_H
-#define HPCMEM_STRUCTURE_MODULE_STRUCTURE_H
+#pragma once
 
 #include "binary/program.h"
 #include "structure/scope_tree.h"
@@ -40,5 +39,3 @@ struct module_structure structure_recover(struct program *program, const char *p
 
 /* Appends the modules of an hpcstruct file. */
 bool structure_read_xml(const char *path, struct module_structures *modules, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* The scope tree: program > module > file > function > loops and inlined calls > line.
  * A garbage collector's phases nest directly in the program. */
-#ifndef HPCMEM_STRUCTURE_SCOPE_TREE_H
-#define HPCMEM_STRUCTURE_SCOPE_TREE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/number.h"
@@ -82,5 +81,3 @@ void scope_pack(const struct scope *scope, struct buffer *buffer);
 
 /* Its strings point into the buffer. */
 struct scope scope_unpack(struct unpacker *unpacker);
-
-#endif

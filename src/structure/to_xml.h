@@ -1,6 +1,5 @@
 /* Writes program structure in hpcstruct's format, version 4.9. xml/structure.xsd describes it. */
-#ifndef HPCMEM_STRUCTURE_TO_XML_H
-#define HPCMEM_STRUCTURE_TO_XML_H
+#pragma once
 
 #include "structure/module_structure.h"
 
@@ -10,5 +9,3 @@ void write_structure_xml(const struct module_structure *structure, FILE *stream)
 
 /* Whether a file begins as those do, or is empty. hpcstruct's own begin otherwise. */
 bool is_own_structure_file(const char *path);
-
-#endif

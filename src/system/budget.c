@@ -43,6 +43,7 @@ static uint64_t look(void)
 void budget_set(struct budget budget)
 {
     state.budget = budget;
+    memory_set_guard(budget_claim);
 }
 
 struct budget budget_get(void)

@@ -1,7 +1,6 @@
 /* The memory that this process may use. Past it, hpcmem ends with a message before the kernel
  * ends it without one. */
-#ifndef HPCMEM_SYSTEM_BUDGET_H
-#define HPCMEM_SYSTEM_BUDGET_H
+#pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -37,5 +36,3 @@ uint64_t budget_last_use(void);
 
 /* Returns freed memory to the system, and takes a look now. */
 uint64_t budget_measure_use(void);
-
-#endif

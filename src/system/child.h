@@ -1,6 +1,5 @@
 /* Other programs, started without a shell. */
-#ifndef HPCMEM_SYSTEM_CHILD_H
-#define HPCMEM_SYSTEM_CHILD_H
+#pragma once
 
 #include "base/error.h"
 
@@ -25,5 +24,3 @@ int child_wait(pid_t child);
 
 /* Both ends close on exec. */
 bool pipe_open(int ends[2], struct error *error);
-
-#endif

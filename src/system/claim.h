@@ -2,8 +2,7 @@
  *
  * The file holds the job's host name, and a record lock. Unlike flock on a folder, that lock goes
  * to the server on NFS, and it ends with the process. */
-#ifndef HPCMEM_SYSTEM_CLAIM_H
-#define HPCMEM_SYSTEM_CLAIM_H
+#pragma once
 
 #include <stdbool.h>
 
@@ -21,5 +20,3 @@ void claim_give_up(int descriptor);
 
 /* Whether a file's mount, in a table such as /proc/self/mounts, keeps locks on each node. */
 bool locks_are_local(const char *path, const char *mount_table);
-
-#endif

@@ -1,7 +1,6 @@
 /* Keeps users' text from becoming markup. Each function replaces invalid UTF-8, and control
  * characters that its format cannot hold, with U+FFFD. */
-#ifndef HPCMEM_SYSTEM_ESCAPE_H
-#define HPCMEM_SYSTEM_ESCAPE_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -20,5 +19,3 @@ void write_json_text(FILE *stream, const char *text);
 
 /* For one line of a terminal or a text file. */
 void write_plain_text(FILE *stream, const char *text);
-
-#endif

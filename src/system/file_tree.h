@@ -1,6 +1,5 @@
 /* A folder with everything below it. Links are never followed, and names are relative to it. */
-#ifndef HPCMEM_SYSTEM_FILE_TREE_H
-#define HPCMEM_SYSTEM_FILE_TREE_H
+#pragma once
 
 #include "base/string_pool.h"
 
@@ -18,5 +17,3 @@ bool file_tree_replace_files(const char *folder, const struct string_pool *repla
 /* Both wait until the content is on the disk. The first takes one file, or one folder's entries. */
 bool file_sync(const char *path, struct error *error);
 bool file_tree_sync(const char *folder, struct error *error);
-
-#endif

@@ -1,7 +1,7 @@
 #include "system/interruption.h"
 
 #include "base/memory.h"
-#include "team/progress.h"
+#include "system/clock.h"
 
 #include <signal.h>
 

@@ -1,6 +1,5 @@
 /* TERM, INT and USR1 during a long phase, which can then end in good order. */
-#ifndef HPCMEM_SYSTEM_INTERRUPTION_H
-#define HPCMEM_SYSTEM_INTERRUPTION_H
+#pragma once
 
 #include "base/error.h"
 
@@ -16,5 +15,3 @@ bool interruption_is_urgent(void);
 
 /* Sets the error if a signal came. */
 void interruption_report(const char *phase, const char *remedy, struct error *error);
-
-#endif

@@ -44,7 +44,7 @@ bool output_copy_file(const char *source, const char *folder, const char *name, 
         return FAIL(error, "%s: cannot open: %s; check its permissions", source, strerror(errno));
     struct output output;
     if (output_open(&output, folder, name, error)) {
-        output_limit_readers(&output, source);
+        limit_readers(fileno(output.stream), output.path, source);
         char bytes[1 << 16];
         for (size_t size = sizeof bytes; size == sizeof bytes && !ferror(output.stream);) {
             size = fread(bytes, 1, sizeof bytes, input);

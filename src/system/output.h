@@ -1,8 +1,7 @@
 /* Checked text output.
  *
  * Writers use plain stdio on the stream; output_close reports any write that failed. */
-#ifndef HPCMEM_SYSTEM_OUTPUT_H
-#define HPCMEM_SYSTEM_OUTPUT_H
+#pragma once
 
 #include "base/error.h"
 
@@ -23,5 +22,3 @@ bool output_copy_file(const char *source, const char *folder, const char *name,
 
 /* Fills in the error for a write that failed with the errno value `cause`. */
 void output_failure(const char *path, int cause, struct error *error);
-
-#endif

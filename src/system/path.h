@@ -1,6 +1,5 @@
 /* File names and folders. Every `char *` result is the caller's to free. */
-#ifndef HPCMEM_SYSTEM_PATH_H
-#define HPCMEM_SYSTEM_PATH_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/text.h"
@@ -39,10 +38,5 @@ bool path_list_files(const char *folder, bool recursive, struct text_list *files
 
 bool path_make_folders(const char *path, struct error *error);
 
-/* Does not follow links. */
-void path_remove_tree(const char *path);
-
 /* Reads a whole file of at most `limit` bytes. A NUL, not counted, follows the content. */
 bool path_read_file(const char *path, size_t limit, struct buffer *content, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Finds binaries and sources that have moved since they were built or traced: -R and -I. */
-#ifndef HPCMEM_SYSTEM_PATH_RULES_H
-#define HPCMEM_SYSTEM_PATH_RULES_H
+#pragma once
 
 #include "system/path.h"
 
@@ -40,5 +39,3 @@ struct text_list path_rules_candidates(struct path_rules *rules, const char *pat
 const char *path_rules_copy_folder(const struct path_rules *rules, const char *path);
 
 void path_rules_free(struct path_rules *rules);
-
-#endif

@@ -20,9 +20,8 @@ static mode_t admitted(const char *path, mode_t right, gid_t group)
     return admits_own_group && status.st_gid == group && !has_list ? S_IRWXG : 0;
 }
 
-void output_limit_readers(struct output *output, const char *original)
+void limit_readers(int descriptor, const char *copy_path, const char *original)
 {
-    int descriptor = fileno(output->stream);
     struct stat copy = {0};
     fstat(descriptor, &copy);
     /* An access list that the copy inherits can name anybody. */
@@ -33,7 +32,7 @@ void output_limit_readers(struct output *output, const char *original)
     mode_t allowed = admitted(path, S_IROTH, group);
     for (char *slash; (slash = strrchr(path, '/')) && slash > path;) {
         *slash = '\0';
-        if (!path_is_within(output->path, path))
+        if (!path_is_within(copy_path, path))
             allowed &= admitted(path, S_IXOTH, group);
     }
     free(path);

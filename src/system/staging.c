@@ -92,7 +92,7 @@ static bool deal_with_namesake(const struct staging *staging, const char *hidden
     free(output);
     /* NFS cannot remove a folder while a file in it is open. */
     close(claim);
-    path_remove_tree(hidden);
+    remove_tree(hidden);
     return true;
 }
 
@@ -188,9 +188,9 @@ void staging_leave(struct staging *staging)
 void staging_end(struct staging *staging)
 {
     if (staging->hidden) {
-        path_remove_tree(staging->path);
+        remove_tree(staging->path);
         close(staging->claim);
-        path_remove_tree(staging->hidden);
+        remove_tree(staging->hidden);
         forget_folder(staging);
     }
     free(staging->target);

@@ -3,8 +3,7 @@
  * It is built inside a hidden, private folder beside its target, and renamed. If the process fails
  * first, the hidden folder is removed. If it is killed, the next staging of that target sees to it.
  */
-#ifndef HPCMEM_SYSTEM_STAGING_H
-#define HPCMEM_SYSTEM_STAGING_H
+#pragma once
 
 #include "base/string_pool.h"
 
@@ -36,5 +35,3 @@ void staging_leave(struct staging *staging);
 
 /* Removes the hidden folder unless it was left. Accepts a zeroed staging. */
 void staging_end(struct staging *staging);
-
-#endif

@@ -1,6 +1,5 @@
 /* Small text files as people save them: with a byte order mark, CRLF or blank lines. */
-#ifndef HPCMEM_SYSTEM_TEXT_FILE_H
-#define HPCMEM_SYSTEM_TEXT_FILE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -11,5 +10,3 @@ bool text_is_utf16(const uint8_t *bytes, size_t size);
 
 /* Every line, without its ending, so that index + 1 is the line number. */
 bool text_file_read_lines(const char *path, struct text_list *lines, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* Streams an XML file through callbacks. It declares no entity, opens no other file and uses no
  * network, whatever the file asks for. */
-#ifndef HPCMEM_SYSTEM_XML_READER_H
-#define HPCMEM_SYSTEM_XML_READER_H
+#pragma once
 
 #include "base/text.h"
 
@@ -26,5 +25,3 @@ struct xml_handler {
 
 bool xml_read(const char *path, const struct xml_handler *handler, void *context,
               struct error *error);
-
-#endif

@@ -5,7 +5,7 @@ enum { OF_CHARGES = TABLE_INTERNAL | TABLE_HAS_METRICS };
 const struct table_spec core_tables[CORE_TABLE_COUNT] = {
     [CORE_SETTINGS] = {"settings", "", "option:text value:text", TABLE_ON_PAGE},
     [CORE_PROCESSES] = {"processes", "Processes",
-                        "process:id rank:id host:text pid:id input:text threads tool:text",
+                        "process:id rank:id host:text pid:id input:text threads",
                         TABLE_REQUIRED | TABLE_ON_PAGE},
     [CORE_THREADS] = {"threads", "Threads", "process:id thread:id",
                       TABLE_REQUIRED | TABLE_HAS_METRICS | TABLE_ON_PAGE},

@@ -1,6 +1,5 @@
 /* The tables that belong to no feature. hdf5-schemas/profile.md describes those that are stored. */
-#ifndef HPCMEM_TABLES_CORE_TABLES_H
-#define HPCMEM_TABLES_CORE_TABLES_H
+#pragma once
 
 #include "tables/table_spec.h"
 
@@ -64,5 +63,3 @@ enum {
     PLACE_ORDINAL,
     PLACE_WIDTH
 };
-
-#endif

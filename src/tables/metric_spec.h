@@ -1,6 +1,5 @@
 /* What a metric is, beside its values. */
-#ifndef HPCMEM_TABLES_METRIC_SPEC_H
-#define HPCMEM_TABLES_METRIC_SPEC_H
+#pragma once
 
 #include "base/array.h"
 
@@ -35,5 +34,3 @@ struct metric_specs {
 };
 
 #define TRACE_GROUP "trace"
-
-#endif

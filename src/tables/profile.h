@@ -2,8 +2,7 @@
  *
  * Its tables can be large, so they are read through a cursor. Like a stream, it remembers its first
  * failure, in the error that it was opened with, and gives no more rows after that. */
-#ifndef HPCMEM_TABLES_PROFILE_H
-#define HPCMEM_TABLES_PROFILE_H
+#pragma once
 
 #include "tables/core_tables.h"
 
@@ -57,5 +56,3 @@ struct table profile_load(const struct profile *profile, const char *name, uint6
 
 /* All cells of a table of texts, row by row. */
 struct text_list profile_load_texts(const struct profile *profile, const char *name);
-
-#endif

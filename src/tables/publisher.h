@@ -1,7 +1,6 @@
 /* Where analyses put their findings: tables that all ranks hold pieces of, and a few global facts.
  * Rank 0 merges the pieces as a stream into a sink, so it never holds a whole table. */
-#ifndef HPCMEM_TABLES_PUBLISHER_H
-#define HPCMEM_TABLES_PUBLISHER_H
+#pragma once
 
 #include "base/string_pool.h"
 #include "tables/core_tables.h"
@@ -57,5 +56,3 @@ void table_gather(const struct team *team, struct table *table);
 
 /* Collective. Gives every rank the first rows of all ranks. */
 void top_rows_share(const struct team *team, struct top_rows *top);
-
-#endif

@@ -4,8 +4,7 @@
  *
  *     table_create("lines", "Hottest lines", "stream:label=instr|data address:hex count");
  */
-#ifndef HPCMEM_TABLES_TABLE_H
-#define HPCMEM_TABLES_TABLE_H
+#pragma once
 
 #include "base/number.h"
 #include "base/text.h"
@@ -128,5 +127,3 @@ void top_rows_offer(struct top_rows *top, const uint64_t *row);
 
 /* Sorts, and drops the rows past the limit. */
 void top_rows_trim(struct top_rows *top);
-
-#endif

@@ -1,6 +1,5 @@
 /* What a named table holds, and where it is shown. */
-#ifndef HPCMEM_TABLES_TABLE_SPEC_H
-#define HPCMEM_TABLES_TABLE_SPEC_H
+#pragma once
 
 #include "tables/table.h"
 
@@ -33,5 +32,3 @@ static inline struct table table_from(const struct table_spec *spec)
 {
     return table_create(spec->name, spec->title, spec->columns);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A user's own table, row by row, whether it comes from CSV or from HDF5 columns. */
-#ifndef HPCMEM_TABLES_USER_TABLE_H
-#define HPCMEM_TABLES_USER_TABLE_H
+#pragma once
 
 #include "base/text.h"
 
@@ -18,5 +17,3 @@ struct user_table {
     /* Puts the file and the latest row's place before the error's message. */
     void (*locate)(const void *context, struct error *error);
 };
-
-#endif

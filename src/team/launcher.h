@@ -1,6 +1,5 @@
 /* What an MPI launcher or Slurm tells a process, without starting MPI. */
-#ifndef HPCMEM_TEAM_LAUNCHER_H
-#define HPCMEM_TEAM_LAUNCHER_H
+#pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -15,5 +14,3 @@ struct launch {
 };
 
 struct launch launch_from_environment(void);
-
-#endif

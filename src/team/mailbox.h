@@ -2,8 +2,7 @@
  *
  * The span from open to close is collective, and no other collective may fall inside it. Ranks
  * may post different numbers of rows. Deliveries can happen during any post. */
-#ifndef HPCMEM_TEAM_MAILBOX_H
-#define HPCMEM_TEAM_MAILBOX_H
+#pragma once
 
 #include "team/team.h"
 
@@ -24,5 +23,3 @@ struct mailbox mailbox_open(const struct team *team, size_t width, mailbox_deliv
                             void *receiver);
 void mailbox_post(struct mailbox *mailbox, uint32_t owner, const uint64_t *row);
 void mailbox_close(struct mailbox *mailbox);
-
-#endif

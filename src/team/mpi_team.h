@@ -1,6 +1,5 @@
 /* The team of an MPI job. */
-#ifndef HPCMEM_TEAM_MPI_TEAM_H
-#define HPCMEM_TEAM_MPI_TEAM_H
+#pragma once
 
 #include "team/team.h"
 
@@ -8,5 +7,3 @@
  * runs. */
 struct team mpi_team_join(void);
 void mpi_team_leave(void);
-
-#endif

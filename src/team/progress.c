@@ -5,16 +5,8 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <time.h>
 
 static const double SECONDS_BETWEEN_SUMS = 0.02;
-
-double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
 
 static double seconds_between_lines(const struct progress *progress)
 {

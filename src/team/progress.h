@@ -2,9 +2,9 @@
  *
  * It prints the share done, the rate and the time left, and tells every rank when one has failed.
  * The span from begin to end is collective, and only meetings may fall inside it. */
-#ifndef HPCMEM_TEAM_PROGRESS_H
-#define HPCMEM_TEAM_PROGRESS_H
+#pragma once
 
+#include "system/clock.h"
 #include "team/team.h"
 
 enum progress_display { PROGRESS_WHEN_LONG, PROGRESS_ALWAYS, PROGRESS_NEVER };
@@ -53,8 +53,6 @@ struct progress {
     double next_line;
 };
 
-double seconds_now(void);
-
 void progress_begin(struct progress *progress, const struct team *team, const char *phase,
                     uint64_t total_work, enum progress_display display);
 
@@ -68,5 +66,3 @@ void progress_call_meeting(struct progress *progress);
 bool progress_is_interrupted(const struct progress *progress);
 
 void progress_end(struct progress *progress, bool failed);
-
-#endif

@@ -1,7 +1,6 @@
 /* Cuts a sequence of jobs into one contiguous slice per rank, balanced by work.
  * A job is made of pieces of about equal work, and can be cut between any two. */
-#ifndef HPCMEM_TEAM_SHARE_H
-#define HPCMEM_TEAM_SHARE_H
+#pragma once
 
 #include <stdint.h>
 
@@ -17,5 +16,3 @@ uint32_t share_owner(const struct share *share, uint64_t piece);
 
 /* A rank has the pieces from its first up to the next rank's first. */
 uint64_t share_first_piece(const struct share *share, uint32_t rank);
-
-#endif

@@ -3,8 +3,7 @@
  * Code above this header never sees MPI. A team of one needs no transport, so unit tests and runs
  * without a launcher never start it. "Collective" functions must be called by every rank, in the
  * same order. */
-#ifndef HPCMEM_TEAM_TEAM_H
-#define HPCMEM_TEAM_TEAM_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -68,5 +67,3 @@ void team_fold(const struct team *team, void *state, void (*pack)(void *state, s
 
 /* The rank that owns a key. */
 uint32_t team_owner(const struct team *team, uint64_t first, uint64_t second);
-
-#endif

@@ -1,6 +1,5 @@
 /* hpcmem's own phase times, for --stats. */
-#ifndef HPCMEM_TEAM_TIMINGS_H
-#define HPCMEM_TEAM_TIMINGS_H
+#pragma once
 
 #include "team/team.h"
 
@@ -32,5 +31,3 @@ void timings_charge(struct timings *timings, enum phase phase);
 
 /* Collective. Prints on standard error. */
 void timings_print(const struct timings *timings, const struct team *team);
-
-#endif

@@ -1,7 +1,6 @@
 #include "trace/catalog.h"
 
 #include "base/string_pool.h"
-#include "ledger/places.h"
 #include "system/path.h"
 #include "trace/load_map.h"
 

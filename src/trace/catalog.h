@@ -1,7 +1,6 @@
 /* The catalog of a traced run: its modules, processes, threads and segments, numbered in an order
  * that does not depend on how the traces were split into parts. Every rank holds the same one. */
-#ifndef HPCMEM_TRACE_CATALOG_H
-#define HPCMEM_TRACE_CATALOG_H
+#pragma once
 
 #include "trace/part_header.h"
 
@@ -101,5 +100,3 @@ static inline bool catalog_is_traced(const struct catalog *catalog, uint32_t pro
 
 /* Whether the process was imported from, or is stored in, this absolute path or below it. */
 bool catalog_process_is_from(const struct catalog *catalog, uint32_t process, const char *folder);
-
-#endif

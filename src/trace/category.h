@@ -1,6 +1,5 @@
 /* The kinds of code: the application's own, and that of the libraries around it. */
-#ifndef HPCMEM_TRACE_CATEGORY_H
-#define HPCMEM_TRACE_CATEGORY_H
+#pragma once
 
 #include "base/error.h"
 #include "base/text.h"
@@ -45,5 +44,3 @@ enum category classify_module(const struct classifier *classifier, const char *p
 /* `of_module` is the category of the function's module. */
 enum category classify_function(const struct classifier *classifier, const char *name,
                                 enum category of_module);
-
-#endif

@@ -1,7 +1,6 @@
 /* The stored events of one JVM's garbage collector log, in the order of their lines.
  * hdf5-schemas/trace-store.md is the specification: every number here is part of the format. */
-#ifndef HPCMEM_TRACE_GC_EVENT_H
-#define HPCMEM_TRACE_GC_EVENT_H
+#pragma once
 
 #include "base/number.h"
 
@@ -83,5 +82,3 @@ static inline enum gc_generation gc_generation(const struct gc_event *event)
 {
     return (enum gc_generation)(event->kind >> 8 & 3);
 }
-
-#endif

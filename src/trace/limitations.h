@@ -1,6 +1,5 @@
 /* What a trace can lack, in words. */
-#ifndef HPCMEM_TRACE_LIMITATIONS_H
-#define HPCMEM_TRACE_LIMITATIONS_H
+#pragma once
 
 #include "trace/catalog.h"
 
@@ -15,5 +14,3 @@ extern const struct limitation limitations[];
 
 /* Those with the flag: "process 2", or "each of 3 processes (0, 4-5)". The caller frees. */
 char *catalog_name_processes(const struct catalog *catalog, uint64_t flag);
-
-#endif

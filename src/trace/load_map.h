@@ -1,6 +1,5 @@
 /* Which module holds an address. */
-#ifndef HPCMEM_TRACE_LOAD_MAP_H
-#define HPCMEM_TRACE_LOAD_MAP_H
+#pragma once
 
 #include "trace/trace_format.h"
 
@@ -19,5 +18,3 @@ static inline bool mappings_conflict(const struct mapping_row *a, const struct m
  * different modules overlap. Guessed mappings serve only for code, and only when no other does. */
 uint64_t load_map_find(const struct mapping_row *mappings, size_t count, uint64_t address,
                        bool is_code);
-
-#endif

@@ -1,6 +1,5 @@
 /* The small tables of one store part: enough to plan a scan without reading its chunks. */
-#ifndef HPCMEM_TRACE_PART_HEADER_H
-#define HPCMEM_TRACE_PART_HEADER_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/text.h"
@@ -42,5 +41,3 @@ void part_header_free(struct part_header *header);
  * missing parts are no error, and are described there. */
 bool part_headers_check_sets(struct part_headers *headers, struct text_list *gaps,
                              struct error *error);
-
-#endif

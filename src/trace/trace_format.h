@@ -1,7 +1,6 @@
 /* The rows of a stored trace, and the sink through which importers deliver them.
  * hdf5-schemas/trace-store.md is the specification: every number here is part of the format. */
-#ifndef HPCMEM_TRACE_TRACE_FORMAT_H
-#define HPCMEM_TRACE_TRACE_FORMAT_H
+#pragma once
 
 #include "base/error.h"
 #include "base/number.h"
@@ -238,5 +237,3 @@ static inline uint64_t last_byte(uint64_t address, uint64_t size)
 {
     return saturating_add(address, size - (size > 0));
 }
-
-#endif

@@ -1,9 +1,11 @@
 /* The rows of stored inputs that are no traces. They come in units, which one rank reads whole.
  * hdf5-schemas/trace-store.md is the specification: every number here is part of the format. */
-#ifndef HPCMEM_TRACE_UNIT_FORMAT_H
-#define HPCMEM_TRACE_UNIT_FORMAT_H
+#pragma once
 
 #include "base/number.h"
+
+/* The module that stands for all scopes which inputs name themselves. */
+#define PLACE_MODULE_PATH "<program>"
 
 enum unit_kind {
     UNIT_COSTS,      /* one thread's flat profile */
@@ -55,5 +57,3 @@ struct stored_file_head {
     uint32_t size;
     uint32_t notes_key[2]; /* low word first */
 };
-
-#endif

@@ -52,8 +52,8 @@ static void analyze(const char *options, char *input)
     if (!command_line_parse((int)words.count, words.items, &line, &request, &error))
         fatal("%s", error.message);
     line.command->run(&request, &TEAM_OF_ONE, &error);
-    path_remove_tree(input);
-    path_remove_tree(result);
+    remove_tree(input);
+    remove_tree(result);
     request_free(&request);
     text_list_free(&words);
     free(result);

@@ -38,7 +38,7 @@ static char *scratch;
 
 static void remove_scratch(void)
 {
-    path_remove_tree(scratch);
+    remove_tree(scratch);
 }
 
 char *scratch_path(const char *name)

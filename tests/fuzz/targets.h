@@ -1,6 +1,5 @@
 /* The fuzz targets: one for each parser, and for the readers of stores and profiles. */
-#ifndef HPCMEM_TESTS_FUZZ_TARGETS_H
-#define HPCMEM_TESTS_FUZZ_TARGETS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -26,5 +25,3 @@ fuzz_target fuzz_drmemtrace, fuzz_lackey, fuzz_perf, fuzz_callgrind, fuzz_csv, f
 fuzz_target fuzz_modules_log, fuzz_function_list, fuzz_gcov;
 fuzz_target fuzz_binary, fuzz_structure, fuzz_config, fuzz_input_list, fuzz_result;
 fuzz_target fuzz_store, fuzz_profile;
-
-#endif

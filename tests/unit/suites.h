@@ -1,6 +1,5 @@
 /* Each file lists its tests in an array that ends with CU_TEST_INFO_NULL. */
-#ifndef HPCMEM_TESTS_SUITES_H
-#define HPCMEM_TESTS_SUITES_H
+#pragma once
 
 #include <CUnit/CUnit.h>
 #include <stdint.h>
@@ -25,5 +24,3 @@ uint64_t test_random(uint64_t *state);
 /* Checks an allocated string, and frees it. */
 #define ASSERT_TEXT(allocated, expected) assert_text(allocated, expected, __FILE__, __LINE__)
 void assert_text(char *allocated, const char *expected, const char *file, unsigned line);
-
-#endif

@@ -1,6 +1,5 @@
 /* One set-associative cache with true LRU replacement. */
-#ifndef HPCMEM_FEATURES_CACHE_LRU_CACHE_H
-#define HPCMEM_FEATURES_CACHE_LRU_CACHE_H
+#pragma once
 
 #include "features/cache/settings.h"
 #include "team/team.h"
@@ -57,5 +56,3 @@ void lru_cache_extend(struct lru_cache *cache, const struct lru_cache *older);
 
 void lru_cache_send(const struct lru_cache *cache, const struct team *team, uint32_t to);
 void lru_cache_receive(struct lru_cache *cache, const struct team *team, uint32_t from);
-
-#endif

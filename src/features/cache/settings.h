@@ -1,6 +1,5 @@
 /* The simulated caches. */
-#ifndef HPCMEM_FEATURES_CACHE_SETTINGS_H
-#define HPCMEM_FEATURES_CACHE_SETTINGS_H
+#pragma once
 
 #include "descriptor/feature.h"
 
@@ -15,5 +14,3 @@ struct cache_geometry {
 /* The feature's settings are a geometry for each cache. */
 extern const struct feature cache_feature;
 extern const struct option_spec cache_options[];
-
-#endif

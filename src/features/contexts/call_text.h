@@ -1,6 +1,5 @@
 /* The sections of experiment.txt about calls. Without calling contexts, they print nothing. */
-#ifndef HPCMEM_FEATURES_CONTEXTS_CALL_TEXT_H
-#define HPCMEM_FEATURES_CONTEXTS_CALL_TEXT_H
+#pragma once
 
 #include "driver/result.h"
 
@@ -10,5 +9,3 @@ void print_top_down(const struct result *result, uint64_t limit, FILE *stream);
 
 /* For the `limit` functions with the highest inclusive cost. */
 void print_callers(const struct result *result, uint64_t limit, FILE *stream);
-
-#endif

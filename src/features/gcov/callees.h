@@ -1,7 +1,6 @@
 /* Tells which profiled functions a source line calls. gcov's notes do not say, so the line's own
  * text must: a callee is known if exactly one function has the name that stands there. */
-#ifndef HPCMEM_FEATURES_GCOV_CALLEES_H
-#define HPCMEM_FEATURES_GCOV_CALLEES_H
+#pragma once
 
 #include "driver/result.h"
 
@@ -23,5 +22,3 @@ struct u32_array callees_on_line(struct callee_finder *finder, const uint64_t *s
 
 /* The row of "functions" with this symbol, or NO_INDEX. */
 uint32_t callee_with_symbol(const struct callee_finder *finder, uint64_t symbol);
-
-#endif

@@ -1,6 +1,5 @@
 /* One object file of a program built for gcov: its notes, its accounts and its merged counters. */
-#ifndef HPCMEM_FEATURES_GCOV_COVERED_OBJECT_H
-#define HPCMEM_FEATURES_GCOV_COVERED_OBJECT_H
+#pragma once
 
 #include "features/gcov/files/layout.h"
 #include "features/gcov/files/merge.h"
@@ -61,5 +60,3 @@ struct charger {
 };
 
 function_visitor charge_function;
-
-#endif

@@ -1,6 +1,5 @@
 /* Notes on ranks whose gcov data is lost. A process writes its files only as it exits. */
-#ifndef HPCMEM_FEATURES_GCOV_GAPS_H
-#define HPCMEM_FEATURES_GCOV_GAPS_H
+#pragma once
 
 #include "tables/publisher.h"
 #include "trace/catalog.h"
@@ -11,5 +10,3 @@ void coverage_note_missing_ranks(const struct catalog *catalog, struct publisher
 /* Names a set that lacks some of the `objects` that have data. `files` is by process. */
 void coverage_note_partial_sets(const struct catalog *catalog, const uint64_t *files,
                                 uint64_t objects, struct publisher *publisher);
-
-#endif

@@ -1,6 +1,5 @@
 /* The parts of the descriptor that have a file of their own. */
-#ifndef HPCMEM_FEATURES_GCOV_HOOKS_H
-#define HPCMEM_FEATURES_GCOV_HOOKS_H
+#pragma once
 
 #include "report/report.h"
 #include "scan/unit_analysis.h"
@@ -11,5 +10,3 @@ extern const struct unit_analysis gcov_merging;
 void result_add_frequencies(struct result *result, const void *settings);
 bool write_lcov(const struct report *report, struct error *error);
 bool write_gcda(const struct report *report, struct error *error);
-
-#endif

@@ -1,12 +1,9 @@
 /* gcov's notes and data. They are stored as they are, once each .gcda file is known to fit its
  * notes. doc/profiles.md says how to record them. */
-#ifndef HPCMEM_FEATURES_GCOV_IMPORT_H
-#define HPCMEM_FEATURES_GCOV_IMPORT_H
+#pragma once
 
 #include "import/importer.h"
 
 extern const struct importer gcov_notes_importer;
 extern const struct importer gcov_data_importer;
 extern const struct importer gcov_set_importer;
-
-#endif

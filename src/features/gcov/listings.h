@@ -1,11 +1,8 @@
 /* The tables of a merged gcov profile. */
-#ifndef HPCMEM_FEATURES_GCOV_LISTINGS_H
-#define HPCMEM_FEATURES_GCOV_LISTINGS_H
+#pragma once
 
 #include "features/gcov/covered_object.h"
 
 /* For rank 0, which has the merged counters. The .gcda files are those of `written`. */
 void coverage_publish_tables(struct covered_object *objects, size_t count, enum merging written,
                              struct publisher *publisher);
-
-#endif

@@ -1,7 +1,6 @@
 /* Finds .gcda files as sets: the largest folders in which no object file's data occurs twice.
  * There are too many to list them one by one. */
-#ifndef HPCMEM_FEATURES_GCOV_SETS_H
-#define HPCMEM_FEATURES_GCOV_SETS_H
+#pragma once
 
 #include "base/text.h"
 
@@ -9,5 +8,3 @@
 void gcov_find_sets(void **state, const char *folder, size_t depth, struct text_list *files,
                     struct text_list *sets);
 bool gcov_list_set(const char *folder, struct text_list *files, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* The options of the feature. */
-#ifndef HPCMEM_FEATURES_GCOV_SETTINGS_H
-#define HPCMEM_FEATURES_GCOV_SETTINGS_H
+#pragma once
 
 #include "base/ratio.h"
 #include "descriptor/option.h"
@@ -26,5 +25,3 @@ struct gcov_settings {
 extern const struct option_spec gcov_options[];
 
 void gcov_settings_release(void *settings);
-
-#endif

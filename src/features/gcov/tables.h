@@ -1,6 +1,5 @@
 /* The tables of the feature. */
-#ifndef HPCMEM_FEATURES_GCOV_TABLES_H
-#define HPCMEM_FEATURES_GCOV_TABLES_H
+#pragma once
 
 #include "tables/table_spec.h"
 
@@ -36,5 +35,3 @@ enum { LOOP_NUMBER = COVERED_WIDTH, LOOP_ENTRIES, LOOP_WIDTH };
 
 /* "gcda_files": the merged files, whose bytes follow each other in "gcda_words", each padded. */
 enum { GCDA_NAME, GCDA_SIZE, GCDA_WIDTH };
-
-#endif

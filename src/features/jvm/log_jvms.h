@@ -1,8 +1,7 @@
 /* The JVMs of one GC log, each of which becomes a unit. Their lines can alternate, but units
  * cannot: the events of the first open JVM go to the store, and the others wait in memory for their
  * turn. */
-#ifndef HPCMEM_FEATURES_JVM_LOG_JVMS_H
-#define HPCMEM_FEATURES_JVM_LOG_JVMS_H
+#pragma once
 
 #include "features/jvm/log/parser.h"
 #include "import/importer.h"
@@ -48,5 +47,3 @@ void gc_jvms_end(struct gc_jvms *jvms, struct gc_jvm *jvm);
 
 /* Ends and frees all. */
 void gc_jvms_finish(struct gc_jvms *jvms);
-
-#endif

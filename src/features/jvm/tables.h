@@ -1,6 +1,5 @@
 /* The tables of the feature. doc/gc.md describes them. */
-#ifndef HPCMEM_FEATURES_JVM_TABLES_H
-#define HPCMEM_FEATURES_JVM_TABLES_H
+#pragma once
 
 #include "tables/table_spec.h"
 
@@ -53,5 +52,3 @@ enum {
     JVM_REASON,
     JVM_WIDTH
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* Names data objects, and sums their cost by loop. */
-#ifndef HPCMEM_FEATURES_OBJECTS_NAMING_H
-#define HPCMEM_FEATURES_OBJECTS_NAMING_H
+#pragma once
 
 #include "driver/result.h"
 #include "features/objects/tables.h"
@@ -13,5 +12,3 @@ char *object_phrase(const struct result *result, const uint64_t *object);
 
 /* Adds the tables "objects", "object_loops" and "object_uses". */
 void result_add_objects(struct result *result);
-
-#endif

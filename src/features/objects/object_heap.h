@@ -3,8 +3,7 @@
  * The history is replayed into the set of live blocks, and from its start again for a thread that
  * ran beside an earlier one. Where many threads did, that would take threads times allocations, so
  * the freed blocks are kept instead, as long as they take a small part of the budget. */
-#ifndef HPCMEM_FEATURES_OBJECTS_OBJECT_HEAP_H
-#define HPCMEM_FEATURES_OBJECTS_OBJECT_HEAP_H
+#pragma once
 
 #include "base/pair_map.h"
 #include "decode/heap_history.h"
@@ -58,5 +57,3 @@ const struct heap_block *object_heap_find(struct object_heap *heap, struct momen
 
 uint64_t object_heap_bytes(const struct object_heap *heap);
 void object_heap_free(struct object_heap *heap);
-
-#endif

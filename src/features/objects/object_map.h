@@ -1,6 +1,5 @@
 /* Which data object holds an address, at the scan's current point in a thread. */
-#ifndef HPCMEM_FEATURES_OBJECTS_OBJECT_MAP_H
-#define HPCMEM_FEATURES_OBJECTS_OBJECT_MAP_H
+#pragma once
 
 #include "features/objects/object_heap.h"
 #include "features/objects/tables.h"
@@ -53,5 +52,3 @@ struct object_range object_map_find(struct object_map *map, uint64_t address);
 
 /* The call instruction that an allocation returned to. */
 struct location allocation_site(const struct scan_context *context, uint64_t caller);
-
-#endif

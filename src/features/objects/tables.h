@@ -1,7 +1,6 @@
 /* The tables of the feature. Most begin with the columns that identify a data object, which are the
  * same on every rank. */
-#ifndef HPCMEM_FEATURES_OBJECTS_TABLES_H
-#define HPCMEM_FEATURES_OBJECTS_TABLES_H
+#pragma once
 
 #include "tables/table_spec.h"
 
@@ -40,5 +39,3 @@ enum {
 
 /* "heap_sites" */
 enum { HEAP_SITE_MODULE, HEAP_SITE_CALLER, HEAP_SITE_SIZE, HEAP_SITE_ALLOCATIONS, HEAP_SITE_WIDTH };
-
-#endif

@@ -3,8 +3,7 @@
  * The most recent lines sit in a short array. The others have a time, and a bit at that time in a
  * bitmap; a line's distance is the number of later bits, which a tree of counts gives in a few
  * loads. Times are renumbered when they run out, so memory follows the number of distinct lines. */
-#ifndef HPCMEM_FEATURES_REUSE_LRU_STACK_H
-#define HPCMEM_FEATURES_REUSE_LRU_STACK_H
+#pragma once
 
 #include "base/array.h"
 #include "base/number.h"
@@ -55,5 +54,3 @@ void lru_stack_export(const struct lru_stack *stack, struct u64_array *lines);
 
 /* The stack that touching these distinct lines in order would give. */
 struct lru_stack lru_stack_import(const uint64_t *lines, size_t count);
-
-#endif

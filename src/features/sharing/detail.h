@@ -1,7 +1,6 @@
 /* The second pass of the sharing analysis: which code touches which bytes of the top lines.
  * Knowing those lines first spares keeping that much for every line. */
-#ifndef HPCMEM_FEATURES_SHARING_DETAIL_H
-#define HPCMEM_FEATURES_SHARING_DETAIL_H
+#pragma once
 
 #include "features/objects/object_map.h"
 #include "features/sharing/tables.h"
@@ -48,5 +47,3 @@ void sharing_detail_feed(struct sharing_detail *detail, const struct batch *batc
 
 /* Collective. Publishes "sharing_sites", for the threads that contend. */
 void sharing_detail_publish(struct sharing_detail *detail, struct publisher *publisher);
-
-#endif

@@ -1,6 +1,5 @@
 /* The tables of the feature. */
-#ifndef HPCMEM_FEATURES_SHARING_TABLES_H
-#define HPCMEM_FEATURES_SHARING_TABLES_H
+#pragma once
 
 #include "features/objects/tables.h"
 
@@ -34,5 +33,3 @@ enum {
     SHARER_WRITES,
     SHARER_WIDTH
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* The numbers of DynamoRIO's offline trace format that the importer acts on. */
-#ifndef HPCMEM_IMPORT_DRMEMTRACE_FORMAT_H
-#define HPCMEM_IMPORT_DRMEMTRACE_FORMAT_H
+#pragma once
 
 enum { DR_NEWEST_VERSION = 7 };
 
@@ -59,5 +58,3 @@ enum dr_file_type {
     DR_FILE_CORE_SHARDED = 0x10000,
     DR_FILE_SYNTHETIC_ENCODINGS = 0x20000,
 };
-
-#endif

@@ -1,6 +1,5 @@
 /* Turns drmemtrace's function markers (-record_heap) into heap events, with funclist.log's help. */
-#ifndef HPCMEM_IMPORT_DRMEMTRACE_HEAP_H
-#define HPCMEM_IMPORT_DRMEMTRACE_HEAP_H
+#pragma once
 
 #include "import/trace_builder.h"
 
@@ -23,5 +22,3 @@ void heap_tracker_argument(struct heap_tracker *tracker, uint64_t value,
                            struct trace_builder *builder);
 void heap_tracker_result(struct heap_tracker *tracker, uint64_t value,
                          struct trace_builder *builder);
-
-#endif

@@ -2,8 +2,7 @@
  *
  * drmemtrace's load map gives no times, so modules overlap once a library has been closed and
  * another opened in its place. */
-#ifndef HPCMEM_IMPORT_DRMEMTRACE_OVERLAP_JUDGE_H
-#define HPCMEM_IMPORT_DRMEMTRACE_OVERLAP_JUDGE_H
+#pragma once
 
 #include "import/trace_builder.h"
 #include "system/path_rules.h"
@@ -20,5 +19,3 @@ void overlap_judge_observe(struct overlap_judge *judge, uint64_t address, const 
 /* Both accept NULL. */
 void overlap_judge_forget(struct overlap_judge *judge);
 void overlap_judge_free(struct overlap_judge *judge);
-
-#endif

@@ -1,9 +1,6 @@
 /* Valgrind's lackey. */
-#ifndef HPCMEM_IMPORT_LACKEY_LACKEY_H
-#define HPCMEM_IMPORT_LACKEY_LACKEY_H
+#pragma once
 
 #include "import/importer.h"
 
 extern const struct importer lackey_importer;
-
-#endif

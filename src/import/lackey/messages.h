@@ -1,7 +1,6 @@
 /* The lines that Valgrind itself writes among lackey's records: the load map, thread switches and
  * how the run ended. */
-#ifndef HPCMEM_IMPORT_LACKEY_MESSAGES_H
-#define HPCMEM_IMPORT_LACKEY_MESSAGES_H
+#pragma once
 
 #include "import/importer.h"
 
@@ -30,5 +29,3 @@ void valgrind_log_read_message(struct valgrind_log *log, const char *text);
 void valgrind_log_read_load_map(struct valgrind_log *log, const char *text);
 
 void valgrind_log_free(struct valgrind_log *log);
-
-#endif

@@ -1,6 +1,5 @@
 /* The lines that `perf script` prints. Parsed strings point into the line, which is rewritten. */
-#ifndef HPCMEM_IMPORT_PERF_LINES_H
-#define HPCMEM_IMPORT_PERF_LINES_H
+#pragma once
 
 #include "base/number.h"
 
@@ -50,5 +49,3 @@ struct perf_mapping {
 
 /* Parses "PERF_RECORD_MMAP[2] PID/TID: [START(LENGTH) @ OFFSET ...]: PERMISSIONS PATH". */
 bool perf_parse_mapping(char *rest, uint64_t *pid, struct perf_mapping *mapping);
-
-#endif

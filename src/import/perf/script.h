@@ -1,6 +1,5 @@
 /* The processes, load maps and samples of one perf recording, collected until it ends. */
-#ifndef HPCMEM_IMPORT_PERF_SCRIPT_H
-#define HPCMEM_IMPORT_PERF_SCRIPT_H
+#pragma once
 
 #include "import/importer.h"
 #include "import/perf/lines.h"
@@ -21,5 +20,3 @@ const struct text_list *perf_run_metrics(const struct perf_run *run);
 /* Gives the builder each process that has samples. */
 void perf_run_store(struct perf_run *run, struct trace_source source);
 void perf_run_free(struct perf_run *run);
-
-#endif

@@ -1,7 +1,6 @@
 /* A table's column of addresses. Without 0x they may be decimal or hexadecimal, which one cell
  * seldom shows: so the column decides, and rows that were read too early are corrected. */
-#ifndef HPCMEM_IMPORT_TABLE_ADDRESSES_H
-#define HPCMEM_IMPORT_TABLE_ADDRESSES_H
+#pragma once
 
 #include "import/table/columns.h"
 #include "tables/table.h"
@@ -25,5 +24,3 @@ uint64_t address_column_read(struct address_column *column);
 /* Call this before using the rows. It fails if their base is in doubt. `other` is the table's
  * second column of addresses, or NULL. */
 bool address_column_settle(struct address_column *column, const struct address_column *other);
-
-#endif

@@ -1,6 +1,5 @@
 /* The meaning of a user's columns, and their cells as values. hdf5-schemas/tables.md lists them. */
-#ifndef HPCMEM_IMPORT_TABLE_COLUMNS_H
-#define HPCMEM_IMPORT_TABLE_COLUMNS_H
+#pragma once
 
 #include "import/importer.h"
 #include "tables/user_table.h"
@@ -67,5 +66,3 @@ bool table_begin_source(const struct table_reader *reader, const uint64_t owner[
 
 void table_import_trace(struct table_reader *reader);
 void table_import_costs(struct table_reader *reader);
-
-#endif

@@ -1,6 +1,5 @@
 /* Whole numbers as spreadsheets, R and Python write them into tables. */
-#ifndef HPCMEM_IMPORT_TABLE_NUMBERS_H
-#define HPCMEM_IMPORT_TABLE_NUMBERS_H
+#pragma once
 
 #include "base/number.h"
 
@@ -9,5 +8,3 @@ bool table_parse_number(const char *text, uint64_t *value);
 
 /* What to do about a text that is not accepted. */
 const char *table_number_remedy(const char *text);
-
-#endif

@@ -1,6 +1,5 @@
 /* The files beside experiment.xml that hold each thread's values, for hpcviewer and Hatchet. */
-#ifndef HPCMEM_REPORT_HPCTOOLKIT_METRIC_DB_H
-#define HPCMEM_REPORT_HPCTOOLKIT_METRIC_DB_H
+#pragma once
 
 #include "driver/own_costs.h"
 #include "report/formats.h"
@@ -22,5 +21,3 @@ bool metric_db_fits(const struct result *result);
 void write_metric_db_table(const struct result *result, FILE *stream);
 bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
                      struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* HPCToolkit's database, version 4: what its writers share. All files are little-endian. */
-#ifndef HPCMEM_REPORT_HPCTOOLKIT_V4_H
-#define HPCMEM_REPORT_HPCTOOLKIT_V4_H
+#pragma once
 
 #include "base/buffer.h"
 #include "driver/own_costs.h"
@@ -48,5 +47,3 @@ char *v4_text(const char *text);
 bool v4_write_meta(const struct v4_database *database, struct error *error);
 bool v4_write_values(const struct v4_database *database, struct error *error);
 bool v4_write_yaml(const struct v4_database *database, struct error *error);
-
-#endif

@@ -1,6 +1,5 @@
 /* Source files with each line's cost beside it. */
-#ifndef HPCMEM_REPORT_TEXT_ANNOTATED_SOURCE_H
-#define HPCMEM_REPORT_TEXT_ANNOTATED_SOURCE_H
+#pragma once
 
 #include "driver/result.h"
 
@@ -9,5 +8,3 @@
 /* Shows those of the metrics that are additive. A line's cost is that of all its instances. */
 void print_annotated_sources(const struct result *result, const struct u32_array *metrics,
                              FILE *stream);
-
-#endif

@@ -1,6 +1,5 @@
 /* The pieces that experiment.txt and the screen summary share. */
-#ifndef HPCMEM_REPORT_TEXT_TEXT_PARTS_H
-#define HPCMEM_REPORT_TEXT_TEXT_PARTS_H
+#pragma once
 
 #include "driver/result.h"
 #include "report/grid.h"
@@ -23,5 +22,3 @@ uint64_t print_table(const struct result *result, const struct profile_table *ta
 
 void print_flagged_tables(const struct result *result, enum table_flag flag, uint64_t limit,
                           FILE *stream);
-
-#endif

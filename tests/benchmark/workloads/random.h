@@ -1,6 +1,5 @@
 /* A small generator, so that every run of a workload touches the same places. */
-#ifndef HPCMEM_WORKLOADS_RANDOM_H
-#define HPCMEM_WORKLOADS_RANDOM_H
+#pragma once
 
 #include <stdint.h>
 
@@ -9,5 +8,3 @@ static inline uint32_t next_random(uint64_t *state)
     *state = *state * 6364136223846793005U + 1;
     return (uint32_t)(*state >> 33);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* A .gcda file: the counters of one object file, from one run or merged from many. */
-#ifndef HPCMEM_FEATURES_GCOV_FILES_COUNTERS_H
-#define HPCMEM_FEATURES_GCOV_FILES_COUNTERS_H
+#pragma once
 
 #include "features/gcov/files/notes.h"
 #include "tables/table.h"
@@ -88,5 +87,3 @@ void arc_histogram_add(struct arc_histogram *histogram, const struct gcov_counte
 /* Appends a .gcda file of the counters' own version. */
 void gcov_counters_write(struct gcov_counters *counters, const struct arc_histogram *program,
                          struct buffer *file);
-
-#endif

@@ -1,6 +1,5 @@
 /* What .gcno and .gcda files share: words, strings, tagged records and the version. */
-#ifndef HPCMEM_FEATURES_GCOV_FILES_FILE_H
-#define HPCMEM_FEATURES_GCOV_FILES_FILE_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/error.h"
@@ -77,5 +76,3 @@ bool gcov_next_record(struct gcov_reader *reader, struct gcov_record *record, st
 
 /* Reports damage at the reader's place. Returns false. */
 bool gcov_damaged(const struct gcov_reader *reader, const char *what, struct error *error);
-
-#endif

@@ -1,7 +1,6 @@
 /* Solves a function's flow graph: only the arcs off a spanning tree have counters, and the rest
  * follow because what enters a block leaves it. The order of elimination is found once. */
-#ifndef HPCMEM_FEATURES_GCOV_FILES_FLOW_H
-#define HPCMEM_FEATURES_GCOV_FILES_FLOW_H
+#pragma once
 
 #include "features/gcov/files/notes.h"
 
@@ -42,5 +41,3 @@ bool flow_is_call(const struct gcov_function *function, uint32_t block);
 
 /* Whether the block chooses among several arcs that are not fake. */
 bool flow_is_branch(const struct gcov_function *function, uint32_t block);
-
-#endif

@@ -1,6 +1,5 @@
 /* Each function's lines and loops, with the arcs and blocks whose counts make up theirs. */
-#ifndef HPCMEM_FEATURES_GCOV_FILES_LAYOUT_H
-#define HPCMEM_FEATURES_GCOV_FILES_LAYOUT_H
+#pragma once
 
 #include "features/gcov/files/flow.h"
 
@@ -65,5 +64,3 @@ static inline struct term_range layout_terms_since(const struct function_layout 
 /* How often control went round within the line. */
 uint64_t layout_count_cycles(const struct function_layout *layout, const struct line_layout *line,
                              const struct gcov_function *function, const uint64_t *counts);
-
-#endif

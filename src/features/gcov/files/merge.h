@@ -1,6 +1,5 @@
 /* Adds up the counters of one object file, each kind by its own rule, in any order. */
-#ifndef HPCMEM_FEATURES_GCOV_FILES_MERGE_H
-#define HPCMEM_FEATURES_GCOV_FILES_MERGE_H
+#pragma once
 
 #include "base/ratio.h"
 #include "features/gcov/files/counters.h"
@@ -16,5 +15,3 @@ bool gcov_scale(struct gcov_counters *counters, struct ratio factor);
 
 void gcov_counters_pack(const struct gcov_counters *counters, struct buffer *buffer);
 struct gcov_counters gcov_counters_unpack(struct unpacker *unpacker);
-
-#endif

@@ -1,6 +1,5 @@
 /* A .gcno file: the flow graph and the lines of each function of one object file. */
-#ifndef HPCMEM_FEATURES_GCOV_FILES_NOTES_H
-#define HPCMEM_FEATURES_GCOV_FILES_NOTES_H
+#pragma once
 
 #include "base/string_pool.h"
 #include "features/gcov/files/file.h"
@@ -56,5 +55,3 @@ void gcov_notes_free(struct gcov_notes *notes);
 
 /* The function's index, or NO_INDEX if none has this ident and these checksums. */
 uint32_t gcov_notes_find(const struct gcov_notes *notes, struct gcov_identity identity);
-
-#endif

@@ -2,8 +2,7 @@
  * things may: the first word of a prefix, such as a launcher's label, and a lone number among the
  * decorations. But they could be a time and a thread's id, so they count only as long as each
  * value has been seen on a banner. */
-#ifndef HPCMEM_FEATURES_JVM_LOG_AUTHORS_H
-#define HPCMEM_FEATURES_JVM_LOG_AUTHORS_H
+#pragma once
 
 #include "base/pair_map.h"
 #include "features/jvm/log/line_finder.h"
@@ -52,5 +51,3 @@ uint64_t gc_authors_find(const struct gc_authors *authors, const struct author_m
 /* Makes the JVM the one that is known by `first` and by the less telling marks. */
 void gc_authors_add(struct gc_authors *authors, const struct author_marks *marks,
                     enum author_mark first, uint64_t jvm);
-
-#endif

@@ -1,6 +1,5 @@
 /* The bracketed fields before a unified log line's message, and the clock among them. */
-#ifndef HPCMEM_FEATURES_JVM_LOG_DECORATIONS_H
-#define HPCMEM_FEATURES_JVM_LOG_DECORATIONS_H
+#pragma once
 
 #include "trace/gc_event.h"
 
@@ -74,5 +73,3 @@ struct log_clock log_clock_choose(const struct decorations *decorations);
 
 /* In nanoseconds; NO_VALUE if the line lacks the clock. */
 uint64_t log_clock_read(const struct log_clock *clock, const struct decorations *decorations);
-
-#endif

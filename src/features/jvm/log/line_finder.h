@@ -1,7 +1,6 @@
 /* Finds what a JVM logged within a line of text. Before it can stand the prefix of a launcher or a
  * log collector, output of the application that lacks its newline, or a line that was cut short. */
-#ifndef HPCMEM_FEATURES_JVM_LOG_LINE_FINDER_H
-#define HPCMEM_FEATURES_JVM_LOG_LINE_FINDER_H
+#pragma once
 
 #include "features/jvm/log/decorations.h"
 
@@ -35,5 +34,3 @@ static inline bool line_finder_split(struct line_finder *finder, char *line, siz
 
 /* For any line. It may hold NUL bytes, and must end with one. */
 enum line_origin line_finder_search(struct line_finder *finder, char *line, size_t length);
-
-#endif

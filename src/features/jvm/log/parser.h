@@ -1,7 +1,6 @@
 /* Turns the lines of one JVM's unified GC log into events. Lines that it does not know are skipped.
  * Any decoration can be missing, so lines are told apart by their messages. */
-#ifndef HPCMEM_FEATURES_JVM_LOG_PARSER_H
-#define HPCMEM_FEATURES_JVM_LOG_PARSER_H
+#pragma once
 
 #include "base/buffer.h"
 #include "base/pair_map.h"
@@ -79,5 +78,3 @@ bool gc_read_zgc_table(struct gc_parser *parser, char *message);
 void gc_add_zgc_table(struct gc_parser *parser);
 bool gc_read_g1_regions(struct gc_parser *parser, char *message);
 bool gc_read_g1_marking(struct gc_parser *parser, char *message);
-
-#endif

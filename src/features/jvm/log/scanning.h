@@ -1,6 +1,5 @@
 /* The numbers in a GC log's text. Each function advances `*at` only if it succeeds. */
-#ifndef HPCMEM_FEATURES_JVM_LOG_SCANNING_H
-#define HPCMEM_FEATURES_JVM_LOG_SCANNING_H
+#pragma once
 
 #include "trace/gc_event.h"
 
@@ -72,5 +71,3 @@ static inline bool scan_size(char **at, uint64_t *bytes)
     *bytes = count << (shifts[(unsigned char)*end] - 1);
     return true;
 }
-
-#endif

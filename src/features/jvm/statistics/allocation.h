@@ -1,6 +1,5 @@
 /* How much the application allocated between collections, from the heap's sizes. */
-#ifndef HPCMEM_FEATURES_JVM_STATISTICS_ALLOCATION_H
-#define HPCMEM_FEATURES_JVM_STATISTICS_ALLOCATION_H
+#pragma once
 
 #include "features/jvm/statistics/jvm.h"
 
@@ -19,5 +18,3 @@ struct allocations jvm_find_allocations(struct jvm *jvm);
 
 /* In MiB per second times GC_FIXED_ONE, over the known part of the time; NO_VALUE if none is. */
 uint64_t allocation_rate(const struct allocations *allocations, uint64_t from, uint64_t until);
-
-#endif

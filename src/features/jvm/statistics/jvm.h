@@ -1,6 +1,5 @@
 /* One JVM's events while they are analyzed, and the tables that its rank fills. */
-#ifndef HPCMEM_FEATURES_JVM_STATISTICS_JVM_H
-#define HPCMEM_FEATURES_JVM_STATISTICS_JVM_H
+#pragma once
 
 #include "features/jvm/tables.h"
 #include "ledger/ledger.h"
@@ -113,5 +112,3 @@ void describe_durations(const struct table *lengths, uint64_t cells[DISTRIBUTION
 /* Fills the columns of a statistic, up to its part, from a row of `sampler_sums`, and returns the
  * next cell. Like the JVM, it rounds a counter's averages down. */
 uint64_t *fill_statistic(uint64_t *cell, const uint64_t *sums, bool is_counter);
-
-#endif

@@ -1,6 +1,5 @@
 /* The collections that have started and not yet ended. Several can overlap. */
-#ifndef HPCMEM_FEATURES_JVM_STATISTICS_OPEN_CYCLES_H
-#define HPCMEM_FEATURES_JVM_STATISTICS_OPEN_CYCLES_H
+#pragma once
 
 #include "features/jvm/statistics/jvm.h"
 
@@ -41,5 +40,3 @@ static inline uint64_t cycle_duration(const struct jvm *jvm, const struct gc_eve
                ? end->time - start->time
                : printed;
 }
-
-#endif

@@ -1,7 +1,6 @@
 /* The windows of ZGC's statistics. The JVM closes a bucket at a tick each second, and an event
  * counts in the bucket in which it ends. */
-#ifndef HPCMEM_FEATURES_JVM_STATISTICS_TICKS_H
-#define HPCMEM_FEATURES_JVM_STATISTICS_TICKS_H
+#pragma once
 
 #include "features/jvm/statistics/jvm.h"
 
@@ -14,5 +13,3 @@ struct ticks {
 
 /* The windows end where those of the JVM's last table do, or else with the log. */
 struct ticks jvm_find_ticks(const struct jvm *jvm);
-
-#endif
