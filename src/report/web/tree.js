@@ -145,9 +145,12 @@ function onKey(event) {
   event.preventDefault();
 }
 
+// The names of metrics whose columns follow the cost's. Features add to it.
+const leadingMetrics = [];
+
 // Opens the way to the costliest code, in the application if there are libraries beside it.
 function showTree(tree) {
-  const leading = [costMetric, metricNamed("d1_misses"), metricNamed("d1_miss_ratio"), metricNamed("ll_misses")];
+  const leading = [costMetric, ...leadingMetrics.map(metricNamed)];
   const hasValues = (metric) => metric >= 0 && tree.children.some((_, node) => tree.value(node, metric));
   state.tree = tree;
   state.columns = [...new Set([...leading, ...data.metrics.keys()])].filter(hasValues);
