@@ -28,13 +28,13 @@ struct call_follower call_follower_create(struct chunk_reader *reader,
 }
 
 /* `window` is the number of the thread's latest. */
-static void read_marks(struct call_follower *follower, const struct catalog_segment *segment,
+static bool read_marks(struct call_follower *follower, const struct catalog_segment *segment,
                        uint64_t *window, struct error *error)
 {
     const struct segment_row *row = segment->row;
     struct trace_part *part = chunk_reader_part(follower->reader, segment->part, error);
     if (!part)
-        return;
+        return false;
     struct mark_row *marks =
         trace_part_read_rows(part, TRACE_MARKS, row->first_mark, row->marks, error);
     bool is_abort = false;
@@ -52,6 +52,7 @@ static void read_marks(struct call_follower *follower, const struct catalog_segm
         is_abort = kind == MARK_RSEQ_ABORT || (is_abort && kind != MARK_INTERRUPT);
     }
     free(marks);
+    return !error_is_set(error);
 }
 
 static bool prepare(struct call_follower *follower, const struct slice *slice, uint32_t process,

@@ -2,40 +2,41 @@
 
 #include "base/text.h"
 
-static void compare_arguments(char *const *mine, struct unpacker *roots, uint32_t rank,
+static bool compare_arguments(char *const *mine, struct unpacker *roots, uint32_t rank,
                               struct error *error)
 {
     for (; *mine || unpack_has_more(roots); mine++) {
         const char *theirs = unpack_has_more(roots) ? unpack_text(roots) : NULL;
-        if (*mine && theirs && text_equal(*mine, theirs))
-            continue;
-        error_set(error, EXIT_USAGE,
-                  "the ranks were given different arguments: rank %u has %.200s where rank 0 has "
-                  "%.200s; start all with the same command line",
-                  rank, *mine ? *mine : "no more", theirs ? theirs : "no more");
-        return;
+        if (!*mine || !theirs || !text_equal(*mine, theirs))
+            return FAIL_USAGE(
+                error,
+                "the ranks were given different arguments: rank %u has %.200s where rank 0 has "
+                "%.200s; start all with the same command line",
+                rank, *mine ? *mine : "no more", theirs ? theirs : "no more");
     }
+    return true;
 }
 
-static void compare(char *const *arguments, uint64_t config_digest, struct unpacker *roots,
+static bool compare(char *const *arguments, uint64_t config_digest, struct unpacker *roots,
                     uint32_t rank, struct error *error)
 {
     /* Another version may have packed the rest differently. */
     const char *version = unpack_text(roots);
-    if (!text_equal(version, HPCMEM_VERSION)) {
-        error_set(error, EXIT_USAGE,
-                  "the ranks run different versions: rank %u has hpcmem %s and rank 0 has %s; "
-                  "start the same program on every node",
-                  rank, HPCMEM_VERSION, version);
-        return;
-    }
+    if (!text_equal(version, HPCMEM_VERSION))
+        return FAIL_USAGE(
+            error,
+            "the ranks run different versions: rank %u has hpcmem %s and rank 0 has %s; "
+            "start the same program on every node",
+            rank, HPCMEM_VERSION, version);
     uint64_t roots_digest = unpack_u64(roots);
-    compare_arguments(arguments, roots, rank, error);
-    if (config_digest != roots_digest)
-        error_set(error, EXIT_USAGE,
-                  "the ranks read different config files: that of rank %u is not that of rank 0; "
-                  "name one that all nodes share",
-                  rank);
+    if (!compare_arguments(arguments, roots, rank, error))
+        return false;
+    return config_digest == roots_digest ||
+           FAIL_USAGE(
+               error,
+               "the ranks read different config files: that of rank %u is not that of rank 0; "
+               "name one that all nodes share",
+               rank);
 }
 
 bool ranks_have_same_request(char *const *argv, uint64_t config_digest, const struct team *team,

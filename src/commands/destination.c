@@ -130,15 +130,17 @@ bool destination_begin(struct destination *destination, const char *target,
 }
 
 /* The old folder is looked at anew, because a long job has run since the first look. */
-static void put_in_place(struct destination *destination, struct error *error)
+static bool put_in_place(struct destination *destination, struct error *error)
 {
     struct staging *staging = &destination->staging;
     struct string_pool own_files = {0};
     bool replaces = destination->replaces && path_exists(staging->target);
-    if ((destination->kind != DESTINATION_RESULT || own_files_record(staging->path, error)) &&
-        (!replaces || find_own_files(staging->target, destination->kind, &own_files, error)))
+    bool ok =
+        (destination->kind != DESTINATION_RESULT || own_files_record(staging->path, error)) &&
+        (!replaces || find_own_files(staging->target, destination->kind, &own_files, error)) &&
         staging_commit(staging, replaces ? &own_files : NULL, error);
     string_pool_free(&own_files);
+    return ok;
 }
 
 bool destination_commit(struct destination *destination, const struct team *team,

@@ -60,7 +60,7 @@ static bool check_limits(const struct comparison *comparison, const struct reque
 }
 
 /* Fails the gate if there is one, and otherwise warns. */
-static void check_comparable(const struct result_file results[SIDES], const struct request *request,
+static bool check_comparable(const struct result_file results[SIDES], const struct request *request,
                              struct error *error)
 {
     struct text_list harmless = {0};
@@ -84,9 +84,10 @@ static void check_comparable(const struct result_file results[SIDES], const stru
                      request->operands.items[side]);
     free(text);
     text_list_free(&obstacles);
+    return !error_is_set(error);
 }
 
-static void compare(const struct result_file results[SIDES], const struct request *request,
+static bool compare(const struct result_file results[SIDES], const struct request *request,
                     struct error *error)
 {
     struct comparison comparison = comparison_create(results);
@@ -99,11 +100,11 @@ static void compare(const struct result_file results[SIDES], const struct reques
         else if (!request->verbosity.is_quiet)
             comparison_print_text(&comparison, metric, request->scan.top, stdout);
         fflush(stdout);
-        check_comparable(results, request, error);
-        if (!error_is_set(error))
+        if (check_comparable(results, request, error))
             *error = verdict;
     }
     comparison_free(&comparison);
+    return !error_is_set(error);
 }
 
 bool command_diff(struct request *request, const struct team *team, struct error *error)

@@ -77,7 +77,7 @@ static char *name_shared_set(const struct request *request, const struct launch 
     return name;
 }
 
-static void record_part(struct request *request, const struct launch *launch,
+static bool record_part(struct request *request, const struct launch *launch,
                         const struct tracer *tracer, struct staging *staging, struct error *outcome,
                         struct error *error)
 {
@@ -92,18 +92,19 @@ static void record_part(struct request *request, const struct launch *launch,
     uint64_t references = part ? trace_into(part, request, launch, tracer, &recording, error) : 0;
     *outcome = recording.outcome;
     trace_part_close(part);
-    if (!error_is_set(error))
-        trace_part_join_set(path, set, launch->rank, max_u64(launch->size, launch->rank + 1),
-                            error);
+    bool ok =
+        !error_is_set(error) && trace_part_join_set(path, set, launch->rank,
+                                                    max_u64(launch->size, launch->rank + 1), error);
     free(path);
     free(set);
-    if (error_is_set(error) || !staging_commit_file(staging, name, request->force, error))
-        return;
+    if (!ok || !staging_commit_file(staging, name, request->force, error))
+        return false;
     if (launch->rank == 0 && launch->size > 0 && request->force)
         remove_surplus_parts(request->output, launch->size);
     if (!request->verbosity.is_quiet && !error_is_set(outcome))
         diagnose("recorded %s references into %s with the tracer %s", format_count(references).text,
                  request->output, tracer->name);
+    return true;
 }
 
 bool command_record(struct request *request, const struct team *team, struct error *error)
@@ -132,6 +133,5 @@ bool command_record(struct request *request, const struct team *team, struct err
 bool command_cc(struct request *request, const struct team *team, struct error *error)
 {
     (void)team;
-    compiler_run(&request->operands, error);
-    return false;
+    return compiler_run(&request->operands, error);
 }

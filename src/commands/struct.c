@@ -25,19 +25,21 @@ static bool check_output(const struct request *request, struct error *error)
     return !error_is_set(error);
 }
 
-static void write_file(const struct module_structure *structure, const struct request *request,
+static bool write_file(const struct module_structure *structure, const struct request *request,
                        struct error *error)
 {
     static const char name[] = "structure";
     struct staging staging = {0};
     struct output output;
-    if (staging_begin(&staging, request->output, LEFTOVERS_REMOVED, error) &&
-        output_open(&output, staging.path, name, error)) {
+    bool ok = staging_begin(&staging, request->output, LEFTOVERS_REMOVED, error) &&
+              output_open(&output, staging.path, name, error);
+    if (ok) {
         write_structure_xml(structure, output.stream);
-        if (output_close(&output, error))
-            staging_commit_file(&staging, name, request->force, error);
+        ok = output_close(&output, error) &&
+             staging_commit_file(&staging, name, request->force, error);
     }
     staging_end(&staging);
+    return ok;
 }
 
 static void warn_of_gaps(const struct program *program, const struct request *request)
@@ -54,12 +56,12 @@ static void warn_of_gaps(const struct program *program, const struct request *re
                  path);
 }
 
-static void describe_binary(struct request *request, struct error *error)
+static bool describe_binary(struct request *request, struct error *error)
 {
     struct elf_file *file =
         check_output(request, error) ? elf_file_open(request->operands.items[0], error) : NULL;
     if (!file)
-        return;
+        return false;
     struct program *program = program_open(file, &request->rules);
     char *path = path_absolute(file->path);
     struct module_structure structure = structure_recover(program, path, NULL);
@@ -78,6 +80,7 @@ static void describe_binary(struct request *request, struct error *error)
     module_structure_free(&structure);
     free(path);
     program_close(program);
+    return !error_is_set(error);
 }
 
 bool command_struct(struct request *request, const struct team *team, struct error *error)

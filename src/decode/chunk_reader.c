@@ -30,7 +30,7 @@ struct trace_part *chunk_reader_part(struct chunk_reader *reader, uint32_t part,
     return reader->file;
 }
 
-static void load_dictionary(struct chunk_reader *reader, uint64_t number, struct error *error)
+static bool load_dictionary(struct chunk_reader *reader, uint64_t number, struct error *error)
 {
     struct dictionary_row extent = open_header(reader)->dictionaries.items[number];
     struct stored_dictionary stored = {.part = reader->part, .extent = extent};
@@ -45,14 +45,15 @@ static void load_dictionary(struct chunk_reader *reader, uint64_t number, struct
     free(stored.blocks);
     free(stored.instructions);
     free(stored.sites);
+    return !error_is_set(error);
 }
 
 /* `first_blocks` maps a part and a dictionary to its first block in the code, plus 1. */
-static void load_piece(struct chunk_reader *reader, const struct slice_piece *piece,
+static bool load_piece(struct chunk_reader *reader, const struct slice_piece *piece,
                        struct pair_map *first_blocks, struct error *error)
 {
     if (!chunk_reader_part(reader, piece->segment->part, error))
-        return;
+        return false;
     const struct part_header *header = open_header(reader);
     struct chunk_row *rows =
         trace_part_read_rows(reader->file, TRACE_CHUNKS, piece->first_chunk, piece->chunks, error);
@@ -73,6 +74,7 @@ static void load_piece(struct chunk_reader *reader, const struct slice_piece *pi
         ARRAY_PUSH(&reader->chunks, chunk);
     }
     free(rows);
+    return !error_is_set(error);
 }
 
 static size_t first_piece_of(const struct slice *slice, uint32_t process)
@@ -110,7 +112,5 @@ bool chunk_reader_read(struct chunk_reader *reader, const struct slice_chunk *ch
     bool ok = with_accesses ? decoder_decode(decoder, &chunk->row, chunk->dictionary, batch)
                             : decoder_decode_blocks(decoder, &chunk->row, chunk->dictionary, batch);
     batch->position = chunk->segment->position + chunk->row.position;
-    if (!ok)
-        trace_part_inconsistent(open_header(reader)->path, "chunk", chunk->number, error);
-    return ok;
+    return ok || trace_part_inconsistent(open_header(reader)->path, "chunk", chunk->number, error);
 }

@@ -72,7 +72,7 @@ static size_t read_stored(struct byte_stream *stream, struct span into, struct e
     return (size_t)size;
 }
 
-static void refill_input(struct byte_stream *stream, struct error *error)
+static bool refill_input(struct byte_stream *stream, struct error *error)
 {
     struct stream_source *source = stream->source;
     if (source->input.size == 0) {
@@ -80,14 +80,15 @@ static void refill_input(struct byte_stream *stream, struct error *error)
         source->input.size =
             read_stored(stream, (struct span){source->input_memory, INPUT_SIZE}, error);
     }
+    return !error_is_set(error);
 }
 
 /* Returns whether to go on. */
 static bool decompress_some(struct byte_stream *stream, struct span *room, struct error *error)
 {
     struct stream_source *source = stream->source;
-    refill_input(stream, error);
-    if (error_is_set(error) || (source->at_frame_end && (source->member || !source->input.size)))
+    if (!refill_input(stream, error) ||
+        (source->at_frame_end && (source->member || !source->input.size)))
         return false;
 
     size_t before = source->input.size + room->size;

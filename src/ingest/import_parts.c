@@ -69,7 +69,7 @@ static void remove_part(const struct import_parts *parts, uint64_t first_piece)
     free(path);
 }
 
-void import_parts_end(struct import_parts *parts, struct trace_part *part,
+bool import_parts_end(struct import_parts *parts, struct trace_part *part,
                       struct finished_part content, struct error *error)
 {
     char *origin = text_format("%" PRIu64 " %" PRIu64 " %" PRIu64 " %" PRIu64, parts->fingerprint,
@@ -81,6 +81,7 @@ void import_parts_end(struct import_parts *parts, struct trace_part *part,
         remove_part(parts, content.first_piece);
     else
         ARRAY_PUSH(&parts->mine, content);
+    return !error_is_set(error);
 }
 
 void import_parts_give_up(const struct import_parts *parts, struct trace_part *part,
@@ -115,14 +116,14 @@ void import_parts_discard(struct import_parts *parts, uint64_t first_piece, uint
     parts->all.count = kept;
 }
 
-static void seal_part(const struct import_parts *parts, size_t number, const char *set,
+static bool seal_part(const struct import_parts *parts, size_t number, const char *set,
                       const char *sealed_path, struct error *error)
 {
     char *path = unsealed_path(parts, parts->all.items[number].first_piece);
-    if (trace_part_join_set(path, set, number, parts->all.count, error) &&
-        rename(path, sealed_path) != 0)
-        output_failure(sealed_path, errno, error);
+    bool ok = trace_part_join_set(path, set, number, parts->all.count, error) &&
+              (rename(path, sealed_path) == 0 || output_failure(sealed_path, errno, error));
     free(path);
+    return ok;
 }
 
 bool import_parts_seal(const struct import_parts *parts, struct text_list *paths,

@@ -32,7 +32,7 @@ struct trace_part *import_parts_begin(const struct import_parts *parts, uint64_t
                                       struct error *error);
 
 /* Closes the part. With the error set, it is removed. */
-void import_parts_end(struct import_parts *parts, struct trace_part *part,
+bool import_parts_end(struct import_parts *parts, struct trace_part *part,
                       struct finished_part content, struct error *error);
 
 /* Closes and removes a part that does not hold all that it should. */

@@ -31,8 +31,8 @@ static bool run_round(struct import_inputs *inputs, struct import_parts *parts,
     progress_begin(&progress, parts->team, "import", plan.total_work,
                    verbosity_display(ingest->verbosity));
     interruption_watch();
-    import_assignments(&plan, inputs, parts, ingest, &progress, &damage, error);
-    progress_end(&progress, error_is_set(error));
+    bool ok = import_assignments(&plan, inputs, parts, ingest, &progress, &damage, error);
+    progress_end(&progress, !ok);
     interruption_unwatch();
     interruption_report("import", "its finished parts are kept, so run the same command again",
                         error);

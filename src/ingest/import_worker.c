@@ -145,7 +145,7 @@ static void import_assignment(struct worker *worker, struct assignment assignmen
     }
 }
 
-void import_assignments(const struct import_plan *plan, const struct import_inputs *inputs,
+bool import_assignments(const struct import_plan *plan, const struct import_inputs *inputs,
                         struct import_parts *parts, const struct ingest *ingest,
                         struct progress *progress, struct buffer *damage, struct error *error)
 {
@@ -167,4 +167,5 @@ void import_assignments(const struct import_plan *plan, const struct import_inpu
     end_part(&worker);
     release_states(&worker);
     free(worker.states);
+    return !error_is_set(error);
 }

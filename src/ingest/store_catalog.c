@@ -3,7 +3,7 @@
 #include "store/trace_part.h"
 
 /* Packs a remark and, if that is empty, the header. */
-static void pack_header(const char *path, bool is_doubted, struct buffer *packed,
+static bool pack_header(const char *path, bool is_doubted, struct buffer *packed,
                         struct error *error)
 {
     struct error damage = {0};
@@ -17,6 +17,7 @@ static void pack_header(const char *path, bool is_doubted, struct buffer *packed
         part_header_pack(&header, packed);
     part_header_free(&header);
     trace_part_close(part);
+    return ok || is_doubted;
 }
 
 static void unpack_headers(struct catalog *catalog, const struct buffer *packed)
@@ -36,8 +37,9 @@ bool catalog_read(struct catalog *catalog, const struct text_list *parts, size_t
     *catalog = (struct catalog){0};
     struct buffer packed = {0};
     size_t end = parts->count * (team->rank + 1) / team->size;
-    for (size_t i = parts->count * team->rank / team->size; i < end && !error_is_set(error); i++)
-        pack_header(parts->items[i], i < doubted, &packed, error);
+    for (size_t i = parts->count * team->rank / team->size; i < end; i++)
+        if (!pack_header(parts->items[i], i < doubted, &packed, error))
+            break;
     bool ok = team_agree(team, error);
     if (ok) {
         team_gather_all(team, &packed);

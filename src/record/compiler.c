@@ -157,7 +157,7 @@ static bool extend(struct text_list *words, struct error *error)
     return !error_is_set(error);
 }
 
-void compiler_run(const struct text_list *command, struct error *error)
+bool compiler_run(const struct text_list *command, struct error *error)
 {
     struct text_list words = {0};
     for (size_t i = 0; i < command->count; i++)
@@ -169,4 +169,5 @@ void compiler_run(const struct text_list *command, struct error *error)
                   words.items[0], strerror(errno));
     }
     text_list_free(&words);
+    return false;
 }

@@ -5,4 +5,4 @@
 #include "base/text.h"
 
 /* `command` starts with the compiler. Replaces this process by it, or returns with an error. */
-void compiler_run(const struct text_list *command, struct error *error);
+bool compiler_run(const struct text_list *command, struct error *error);

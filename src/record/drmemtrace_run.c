@@ -103,7 +103,7 @@ static bool convert(const char *converter, const char *folder, const struct reco
                 recording->command->items[0]);
 }
 
-static void import_process(const char *folder, const struct recording *recording,
+static bool import_process(const char *folder, const struct recording *recording,
                            struct error *error)
 {
     struct import_task *task = recording->task;
@@ -132,25 +132,26 @@ static void import_process(const char *folder, const struct recording *recording
     free(files.items);
     text_list_free(&paths);
     free(converted);
+    return !error_is_set(error);
 }
 
 /* Each process of the program has a folder. */
-static void import_all(struct recording *recording, const char *converter, const char *folder,
+static bool import_all(struct recording *recording, const char *converter, const char *folder,
                        struct error *error)
 {
     struct text_list processes = {0};
     struct text_list others = {0};
-    path_list_folder(folder, &processes, &others, error);
+    bool ok = path_list_folder(folder, &processes, &others, error);
     paths_sort(&processes, 0);
-    for (size_t i = 0; i < processes.count && !error_is_set(error); i++)
-        if (convert(converter, processes.items[i], recording, error))
-            import_process(processes.items[i], recording, error);
-    if (recording->task->builder->references == 0)
-        error_set(error, EXIT_FAILED,
-                  "%s: DynamoRIO traced nothing; check the program's path, or lower --skip",
+    for (size_t i = 0; ok && i < processes.count; i++)
+        ok = convert(converter, processes.items[i], recording, error) &&
+             import_process(processes.items[i], recording, error);
+    if (ok && recording->task->builder->references == 0)
+        ok = FAIL(error, "%s: DynamoRIO traced nothing; check the program's path, or lower --skip",
                   recording->command->items[0]);
     text_list_free(&others);
     text_list_free(&processes);
+    return ok;
 }
 
 bool drmemtrace_run(struct recording *recording, struct error *error)

@@ -95,7 +95,7 @@ static bool empty_lane(struct session *session, uint32_t number, uint32_t writte
 }
 
 /* Short runs of events make short segments, so a lane waits until it is half full. */
-static void empty_lanes(struct session *session, bool takes_all, struct error *error)
+static bool empty_lanes(struct session *session, bool takes_all, struct error *error)
 {
     struct channel *channel = session->channel;
     uint64_t lanes = min_u64(atomic_load(&channel->lanes_in_use), LANE_COUNT);
@@ -109,6 +109,7 @@ static void empty_lanes(struct session *session, bool takes_all, struct error *e
         if (is_closed)
             atomic_store(&lane->state, LANE_FREE);
     }
+    return !error_is_set(error);
 }
 
 static bool is_full(const struct recording *recording)

@@ -59,14 +59,14 @@ static const struct block_count *take_counts(struct scan *scan, size_t *blocks)
                                blocks);
 }
 
-static void look_back_for(struct scan *scan, const struct active_analysis *analysis,
+static bool look_back_for(struct scan *scan, const struct active_analysis *analysis,
                           struct error *error)
 {
     struct chunk_reader *reader = &scan->reader;
     scan->context.thread = scan->context.last_thread;
     if (!load_process(scan, reader->catalog->threads.items[scan->context.thread].process, false,
                       error))
-        return;
+        return false;
     analysis->type->scan.begin_process(analysis->state);
     enum look_back need = LOOK_BACK_AT_ACCESSES;
     for (size_t c = reader->chunks.count; need != LOOK_BACK_DONE && c-- > 0;) {
@@ -81,6 +81,7 @@ static void look_back_for(struct scan *scan, const struct active_analysis *analy
     /* The main pass counts these executions. */
     size_t blocks;
     take_counts(scan, &blocks);
+    return !error_is_set(error);
 }
 
 bool pass_look_back(struct scan *scan, struct error *error)

@@ -271,15 +271,16 @@ bool scan_run(const struct scan_plan *plan, const struct catalog *catalog, const
     return ok;
 }
 
-static void verify_events(struct chunk_reader *reader, const struct catalog_segment *segment,
+static bool verify_events(struct chunk_reader *reader, const struct catalog_segment *segment,
                           struct error *error)
 {
     const struct segment_row *row = segment->row;
     struct trace_part *part = chunk_reader_part(reader, segment->part, error);
     if (!part)
-        return;
+        return false;
     free(trace_part_read_rows(part, TRACE_MARKS, row->first_mark, row->marks, error));
     free(trace_part_read_rows(part, TRACE_HEAP, row->first_heap_event, row->heap_events, error));
+    return !error_is_set(error);
 }
 
 bool scan_verify(struct scan_plan plan, const struct catalog *catalog, struct error *error)

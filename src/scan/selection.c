@@ -33,7 +33,7 @@ struct search {
     uint64_t *entries; /* by thread: where it first runs the function, or NO_VALUE */
 };
 
-static void search_process(struct search *search, struct error *error)
+static bool search_process(struct search *search, struct error *error)
 {
     struct chunk_reader *reader = search->reader;
     const struct code *code = &reader->code;
@@ -63,10 +63,11 @@ static void search_process(struct search *search, struct error *error)
                 *entry = batch.position + i;
     }
     free(is_named);
+    return !error_is_set(error);
 }
 
 /* The earliest entry cuts all threads of the process, by their clocks. */
-static void cut_process(struct search *search, uint32_t process, struct error *error)
+static bool cut_process(struct search *search, uint32_t process, struct error *error)
 {
     const struct catalog_process *owner = &search->reader->catalog->processes.items[process];
     const uint64_t *entries = search->entries;
@@ -89,6 +90,7 @@ static void cut_process(struct search *search, uint32_t process, struct error *e
                 ? entries[thread]
                 : min_u64(thread_position_after(&events, thread, first, first_time),
                           entries[thread]);
+    return !error_is_set(error);
 }
 
 static bool find_cut(struct search *search, const char *name, const struct team *team,

@@ -11,11 +11,11 @@ struct unit_reader {
     size_t place_count;
 };
 
-static void load_tables(struct unit_reader *reader, struct trace_part *file, uint32_t part,
+static bool load_tables(struct unit_reader *reader, struct trace_part *file, uint32_t part,
                         struct error *error)
 {
     if (part == reader->part)
-        return;
+        return true;
     free(reader->names);
     free(reader->places);
     reader->part = part;
@@ -24,17 +24,17 @@ static void load_tables(struct unit_reader *reader, struct trace_part *file, uin
     /* Damage must not leave the last name without its end. */
     if (reader->names_size > 0)
         reader->names[reader->names_size - 1] = '\0';
+    return !error_is_set(error);
 }
 
-static void feed_unit(struct unit_reader *reader, const struct catalog_unit *entry,
+static bool feed_unit(struct unit_reader *reader, const struct catalog_unit *entry,
                       struct error *error)
 {
     struct scan *scan = reader->scan;
     const struct catalog *catalog = scan->context.catalog;
     struct trace_part *file = chunk_reader_part(&scan->reader, entry->part, error);
-    if (!file)
-        return;
-    load_tables(reader, file, entry->part, error);
+    if (!file || !load_tables(reader, file, entry->part, error))
+        return false;
     void *rows = trace_part_read_rows(file, unit_table(entry->row->kind), entry->row->first_row,
                                       entry->row->rows, error);
     struct unit unit = {
@@ -53,6 +53,7 @@ static void feed_unit(struct unit_reader *reader, const struct catalog_unit *ent
             trace_part_inconsistent(header->path, "unit",
                                     (uint64_t)(entry->row - header->units.items), error);
     free(rows);
+    return !error_is_set(error);
 }
 
 /* Of the units from `first` on that have its thread. */

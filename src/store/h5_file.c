@@ -40,14 +40,14 @@ bool h5_wrote(struct h5_file *file, int64_t result)
     return !error_is_set(file->write_error);
 }
 
-void h5_damaged(const struct h5_file *file, struct error *error, const char *format, ...)
+bool h5_damaged(const struct h5_file *file, struct error *error, const char *format, ...)
 {
     char where[512];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(where, sizeof where, format, arguments);
     va_end(arguments);
-    error_set(error, EXIT_FAILED, "%s: %s; %s", file->path, where, file->kind->remedy);
+    return FAIL(error, "%s: %s; %s", file->path, where, file->kind->remedy);
 }
 
 bool h5_create(struct h5_file *file, const char *path, const struct h5_kind *kind,

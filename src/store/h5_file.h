@@ -44,7 +44,7 @@ bool h5_wrote(struct h5_file *file, int64_t result);
 
 /* Sets the error for a damaged file. */
 PRINTF_LIKE(3)
-void h5_damaged(const struct h5_file *file, struct error *error, const char *format, ...);
+bool h5_damaged(const struct h5_file *file, struct error *error, const char *format, ...);
 
 void h5_write_number(struct h5_file *file, hid_t object, const char *name, uint64_t value);
 void h5_write_text(struct h5_file *file, hid_t object, const char *name, const char *text);

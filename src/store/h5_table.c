@@ -142,9 +142,9 @@ bool h5_table_open(struct h5_table *table, struct h5_file *file, const struct h5
     table->id = h5_open_dataset(file, layout->name);
     if (table->id >= 0 && has_layout(table, layout) && could_fit_in_file(table))
         return true;
-    h5_damaged(file, error, "dataset \"%s\" is missing, damaged or not laid out as specified",
-               layout->name);
-    return false;
+    return h5_damaged(file, error,
+                      "dataset \"%s\" is missing, damaged or not laid out as specified",
+                      layout->name);
 }
 
 static bool read_stored_chunk(struct h5_table *table, uint64_t chunk)
@@ -169,9 +169,9 @@ static bool read_stored_chunk(struct h5_table *table, uint64_t chunk)
 
 static bool report_damaged_chunk(const struct h5_table *table, uint64_t chunk, struct error *error)
 {
-    h5_damaged(table->file, error, "chunk %" PRIu64 " of \"%s\" is missing or fails its checksum",
-               chunk, table->name);
-    return false;
+    return h5_damaged(table->file, error,
+                      "chunk %" PRIu64 " of \"%s\" is missing or fails its checksum", chunk,
+                      table->name);
 }
 
 static bool cache_chunk(struct h5_table *table, uint64_t chunk, struct error *error)

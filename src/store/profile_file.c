@@ -116,7 +116,7 @@ static struct table read_schema(const struct h5_file *file, const char *name)
     return schema;
 }
 
-static void open_table(struct profile *profile, const char *name, struct error *error)
+static bool open_table(struct profile *profile, const char *name, struct error *error)
 {
     struct profile_reader *reader = profile->reader;
     struct profile_table table = {.schema = read_schema(&reader->file, name)};
@@ -133,6 +133,7 @@ static void open_table(struct profile *profile, const char *name, struct error *
     }
     ARRAY_PUSH(&profile->tables, table);
     ARRAY_PUSH(&reader->tables, stored);
+    return !error_is_set(error);
 }
 
 bool profile_file_open(const char *path, struct profile *profile, struct error *error)
@@ -146,8 +147,9 @@ bool profile_file_open(const char *path, struct profile *profile, struct error *
 
     char *list = h5_read_text(reader->file.id, "tables");
     struct text_list names = text_split(list, " ");
-    for (size_t i = 0; i < names.count && !error_is_set(error); i++)
-        open_table(profile, names.items[i], error);
+    for (size_t i = 0; i < names.count; i++)
+        if (!open_table(profile, names.items[i], error))
+            break;
     text_list_free(&names);
     free(list);
 

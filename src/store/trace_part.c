@@ -254,9 +254,9 @@ bool trace_part_verify(struct trace_part *part, struct error *error)
     return !error_is_set(error);
 }
 
-void trace_part_inconsistent(const char *path, const char *what, uint64_t index,
+bool trace_part_inconsistent(const char *path, const char *what, uint64_t index,
                              struct error *error)
 {
-    error_set(error, EXIT_FAILED, "%s: %s %" PRIu64 " contradicts the part's other tables; %s",
-              path, what, index, trace_kind.remedy);
+    return FAIL(error, "%s: %s %" PRIu64 " contradicts the part's other tables; %s", path, what,
+                index, trace_kind.remedy);
 }

@@ -52,5 +52,5 @@ bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct
 bool trace_part_verify(struct trace_part *part, struct error *error);
 
 /* Reports rows that passed their checksums but contradict each other. */
-void trace_part_inconsistent(const char *path, const char *what, uint64_t index,
+bool trace_part_inconsistent(const char *path, const char *what, uint64_t index,
                              struct error *error);

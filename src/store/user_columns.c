@@ -189,10 +189,10 @@ static bool next_row(void *context, struct user_cell *cells, struct error *error
     return true;
 }
 
-static void locate(const void *context, struct error *error)
+static char *name_row(const void *context)
 {
     const struct column_reader *reader = context;
-    error_prefix(error, "%s: row %" PRIu64, reader->path, reader->next - 1);
+    return text_format("%s: row %" PRIu64, reader->path, reader->next - 1);
 }
 
 bool user_columns_open(struct user_table *table, const char *path, struct error *error)
@@ -200,7 +200,7 @@ bool user_columns_open(struct user_table *table, const char *path, struct error 
     struct column_reader *reader = allocate(1, sizeof *reader);
     *reader = (struct column_reader){
         .path = path, .file = h5_open_for_reading(path), .names = &table->names, .rows = NO_VALUE};
-    *table = (struct user_table){list_datasets(reader->file), reader, next_row, locate};
+    *table = (struct user_table){list_datasets(reader->file), reader, next_row, name_row};
     for (size_t i = 0; i < table->names.count; i++)
         if (!open_column(reader, table->names.items[i], error))
             return false;

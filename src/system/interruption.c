@@ -52,11 +52,12 @@ bool interruption_is_urgent(void)
     return seconds_now() - first_noticed >= signals[latest - 1].seconds_of_grace;
 }
 
-void interruption_report(const char *phase, const char *remedy, struct error *error)
+bool interruption_report(const char *phase, const char *remedy, struct error *error)
 {
     if (!latest || error_is_set(error))
-        return;
+        return !error_is_set(error);
     error_set(error, EXIT_FAILED, "the signal %s stopped the %s; %s", signals[latest - 1].name,
               phase, remedy);
     error->is_interruption = true;
+    return false;
 }

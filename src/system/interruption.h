@@ -13,5 +13,5 @@ bool interruption_came(void);
  * seconds. After TERM, mpirun waits for only one. */
 bool interruption_is_urgent(void);
 
-/* Sets the error if a signal came. */
-void interruption_report(const char *phase, const char *remedy, struct error *error);
+/* Fails if a signal came. */
+bool interruption_report(const char *phase, const char *remedy, struct error *error);

@@ -6,10 +6,10 @@
 #include <errno.h>
 #include <string.h>
 
-void output_failure(const char *path, int cause, struct error *error)
+bool output_failure(const char *path, int cause, struct error *error)
 {
-    error_set(error, EXIT_FAILED, "%s: cannot write: %s; free some space or choose another -o",
-              path, strerror(cause ? cause : EIO));
+    return FAIL(error, "%s: cannot write: %s; free some space or choose another -o", path,
+                strerror(cause ? cause : EIO));
 }
 
 bool output_open(struct output *output, const char *folder, const char *name, struct error *error)

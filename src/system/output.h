@@ -21,4 +21,4 @@ bool output_copy_file(const char *source, const char *folder, const char *name,
                       struct error *error);
 
 /* Fills in the error for a write that failed with the errno value `cause`. */
-void output_failure(const char *path, int cause, struct error *error);
+bool output_failure(const char *path, int cause, struct error *error);

@@ -46,8 +46,7 @@ static bool make_hidden_folder(struct staging *staging, struct error *error)
     if (errno == EACCES || errno == EROFS)
         return FAIL(error, "%s: cannot write there: %s; choose another place with -o",
                     staging->target, strerror(errno));
-    output_failure(staging->target, errno, error);
-    return false;
+    return output_failure(staging->target, errno, error);
 }
 
 static struct text_list find_namesakes(const char *hidden)

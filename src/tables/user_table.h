@@ -14,6 +14,6 @@ struct user_table {
     void *context;
     /* Fills a cell for each name, valid until the next call. False at the end and on failure. */
     bool (*next_row)(void *context, struct user_cell *cells, struct error *error);
-    /* Puts the file and the latest row's place before the error's message. */
-    void (*locate)(const void *context, struct error *error);
+    /* Names the file and the latest row, for a message. The caller frees the text. */
+    char *(*name_row)(const void *context);
 };

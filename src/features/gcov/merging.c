@@ -247,7 +247,7 @@ static void merge_packed(void *state, struct unpacker *unpacker)
     }
 }
 
-static void charge_totals(struct coverage *coverage, struct covered_object *object,
+static bool charge_totals(struct coverage *coverage, struct covered_object *object,
                           struct error *error)
 {
     const struct scan_context *context = coverage->context;
@@ -260,6 +260,7 @@ static void charge_totals(struct coverage *coverage, struct covered_object *obje
                                   RATIO_ONE, true};
         covered_object_solve(object, &object->merged[merging], false, charge_function, &charger);
     }
+    return !error_is_set(error);
 }
 
 static void note_gaps(const struct coverage *coverage, struct publisher *publisher)

@@ -178,7 +178,7 @@ static void read_line(struct log_reader *reader, const struct line_reader *lines
                          jvm->parser.cycle);
 }
 
-static void read_file(struct log_reader *reader, struct byte_stream *stream, struct error *error)
+static bool read_file(struct log_reader *reader, struct byte_stream *stream, struct error *error)
 {
     skip_hole(stream, error);
     struct line_reader lines = line_reader_open(stream, reader->jvms.task, error);
@@ -189,6 +189,7 @@ static void read_file(struct log_reader *reader, struct byte_stream *stream, str
     for (char *line; (line = line_reader_next(&lines));)
         read_line(reader, &lines, line);
     reader->lines += lines.number;
+    return !error_is_set(error);
 }
 
 /* A rotated set is read by the task of its oldest file, and named after its newest. */
@@ -201,13 +202,12 @@ static bool read_log(struct byte_stream *stream, struct import_task *task, struc
     char *source = import_source_path(newest->path);
     struct log_reader reader = {.jvms = {.task = task, .source = source}};
 
-    read_file(&reader, stream, error);
-    for (uint64_t next = files[task->file_number].probe.next_file; next && !error_is_set(error);
+    bool ok = read_file(&reader, stream, error);
+    for (uint64_t next = files[task->file_number].probe.next_file; ok && next;
          next = files[next - 1].probe.next_file) {
         struct byte_stream later;
         task->reported_work = 0;
-        if (stream_open(&later, files[next - 1].path, error))
-            read_file(&reader, &later, error);
+        ok = stream_open(&later, files[next - 1].path, error) && read_file(&reader, &later, error);
         stream_close(&later);
     }
     gc_jvms_finish(&reader.jvms);

@@ -265,7 +265,7 @@ static bool start_perf(struct perf_command *command, const char *words, const ch
 }
 
 /* perf's own failure explains any other. */
-static void finish_perf(struct perf_command *command, const char *path, struct error *error)
+static bool finish_perf(struct perf_command *command, const char *path, struct error *error)
 {
     if (command->output.source)
         stream_close(&command->output);
@@ -282,6 +282,7 @@ static void finish_perf(struct perf_command *command, const char *path, struct e
     }
     if (command->messages >= 0)
         close(command->messages);
+    return !error_is_set(error);
 }
 
 /* perf refuses to print a field that an event lacks. */

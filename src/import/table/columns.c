@@ -91,9 +91,10 @@ void table_reject(const struct table_reader *reader, size_t column, const char *
     const struct user_cell *cell = &reader->cells[column];
     char *shown =
         cell->text ? text_format("\"%.60s\"", cell->text) : text_format("%" PRIu64, cell->number);
-    error_set(reader->error, EXIT_FAILED, "column \"%s\" holds %s; %s",
+    char *row = reader->table->name_row(reader->table->context);
+    error_set(reader->error, EXIT_FAILED, "%s: column \"%s\" holds %s; %s", row,
               reader->table->names.items[column], shown, wanted);
-    reader->table->locate(reader->table->context, reader->error);
+    free(row);
     free(shown);
 }
 

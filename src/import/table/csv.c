@@ -118,16 +118,17 @@ static bool next_row(void *context, struct user_cell *cells, struct error *error
     return true;
 }
 
-static void locate(const void *context, struct error *error)
+static char *name_row(const void *context)
 {
     const struct csv_reader *reader = context;
-    error_prefix(error, "%s: line %" PRIu64, reader->lines.stream->where, reader->lines.number);
+    return text_format("%s: line %" PRIu64, reader->lines.stream->where, reader->lines.number);
 }
 
 static bool read_table(struct byte_stream *stream, struct import_task *task, struct error *error)
 {
     struct csv_reader reader = {.lines = line_reader_open(stream, task, error)};
-    reader.table = (struct user_table){.context = &reader, .next_row = next_row, .locate = locate};
+    reader.table =
+        (struct user_table){.context = &reader, .next_row = next_row, .name_row = name_row};
     struct text_list header = {0};
     for (const char *line; !reader.separator && (line = line_reader_next(&reader.lines));)
         reader.separator = read_header(line, &header);

@@ -139,7 +139,7 @@ static void put_index(const struct db_writer *writer, struct shape shape, FILE *
         }
 }
 
-static void write_files(struct db_writer *writer, const char *folder, FILE *merged,
+static bool write_files(struct db_writer *writer, const char *folder, FILE *merged,
                         struct error *error)
 {
     struct shape shape = shape_of(writer->result);
@@ -159,6 +159,7 @@ static void write_files(struct db_writer *writer, const char *folder, FILE *merg
         }
     put_u32(merged, 0xFFFFFFFF);
     put_u32(merged, 0xDEADF00D);
+    return !error_is_set(error);
 }
 
 bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
@@ -177,10 +178,10 @@ bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
         if (nodes->items[i].view_node != NO_INDEX)
             writer.indexes[nodes->items[i].view_node] = i;
     writer.costs = own_costs_by_thread(result, &writer.metrics);
-    write_files(&writer, report->folder, merged.stream, error);
+    bool ok = write_files(&writer, report->folder, merged.stream, error);
     table_free(&writer.costs);
     free(writer.indexes);
     free(writer.cells);
     free(writer.metrics.items);
-    return output_close(&merged, error);
+    return output_close(&merged, error) && ok;
 }
