@@ -17,7 +17,9 @@ if [[ ${1-} == --tests ]]; then
         linux-perf python3-yaml python3-selenium chromium chromium-driver slurmctld slurmd
         slurm-client munge mpich libmpich-dev dpkg-dev file git groff-base environment-modules)
     programs+=(g++ gfortran clang ld.lld llvm-dwp objcopy xmllint lz4 zstd python3 clang-format
-        clang-tidy shellcheck genhtml chromedriver sbatch mpicc.mpich git groff)
+        clang-tidy shellcheck genhtml chromedriver sbatch mpicc.mpich git groff npm)
+    # Other makers' packages of Node.js include npm, and conflict with Debian's.
+    command -v npm >/dev/null || packages+=(npm)
 fi
 
 fail() {

@@ -1,20 +1,48 @@
 #!/usr/bin/env bash
 # Formatting and static checks. Needs a configured build/ with the tests on.
+# With --quick, clang-tidy sees only the .c files that differ from the last commit.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+eslint_version=8.57.1
 
 sources() {
     find src tests jobs -path tests/data -prune -o -name "$1" -print0
 }
 
+# The tests of a feature that src/ lacks are not built, and cannot be.
+files_to_tidy() {
+    local file
+    sources '*.c' | while IFS= read -rd '' file; do
+        [[ $file =~ ^tests/(features/[^/]+) && ! -d src/${BASH_REMATCH[1]} ]] ||
+            printf '%s\0' "$file"
+    done
+}
+
+only_changed() {
+    grep -zFxf <(git diff --name-only HEAD && git ls-files --others --exclude-standard) || true
+}
+
+# The scripts share one scope in the page, so they are checked as one file.
+lint_javascript() {
+    local folder=build/eslint-$eslint_version
+    [[ -x $folder/node_modules/.bin/eslint ]] ||
+        npm install --prefix "$folder" --loglevel=error --no-audit --no-fund --ignore-scripts \
+            "eslint@$eslint_version" >/dev/null
+    cat src/report/web/*.js src/features/*/page.js >build/page.js
+    "$folder/node_modules/.bin/eslint" --no-eslintrc --config tests/eslint.yaml build/page.js
+}
+
 # The distribution's Python has the checkers, whatever else is first on the PATH.
 python=python3
 [[ -x /usr/bin/python3 ]] && python=/usr/bin/python3
+choose='cat'
+[[ ${1-} == --quick ]] && choose=only_changed
 
-echo "lint: clang-format, shellcheck, flake8, mypy, clang-tidy" >&2
+echo "lint: clang-format, shellcheck, flake8, mypy, eslint, clang-tidy" >&2
 sources '*.[ch]' | xargs -0 clang-format --dry-run --Werror
 sources '*.sh' | xargs -0 shellcheck .ci/run jobs/*.sbatch jobs/packaging/*.bash
 "$python" -m flake8 --max-line-length 100 --extend-ignore E203 tests jobs
 "$python" -m mypy --strict --no-error-summary --cache-dir build/mypy tests/benchmark
-sources '*.c' | xargs -0 -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
+lint_javascript
+files_to_tidy | "$choose" | xargs -0 -r -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
     2> >(grep -v 'warnings\? generated' >&2)

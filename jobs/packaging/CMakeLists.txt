@@ -17,6 +17,7 @@ install(PROGRAMS ../record.sbatch ../import.sbatch ../analyze.sbatch ../gcov.sba
   DESTINATION ${shared}/jobs)
 install(DIRECTORY ../examples DESTINATION ${shared}/jobs)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+  ${PROJECT_SOURCE_DIR}/CONTRIBUTING.md
   DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/doc ${PROJECT_SOURCE_DIR}/hdf5-schemas
   DESTINATION ${CMAKE_INSTALL_DOCDIR} PATTERN *.in EXCLUDE)

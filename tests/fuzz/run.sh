@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Builds the fuzz targets with Clang, and runs the named ones, or all, for five minutes each.
 # Usage: [FUZZ_SECONDS=N] tests/fuzz/run.sh [TARGET...]
-# An input that fails is written to tests/fuzz/findings/TARGET/, where the tests replay it.
+# An input that fails is written to findings/TARGET/ beside its target, where the tests replay it.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 build=$PWD/build/fuzz
@@ -12,7 +12,10 @@ cmake --build "$build" --parallel "$(nproc)" --target fuzz hpcmem >/dev/null
 
 # Copies real files of the target's format into the current folder.
 gather_seeds() {
-    local file
+    if [[ -x $home/seeds_$1.sh ]]; then
+        "$home/seeds_$1.sh" "$data"
+        return
+    fi
     case $1 in
     binary) cp "$data"/drmemtrace/bin/* . ;;
     drmemtrace)
@@ -22,17 +25,6 @@ gather_seeds() {
         ;;
     function_list) cp "$data"/drmemtrace/edges_zip/raw/funclist.log . ;;
     modules_log) cp "$data"/drmemtrace/edges_zip/raw/modules.log . ;;
-    gc_log)
-        for file in "$data"/gc/*; do
-            gzip -dcf "$file" | sed -n 1,150p >"${file##*/}.head"
-            gzip -dcf "$file" | tail -n 120 >"${file##*/}.tail"
-        done
-        ;;
-    gcov)
-        for file in "$data"/gcov/*/gcno/util.gcno; do
-            cat "$file" "${file%/gcno/*}/rank0/util.gcda" >"$(basename "${file%/gcno/*}")"
-        done
-        ;;
     result) "$build/hpcmem" -q -o .result "$data/version-2/recorded" && cp .result/experiment.csv . ;;
     structure) "$build/hpcmem" struct "$data/drmemtrace/bin/falseshare" >seed.xml ;;
     profile | store) printf '\0%64s' '' >recorded && printf '\1%64s' '' >imported ;;
@@ -42,17 +34,20 @@ gather_seeds() {
 }
 
 targets=("$@")
-((${#targets[@]} > 0)) || mapfile -t targets < <(grep -oP '^    \{"\K\w+' tests/fuzz/targets.c)
+((${#targets[@]} > 0)) || mapfile -t targets < <(grep -oP '\(\K\w+' "$build/tests/fuzz/targets.def")
 status=0
 for target in "${targets[@]}"; do
+    source=$(grep -rl --include='*.c' "^void fuzz_$target(" "$PWD/tests") ||
+        { echo "fuzz: there is no target $target" >&2 && exit 2; }
+    home=${source%/*}
     corpus=$build/corpus/$target
     if [[ ! -d $corpus ]]; then
         mkdir -p "$corpus"
         (cd "$corpus" && gather_seeds "$target")
     fi
-    mkdir -p "tests/fuzz/findings/$target"
+    mkdir -p "$home/findings/$target"
     FUZZ_TARGET=$target "$build/tests/fuzz/fuzz" "$corpus" -max_total_time="${FUZZ_SECONDS-300}" \
-        -timeout=10 -close_fd_mask=3 -artifact_prefix="tests/fuzz/findings/$target/" \
+        -timeout=10 -close_fd_mask=3 -artifact_prefix="$home/findings/$target/" \
         2>"$build/$target.log" || status=1
     echo "$target: $(grep -E '^(Done|SUMMARY)' "$build/$target.log")"
 done

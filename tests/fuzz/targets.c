@@ -8,22 +8,9 @@ static const struct {
     const char *name;
     fuzz_target *run;
 } targets[] = {
-    {"binary", fuzz_binary},
-    {"callgrind", fuzz_callgrind},
-    {"config", fuzz_config},
-    {"csv", fuzz_csv},
-    {"drmemtrace", fuzz_drmemtrace},
-    {"function_list", fuzz_function_list},
-    {"gc_log", fuzz_gc_log},
-    {"gcov", fuzz_gcov},
-    {"input_list", fuzz_input_list},
-    {"lackey", fuzz_lackey},
-    {"modules_log", fuzz_modules_log},
-    {"perf", fuzz_perf},
-    {"profile", fuzz_profile},
-    {"result", fuzz_result},
-    {"store", fuzz_store},
-    {"structure", fuzz_structure},
+#define TARGET(name) {#name, fuzz_##name},
+#include "targets.def"
+#undef TARGET
 };
 
 fuzz_target *fuzz_target_named(const char *name)

@@ -21,7 +21,11 @@ char *scratch_path(const char *name);
 /* Writes a file there, and returns its path likewise. */
 char *scratch_file(const char *name, struct fuzz_input input);
 
-fuzz_target fuzz_drmemtrace, fuzz_lackey, fuzz_perf, fuzz_callgrind, fuzz_csv, fuzz_gc_log;
-fuzz_target fuzz_modules_log, fuzz_function_list, fuzz_gcov;
-fuzz_target fuzz_binary, fuzz_structure, fuzz_config, fuzz_input_list, fuzz_result;
-fuzz_target fuzz_store, fuzz_profile;
+/* Gives the input to an importer, and throws away what that builds. */
+struct importer;
+void import_as(const struct importer *importer, struct fuzz_input input);
+
+/* CMake lists every function that is defined as "void fuzz_NAME(struct fuzz_input input)". */
+#define TARGET(name) fuzz_target fuzz_##name;
+#include "targets.def"
+#undef TARGET

@@ -1,5 +1,6 @@
 """Runs hpcmem and reads its results."""
 import csv
+import ctypes
 import os
 import subprocess
 import tempfile
@@ -25,6 +26,18 @@ needs_own_allocator = unittest.skipIf(IS_SANITIZED, "the sanitizers replace mall
 # Sanitized ranks start slowly, and Open MPI leaks from libraries that it has unloaded.
 MOST_RANKS = 3 if IS_SANITIZED else 512
 MPIRUN = ["env", f"ASAN_OPTIONS={os.environ.get('ASAN_OPTIONS', '')}:detect_leaks=0", "mpirun"]
+
+
+def needs_features(*names):
+    """For a test outside tests/features that uses features which can be removed."""
+    missing = [name for name in names if not (ROOT / "src/features" / name).is_dir()]
+    return unittest.skipIf(missing, f"src/features has no {' or '.join(missing)}")
+
+
+def allow_huge_pages(allowed):
+    """For this process and its children. Clearing them can take half of a short job's time."""
+    PR_SET_THP_DISABLE = 41
+    ctypes.CDLL(None).prctl(PR_SET_THP_DISABLE, *map(ctypes.c_ulong, (not allowed, 0, 0, 0)))
 
 
 def rank_counts(*counts):

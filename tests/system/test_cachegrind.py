@@ -1,4 +1,5 @@
 """All miss counters equal cachegrind's, on real programs."""
+# Labels: unsanitized
 import shutil
 
 from harness import PROGRAMS, ROOT, Case

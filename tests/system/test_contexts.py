@@ -1,4 +1,5 @@
 """Calling contexts and focus: against callgrind, against the source, and across rank counts."""
+# Labels: quick
 import re
 import xml.etree.ElementTree as ElementTree
 

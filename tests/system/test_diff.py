@@ -1,4 +1,5 @@
 """hpcmem diff."""
+# Labels: quick
 import csv
 import os
 

@@ -1,4 +1,5 @@
 """Metrics, configuration files and the written formats."""
+# Labels: quick
 import statistics
 import xml.etree.ElementTree as ElementTree
 

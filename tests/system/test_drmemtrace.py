@@ -1,4 +1,5 @@
 """The forms that drmemtrace traces and their load maps take."""
+# Labels: quick
 import gzip
 
 import traces

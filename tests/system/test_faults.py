@@ -1,4 +1,5 @@
 """A fault at any point of a run ends it without a result, or does not change the result."""
+# Labels: long
 import os
 import shutil
 import signal

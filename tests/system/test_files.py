@@ -1,4 +1,5 @@
 """hpcmem removes only what it wrote, and shows no file to more people than could read it."""
+# Labels: quick
 import fcntl
 import os
 import shutil

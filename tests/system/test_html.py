@@ -1,58 +1,12 @@
 """report.html, driven in headless Chromium."""
-import json
-import shutil
-
+# Labels: quick unsanitized
+from browser import WithBrowser
 from examples import HOSTILE, WithExamples
-from selenium import webdriver
-from selenium.webdriver.chrome.service import Service
-from selenium.webdriver.common.by import By
+from harness import needs_features
 from selenium.webdriver.common.keys import Keys
 
 
-def start_browser():
-    options = webdriver.ChromeOptions()
-    for argument in [
-        "--headless=new",
-        "--no-sandbox",
-        "--disable-dev-shm-usage",
-        "--disable-background-networking",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--window-size=1400,1100",
-    ]:
-        options.add_argument(argument)
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
-
-
-class Page(WithExamples):
-    @classmethod
-    def setUpClass(cls):
-        cls.browser = start_browser()
-        cls.addClassCleanup(cls.browser.quit)
-
-    def open(self, result):
-        self.address = (result.folder / "report.html").as_uri()
-        self.browser.get("about:blank")
-        self.browser.get_log("performance")
-        self.browser.get(self.address)
-
-    def tearDown(self):
-        self.assertEqual(self.browser.get_log("browser"), [])
-        events = [json.loads(e["message"])["message"] for e in self.browser.get_log("performance")]
-        requests = {
-            event["params"]["request"]["url"]
-            for event in events
-            if event["method"] == "Network.requestWillBeSent"
-        }
-        self.assertEqual(requests - {"data:,"}, {self.address})
-
-    def find(self, selector):
-        return self.browser.find_element(By.CSS_SELECTOR, selector)
-
-    def texts(self, selector):
-        script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)"
-        return self.browser.execute_script(script, selector)
-
+class Page(WithBrowser, WithExamples):
     def first_column(self):
         return [
             int(text.replace(",", ""))
@@ -104,10 +58,12 @@ class Page(WithExamples):
             colors.add(self.find("body").value_of_css_property("background-color"))
         self.assertEqual(len(colors), 2)
 
+    @needs_features("gcov")
     def test_gcov(self):
         self.open(self.gcov_result())
         self.assertLessEqual({"Coverage", "Hot call sites"}, set(self.texts("figcaption")))
 
+    @needs_features("jvm")
     def test_gc(self):
         self.open(self.gc_result())
         expected = {"Pauses", "Heap in use", "Minimum mutator utilisation", "G1 liveness"}

@@ -7,7 +7,7 @@ import subprocess
 
 import traces
 from faults import WithFaults, cut, flip_byte
-from harness import HPCMEM, ROOT, TRACES, Case, Result
+from harness import HPCMEM, ROOT, TRACES, Case, Result, needs_features
 
 GCOV = ROOT / "tests/data/gcov/gcc12-coverage"
 
@@ -36,6 +36,7 @@ class Interruptions(WithFaults):
             shutil.copytree(GCOV / f"rank{rank % 3}", self.dir / f"sets/rank{rank}")
         return [GCOV / "gcno", "sets"]
 
+    @needs_features("gcov")
     def test_kill_and_another_number_of_ranks(self):
         inputs = self.write_sets()
         expected = self.analyze(*inputs)
@@ -46,6 +47,7 @@ class Interruptions(WithFaults):
             self.resume(["import", *inputs], store, later_ranks)
             self.assert_same(expected, self.analyze(store), ignoring=["config.xml"])
 
+    @needs_features("gcov")
     def test_changed_inputs_start_afresh(self):
         inputs = self.write_sets()
         store = self.interrupt(["import", *inputs], signal.SIGKILL, 0.8)
@@ -65,6 +67,7 @@ class Interruptions(WithFaults):
                     expected, self.analyze("-a", "all", store), ignoring=["config.xml"]
                 )
 
+    @needs_features("gcov")
     def test_an_import_on_the_way_resumes_too(self):
         inputs = self.write_sets()
         output = self.interrupt(inputs, signal.SIGTERM, 0.3, ranks=2)

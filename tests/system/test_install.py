@@ -1,10 +1,10 @@
 """An installed hpcmem works on its own."""
+# Labels: long unsanitized
 import ast
 import builtins
 import os
 import re
 import shutil
-import tarfile
 from pathlib import Path
 
 from harness import HPCMEM, ROOT, Case, read_csv
@@ -30,10 +30,14 @@ class Installed(Case):
         schema = prefix / "share/hpcmem/xml/experiment.xsd"
         self.run_tool("xmllint", "--noout", "--schema", schema, "hpcmem-database/experiment.xml")
 
-    def test_clone_with_clang_and_mpich(self):
-        if not (ROOT / ".git").exists():
-            self.skipTest("the sources are no git checkout")
-        self.run_tool("git", "clone", "--quiet", ROOT.as_uri(), "clone")
+    def test_source_archive_with_clang_and_mpich(self):
+        """The archive holds the working tree, with the changes that are not committed."""
+        self.run_tool("cpack", "--config", BUILD / "CPackSourceConfig.cmake", "-B", "packages")
+        [archive] = self.dir.glob("packages/*.tar.gz")
+        source = self.dir / "source"
+        source.mkdir()
+        self.run_tool("tar", "-xf", archive, "-C", source, "--strip-components=1")
+        self.assertEqual([*source.glob("build*"), *source.glob(".git")], [])
         settings = [
             "HPCMEM_TESTS=OFF",
             "HPCMEM_WERROR=ON",
@@ -42,11 +46,11 @@ class Installed(Case):
             "MPI_C_COMPILER=mpicc.mpich",
         ]
         self.run_tool(
-            "cmake", "-S", "clone", "-B", "clone/build", *(f"-D{each}" for each in settings)
+            "cmake", "-S", source, "-B", "source/build", *(f"-D{each}" for each in settings)
         )
-        self.run_tool("cmake", "--build", "clone/build", "--parallel", os.cpu_count())
-        self.run_tool("cmake", "--install", "clone/build", "--prefix", self.dir / "prefix")
-        shutil.rmtree(self.dir / "clone")
+        self.run_tool("cmake", "--build", "source/build", "--parallel", os.cpu_count())
+        self.run_tool("cmake", "--install", "source/build", "--prefix", self.dir / "prefix")
+        shutil.rmtree(source)
         self.run_main_job(self.dir / "prefix", "mpirun.mpich")
 
         mismatch = self.launch(["mpirun", "-n", 3, "prefix/bin/hpcmem", "-o", "other", "store"])
@@ -58,16 +62,6 @@ class Installed(Case):
         self.assertIn("libhdf5", self.run_tool("dpkg-deb", "--field", package, "Depends").stdout)
         self.run_tool("dpkg-deb", "--extract", package, "root")
         self.run_main_job(self.dir / "root/usr", "mpirun")
-
-    def test_source_archive(self):
-        self.run_tool("cpack", "--config", BUILD / "CPackSourceConfig.cmake", "-B", "packages")
-        [path] = self.dir.glob("packages/*.tar.gz")
-        with tarfile.open(path) as archive:
-            names = {name.split("/", 1)[-1] for name in archive.getnames()}
-        self.assertLessEqual(
-            {"CMakeLists.txt", "src/cli/main.c", "src/import/trace_builder.c"}, names
-        )
-        self.assertEqual([name for name in names if re.match(r"build|\.git/", name)], [])
 
 
 class Versions(Case):

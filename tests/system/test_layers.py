@@ -1,4 +1,5 @@
 """The source keeps to the layout and the conventions in doc/architecture.md."""
+# Labels: quick unsanitized
 import graphlib
 import re
 import unittest

@@ -1,11 +1,17 @@
 """--memory bounds every rank, and a job that cannot fit says what it needs."""
+# Labels: long unsanitized
 import os
 import re
 import subprocess
 
-from harness import PROGRAMS, TRACES, Case, needs_own_allocator
+from harness import PROGRAMS, TRACES, Case, allow_huge_pages, needs_own_allocator
 
 DENSE, ONE_PER_PAGE = 64, 4096
+
+
+def setUpModule():
+    """They add to a rank's peak, so the bounds must hold with them."""
+    allow_huge_pages(True)
 
 
 def peak_mebibytes(result):

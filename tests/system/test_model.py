@@ -1,4 +1,5 @@
 """hpcmem against naive models, on seeded random traces."""
+# Labels: quick
 import naive
 import traces
 from harness import Case

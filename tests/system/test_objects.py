@@ -1,4 +1,5 @@
 """Data objects: variables, heap allocation sites and stacks."""
+# Labels: quick
 import collections
 import random
 

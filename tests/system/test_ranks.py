@@ -1,4 +1,5 @@
 """The same bytes on any number of ranks, and under any launcher."""
+# Labels: long
 import os
 import shutil
 import struct

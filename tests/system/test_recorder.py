@@ -1,4 +1,5 @@
 """`hpcmem cc` and `hpcmem record` on programs whose accesses can be counted from their source."""
+# Labels: long
 import os
 import re
 import signal

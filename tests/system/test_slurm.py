@@ -1,11 +1,12 @@
 """The job scripts, on a real Slurm."""
+# Labels: long unsanitized
 import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
-from harness import HPCMEM, ROOT, TRACES, Case, read_csv
+from harness import HPCMEM, ROOT, TRACES, Case, read_csv, needs_features
 from slurm import Cluster, wait_for
 
 JOBS = ROOT / "jobs"
@@ -76,6 +77,7 @@ class Jobs(Case):
         self.assertEqual(self.log(first).count("absent: cannot open"), 1)
         self.assertEqual(self.cluster.outcome(second), "CANCELLED")
 
+    @needs_features("gcov")
     def test_gcov(self):
         inputs = [GCOV / name for name in ("gcno", "rank0", "rank1", "rank2")]
         self.assert_completed(*self.submit("sbatch", "--ntasks=3", JOBS / "gcov.sbatch", *inputs))

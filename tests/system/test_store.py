@@ -1,11 +1,12 @@
 """Stores and profiles, read and written by h5py as hdf5-schemas/ specifies them."""
+# Labels: quick
 import re
 import zlib
 
 import h5py
 import numpy
 import traces
-from harness import ROOT, TRACES, Case, read_csv
+from harness import ROOT, TRACES, Case, read_csv, needs_features
 
 SPECIFICATION = (ROOT / "hdf5-schemas/trace-store.md").read_text()
 
@@ -162,14 +163,22 @@ class Store(Case):
             self.assertEqual(result.table("lines"), expected.table("lines"))
             self.assertEqual(result.scopes()[0]["loads"], expected.scopes()[0]["loads"])
 
-    def test_version_2_still_opens(self):
+    def check_version_2(self, name, stores, *options):
         stored = ROOT / "tests/data/version-2"
-        for name, stores in (("recorded", ["recorded"]), ("joint", ["recorded", "imported"])):
-            expected = read_csv(stored / f"{name}-totals.csv")
-            options = ["-a", "all"] if name == "recorded" else []
-            for inputs in (stores, [f"{name}-profile.h5"]):
-                result = self.analyze(*options, "--no-symbols", *(stored / i for i in inputs))
-                self.assertEqual([row for row in expected if row not in result.table("totals")], [])
+        expected = read_csv(stored / f"{name}-totals.csv")
+        for inputs in (
+            [*options, *(stored / store for store in stores)],
+            [stored / f"{name}-profile.h5"],
+        ):
+            result = self.analyze("--no-symbols", *inputs)
+            self.assertEqual([row for row in expected if row not in result.table("totals")], [])
+
+    def test_version_2_still_opens(self):
+        self.check_version_2("recorded", ["recorded"], "-a", "all")
+
+    @needs_features("gcov", "jvm")
+    def test_version_2_with_every_kind_of_unit_still_opens(self):
+        self.check_version_2("joint", ["recorded", "imported"])
 
     def test_info(self):
         store = self.import_store(TRACES / "falseshare_zip", ranks=2)

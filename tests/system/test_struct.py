@@ -1,4 +1,5 @@
 """`hpcmem struct`, and reading structure files."""
+# Labels: quick
 import re
 import xml.etree.ElementTree as ElementTree
 

@@ -1,4 +1,5 @@
 """Users' own tables, as CSV and as HDF5 columns."""
+# Labels: quick
 
 import random
 import re

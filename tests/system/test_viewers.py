@@ -1,4 +1,5 @@
 """The files for hpcviewer, Hatchet and KCachegrind."""
+# Labels: quick
 import csv
 import os
 import re
@@ -9,7 +10,7 @@ from collections import Counter
 import yaml
 from databases import Database, read_metric_db
 from examples import ALL_FORMATS, HOSTILE, WithExamples
-from harness import TRACES
+from harness import TRACES, needs_features
 
 HATCHET = """
 import sys, hatchet
@@ -85,9 +86,11 @@ class Viewers(WithExamples):
         lines = [row for row in result.scopes() if row["kind"] == "line" and row["stores"] == "1"]
         self.assertEqual([row["line"] for row in lines], ["1", "5"])
 
+    @needs_features("gcov")
     def test_gcov_sets(self):
         self.check(self.gcov_result(), "executions")
 
+    @needs_features("jvm")
     def test_gc_fleet(self):
         self.check(self.gc_result(), "pause_ns")
 
@@ -123,6 +126,7 @@ class Viewers(WithExamples):
         )
 
     @unittest.skipUnless("HATCHET_PYTHON" in os.environ, "HATCHET_PYTHON is not set")
+    @needs_features("gcov", "jvm")
     def test_hatchet(self):
         for result, metric in [
             (self.trace_result(), "stores"),

@@ -1,5 +1,6 @@
 #include "suites.h"
 
+#include "base/error.h"
 #include "base/number.h"
 #include "base/text.h"
 
@@ -21,17 +22,14 @@ void assert_text(char *allocated, const char *expected, const char *file, unsign
 int main(void)
 {
     CU_SuiteInfo suites[] = {
-        {.pName = "base", .pTests = base_tests},
-        {.pName = "call stack", .pTests = call_stack_tests},
-        {.pName = "codec", .pTests = codec_tests},
-        {.pName = "formula", .pTests = formula_tests},
-        {.pName = "gcov", .pTests = gcov_tests},
-        {.pName = "counter map", .pTests = counter_map_tests},
-        {.pName = "lru", .pTests = lru_tests},
-        {.pName = "structure", .pTests = structure_tests},
-        {.pName = "table", .pTests = table_tests},
+#define SUITE(name) {.pName = #name, .pTests = name##_tests},
+#include "suites.def"
+#undef SUITE
         CU_SUITE_INFO_NULL,
     };
+    for (const CU_SuiteInfo *suite = suites; suite->pName; suite++)
+        if (!suite->pTests[0].pName)
+            fatal("test_%s.c lists no test", suite->pName);
     if (CU_initialize_registry() != CUE_SUCCESS || CU_register_suites(suites) != CUE_SUCCESS)
         return EXIT_FAILURE;
     CU_basic_set_mode(CU_BRM_VERBOSE);

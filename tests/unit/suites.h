@@ -1,4 +1,5 @@
-/* Each file lists its tests in an array that ends with CU_TEST_INFO_NULL. */
+/* Each test_NAME.c lists its tests in NAME_tests[], which ends with CU_TEST_INFO_NULL.
+ * CMake finds the files. */
 #pragma once
 
 #include <CUnit/CUnit.h>
@@ -8,15 +9,9 @@
 #define TEST(function) {#function, function}
 // clang-format on
 
-extern CU_TestInfo base_tests[];
-extern CU_TestInfo call_stack_tests[];
-extern CU_TestInfo codec_tests[];
-extern CU_TestInfo formula_tests[];
-extern CU_TestInfo gcov_tests[];
-extern CU_TestInfo counter_map_tests[];
-extern CU_TestInfo lru_tests[];
-extern CU_TestInfo structure_tests[];
-extern CU_TestInfo table_tests[];
+#define SUITE(name) extern CU_TestInfo name##_tests[];
+#include "suites.def"
+#undef SUITE
 
 /* A seeded generator: the same sequence in every run. */
 uint64_t test_random(uint64_t *state);

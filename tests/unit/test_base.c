@@ -3,6 +3,7 @@
 #include "base/digits.h"
 #include "base/number.h"
 #include "base/pair_map.h"
+#include "base/ratio.h"
 #include "system/claim.h"
 #include "system/escape.h"
 #include "system/node_memory.h"
@@ -146,6 +147,17 @@ static void ranks_share_what_the_machine_has(void)
     CU_ASSERT(share <= machine / 4 + 2 * budget_measure_use());
 }
 
+static void ratios_are_exact(void)
+{
+    struct ratio ratio;
+    CU_ASSERT(text_to_ratio("0.250", &ratio) && ratio.numerator == 1 && ratio.denominator == 4);
+    CU_ASSERT(text_to_ratio("2/3", &ratio) && ratio_apply(ratio, UINT64_MAX) == UINT64_MAX / 3 * 2);
+    CU_ASSERT_EQUAL(ratio_apply(ratio, 4), 3);
+    const char *const bad[] = {"", ".", "-1", "1/0", "1e3", "1,5", "99999999999"};
+    for (size_t i = 0; i < COUNT_OF(bad); i++)
+        CU_ASSERT_FALSE(text_to_ratio(bad[i], &ratio));
+}
+
 CU_TestInfo base_tests[] = {
     TEST(ranks_share_what_the_machine_has),
     TEST(locks_are_local_by_the_innermost_mount),
@@ -157,5 +169,6 @@ CU_TestInfo base_tests[] = {
     TEST(text_stays_text),
     TEST(map_keeps_every_key),
     TEST(shares_are_even_and_complete),
+    TEST(ratios_are_exact),
     CU_TEST_INFO_NULL,
 };

@@ -1,4 +1,5 @@
 """GC logs as launchers, log collectors and filters leave them."""
+# Labels: quick
 
 import gzip
 import re

@@ -69,20 +69,8 @@ static void gcc_9_gets_the_leading_value_and_its_lead(void)
     free(file.items);
 }
 
-static void ratios_are_exact(void)
-{
-    struct ratio ratio;
-    CU_ASSERT(text_to_ratio("0.250", &ratio) && ratio.numerator == 1 && ratio.denominator == 4);
-    CU_ASSERT(text_to_ratio("2/3", &ratio) && ratio_apply(ratio, UINT64_MAX) == UINT64_MAX / 3 * 2);
-    CU_ASSERT_EQUAL(ratio_apply(ratio, 4), 3);
-    const char *const bad[] = {"", ".", "-1", "1/0", "1e3", "1,5", "99999999999"};
-    for (size_t i = 0; i < COUNT_OF(bad); i++)
-        CU_ASSERT_FALSE(text_to_ratio(bad[i], &ratio));
-}
-
 CU_TestInfo gcov_tests[] = {
     TEST(merging_does_not_depend_on_the_order),
     TEST(gcc_9_gets_the_leading_value_and_its_lead),
-    TEST(ratios_are_exact),
     CU_TEST_INFO_NULL,
 };
