@@ -29,8 +29,8 @@ static void write_symbol(const struct result *result, const uint64_t *function, 
     free(symbol);
 }
 
-static void write_functions(const struct result *result, struct listed_rows *functions, uint64_t file,
-                            FILE *stream)
+static void write_functions(const struct result *result, struct listed_rows *functions,
+                            uint64_t file, FILE *stream)
 {
     size_t first = functions->next;
     size_t hit = 0;
