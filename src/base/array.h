@@ -35,9 +35,14 @@
 #define ARRAY_SORT(array, compare) \
     array_sort((array)->items, (array)->count, sizeof *(array)->items, compare)
 
+/* Points `item` at each item in turn. The array must not grow meanwhile. */
+// NOLINTBEGIN(bugprone-macro-parentheses): these declare a variable.
+#define FOR_EACH(type, item, array) \
+    for (type *item = (array)->items; item && item < (array)->items + (array)->count; item++)
+
 /* For a constant list that ends with an item whose `name` is NULL. The list may be NULL too. */
-// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a variable.
 #define FOR_NAMED(type, item, list) for (const type *item = (list); item && item->name; item++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 struct u64_array {
     ARRAY_FIELDS(uint64_t);

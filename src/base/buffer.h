@@ -6,8 +6,6 @@
 
 #include "base/array.h"
 
-#include <stdbool.h>
-
 struct buffer {
     ARRAY_FIELDS(uint8_t);
 };

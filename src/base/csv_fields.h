@@ -3,8 +3,6 @@
 
 #include "base/array.h"
 
-#include <stdbool.h>
-
 /* They point into the row's text. */
 struct csv_fields {
     ARRAY_FIELDS(char *);

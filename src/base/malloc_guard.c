@@ -4,7 +4,6 @@
 #include "base/memory.h"
 
 #include <dlfcn.h>
-#include <stdbool.h>
 
 static struct {
     void *(*malloc)(size_t size);

@@ -5,7 +5,6 @@
 
 #include <malloc.h>
 #include <stdatomic.h>
-#include <stdint.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20, SMALLEST_MAPPED_BLOCK = 256 << 10, KEPT_FREE_HEAP = 4 << 20 };
@@ -17,7 +16,7 @@ static atomic_bool is_finishing;
 static _Thread_local bool has_run_out;
 
 /* Left alone, glibc moves ever larger blocks into the heap. The holes that they leave there make
- * resident memory grow with the length of a run. */
+ * resident memory grow with the length of a job. */
 void memory_configure(void)
 {
     mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);

@@ -22,11 +22,11 @@ NEVER_NULL void *reallocate(void *memory, size_t count, size_t size);
 NEVER_NULL void *require_memory(void *memory);
 
 /* Call before the output is put in place. The little that is then left to do may use a reserve,
- * so that a run does not fail with its result already there. */
+ * so that a job does not fail with its result already there. */
 void memory_begin_finishing(void);
 
-/* For malloc. Ends the run, or frees the reserve and returns true. It returns false only for the
- * allocations that ending the run needs. */
+/* For malloc. Ends the job, or frees the reserve and returns true. It returns false only for the
+ * allocations that ending the job needs. */
 bool memory_handle_failure(void);
 
 /* Zero-filled, and on huge pages when large: for tables that are accessed at random. */

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/memory.h"
-#include "base/number.h"
 
 enum { FIRST_CAPACITY = 64 };
 

@@ -24,7 +24,7 @@ void pair_map_reserve(struct pair_map *map, size_t count);
  * store something else. */
 uint64_t *pair_map_slot(struct pair_map *map, uint64_t first, uint64_t second);
 
-/* Salted with the capacity: otherwise copying one map into a smaller one builds long runs. */
+/* Salted with the capacity: otherwise copying one map into a smaller one builds long clusters. */
 static inline size_t pair_map_home(const struct pair_map *map, uint64_t first, uint64_t second)
 {
     return hash_pair(first + map->capacity, second) & (map->capacity - 1);

@@ -1,13 +1,11 @@
 #include "base/text.h"
-#include "base/digits.h"
-#include "base/number.h"
 
-#include <ctype.h>
+#include "base/digits.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 #include <strings.h>
 
 void text_list_add(struct text_list *list, const char *text)

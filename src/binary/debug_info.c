@@ -1,12 +1,10 @@
 #include "binary/debug_info.h"
 
-#include "base/number.h"
 #include "base/string_pool.h"
 #include "binary/debug_sections.h"
 #include "binary/split_dwarf.h"
 
 #include <dwarf.h>
-#include <elfutils/libdw.h>
 
 /* Deeper inlined calls are folded into their caller, so that the structure stays readable XML. */
 enum { DEEPEST_FRAME = 400 };

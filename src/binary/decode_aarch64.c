@@ -2,9 +2,8 @@
  *
  *     adrp T; add T; ldrb E,[T,I]; adr B; add R,B,E,sxtb #2; br R
  */
-#include "binary/machine_code.h"
-
 #include "base/number.h"
+#include "binary/machine_code.h"
 
 #include <capstone/capstone.h>
 #include <string.h>

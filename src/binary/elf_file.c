@@ -201,13 +201,11 @@ const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uin
 {
     size_t file_size = 0;
     const uint8_t *image = (const uint8_t *)elf_rawfile(file->elf, &file_size);
-    for (size_t i = 0; i < file->segments.count; i++) {
-        const GElf_Phdr *segment = &file->segments.items[i];
+    FOR_EACH (const GElf_Phdr, segment, &file->segments)
         if (address >= segment->p_vaddr &&
             range_fits(address - segment->p_vaddr, size, segment->p_filesz) &&
             range_fits(segment->p_offset, segment->p_filesz, file_size))
             return image + segment->p_offset + (address - segment->p_vaddr);
-    }
     return NULL;
 }
 

@@ -1,8 +1,6 @@
 #include "binary/functions.h"
 
-#include "base/number.h"
 #include "base/string_pool.h"
-#include "binary/unwind.h"
 
 #include <string.h>
 
@@ -217,8 +215,7 @@ static struct machine_code decode_parts(const struct functions *functions, uint3
 static bool can_leave(const struct machine_code *code)
 {
     enum flow last = FLOW_NEXT;
-    for (size_t i = 0; i < code->instructions.count; i++) {
-        const struct machine_instruction *instruction = &code->instructions.items[i];
+    FOR_EACH (const struct machine_instruction, instruction, &code->instructions) {
         enum flow flow = instruction->flow;
         if (flow == FLOW_RETURN || flow == FLOW_JUMP_SLOT || flow == FLOW_DISPATCH ||
             ((flow == FLOW_JUMP || flow == FLOW_BRANCH) &&
@@ -248,12 +245,10 @@ static bool never_returns(struct functions *functions, uint64_t address)
 struct machine_code functions_decode(struct functions *functions, uint32_t main_part)
 {
     struct machine_code code = decode_parts(functions, main_part);
-    for (size_t i = 0; i < code.instructions.count; i++) {
-        struct machine_instruction *call = &code.instructions.items[i];
+    FOR_EACH (struct machine_instruction, call, &code.instructions)
         if ((call->flow == FLOW_CALL && never_returns(functions, call->target)) ||
             (call->flow == FLOW_CALL_SLOT &&
              is_known_not_to_return(slot_name(functions, call->target))))
             call->flow = FLOW_STOP;
-    }
     return code;
 }

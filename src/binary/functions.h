@@ -30,3 +30,6 @@ uint32_t functions_holder(const struct functions *functions, uint64_t address);
 /* All parts of a function, sorted by address. Calls that never return become FLOW_STOP, since
  * the code after them belongs to other paths and would close false loops. */
 struct machine_code functions_decode(struct functions *functions, uint32_t main_part);
+
+/* The code range of each .eh_frame entry, sorted. The caller frees the items. */
+struct address_ranges unwind_read_ranges(const struct elf_file *file);

@@ -2,7 +2,6 @@
  * point at the unit's parts of the real files. */
 #include "binary/split_dwarf.h"
 
-#include "base/buffer.h"
 #include "base/number.h"
 #include "binary/debug_sections.h"
 

@@ -1,7 +1,6 @@
-#include "binary/unwind.h"
-
-#include "base/number.h"
+/* Function extents from the unwind tables, which stripped files keep. */
 #include "base/pair_map.h"
+#include "binary/functions.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>

@@ -1,9 +1,6 @@
 #include "cli/command_line.h"
 
-#include "cli/config.h"
-
 #include <getopt.h>
-#include <string.h>
 
 const struct command commands[] = {
     {"", FOR_ANALYZE, "[OPTIONS] INPUT...", "analyze; parallel under mpirun or srun",

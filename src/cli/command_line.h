@@ -23,3 +23,6 @@ struct command_line {
 /* The command is set even after a failure. */
 bool command_line_parse(int argc, char **argv, struct command_line *line, struct request *request,
                         struct error *error);
+
+/* Mixes what the file says into `digest`. */
+bool config_read(const char *path, struct request *request, uint64_t *digest, struct error *error);

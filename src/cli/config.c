@@ -1,5 +1,5 @@
-#include "cli/config.h"
-
+/* --config: hpcprof-flat's configuration file, plus INPUT and OPTION. See xml/config.xsd. */
+#include "cli/command_line.h"
 #include "cli/mathml.h"
 #include "cli/option_values.h"
 #include "system/xml_reader.h"

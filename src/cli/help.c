@@ -65,8 +65,7 @@ void help_print(const struct command *command, const struct request *request)
 
     puts("\nOptions:");
     uint32_t feature = NO_INDEX;
-    for (size_t i = 0; i < request->options.count; i++) {
-        const struct bound_option *option = &request->options.items[i];
+    FOR_EACH (const struct bound_option, option, &request->options) {
         if (!(option_commands(option->spec) & command->bit))
             continue;
         if (option->feature != feature)

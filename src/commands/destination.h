@@ -35,5 +35,5 @@ bool destination_begin(struct destination *destination, const char *target,
 bool destination_commit(struct destination *destination, const struct team *team,
                         struct error *error);
 
-/* After an interruption, what was imported stays for the next run. */
+/* After an interruption, what was imported stays for the next job. */
 void destination_end(struct destination *destination, bool was_interrupted);

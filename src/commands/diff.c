@@ -1,6 +1,6 @@
 /* `diff`: compares two results, and can fail a regression job. */
 #include "commands/commands.h"
-#include "diff/obstacles.h"
+#include "diff/comparison.h"
 
 #include <math.h>
 
@@ -46,8 +46,7 @@ static bool choose_order(const struct comparison *comparison, const struct reque
 static bool check_limits(const struct comparison *comparison, const struct request *request,
                          struct error *verdict, struct error *error)
 {
-    for (size_t i = 0; i < request->growth_limits.count; i++) {
-        const struct growth_limit *limit = &request->growth_limits.items[i];
+    FOR_EACH (const struct growth_limit, limit, &request->growth_limits) {
         size_t metric;
         if (!find_metric(comparison, "--fail-above", limit->metric, &metric, error))
             return false;

@@ -1,10 +1,6 @@
 #include "commands/offers.h"
 
-#include "import/callgrind/callgrind.h"
-#include "import/drmemtrace/drmemtrace.h"
-#include "import/lackey/lackey.h"
-#include "import/perf/perf.h"
-#include "import/table/table.h"
+#include "import/formats.h"
 #include "report/formats.h"
 
 #define FEATURE(name) extern const struct feature name##_feature;
@@ -30,10 +26,10 @@ struct features offered_features(void)
 
 void features_free(struct features *features)
 {
-    for (size_t i = 0; i < features->count; i++) {
-        if (features->items[i].type->release_settings)
-            features->items[i].type->release_settings(features->items[i].settings);
-        free(features->items[i].settings);
+    FOR_EACH (const struct active_feature, feature, features) {
+        if (feature->type->release_settings)
+            feature->type->release_settings(feature->settings);
+        free(feature->settings);
     }
     free(features->items);
 }
@@ -55,8 +51,8 @@ struct importers offered_importers(const struct features *features)
                                                     &hdf5_table_importer, NULL};
     struct importers importers = {0};
     add_importers(&importers, with_magic_number, NULL);
-    for (size_t i = 0; i < features->count; i++)
-        add_importers(&importers, features->items[i].type->importers, features->items[i].settings);
+    FOR_EACH (const struct active_feature, feature, features)
+        add_importers(&importers, feature->type->importers, feature->settings);
     add_importers(&importers, others, NULL);
     return importers;
 }
@@ -74,8 +70,8 @@ struct offered_formats offered_formats(const struct features *features)
     struct offered_formats formats = {0};
     for (size_t i = 0; i < COUNT_OF(core); i++)
         ARRAY_PUSH(&formats, ((struct offered_format){&core[i], NULL}));
-    for (size_t i = 0; i < features->count; i++)
-        FOR_NAMED (struct report_format, format, features->items[i].type->formats)
-            ARRAY_PUSH(&formats, ((struct offered_format){format, features->items[i].type->need}));
+    FOR_EACH (const struct active_feature, feature, features)
+        FOR_NAMED (struct report_format, format, feature->type->formats)
+            ARRAY_PUSH(&formats, ((struct offered_format){format, feature->type->need}));
     return formats;
 }

@@ -1,7 +1,6 @@
 /* What this build offers: the features, and the core's importers and formats beside theirs. */
 #pragma once
 
-#include "descriptor/feature.h"
 #include "import/importer.h"
 #include "report/report.h"
 

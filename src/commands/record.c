@@ -6,8 +6,6 @@
 #include "store/trace_part.h"
 #include "team/launcher.h"
 
-#include <unistd.h>
-
 static bool check_store(const struct request *request, const char *part,
                         const struct launch *launch, struct error *error)
 {

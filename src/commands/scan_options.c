@@ -87,8 +87,8 @@ static struct text_list spell_settings(const struct request *request, uint64_t a
     for (size_t i = 0; i < request->options.count; i++)
         table_add(&order, (uint64_t[]){request->options.items[i].spec->settings_row - 1U, i});
     table_sort(&order, order_by_keys(order.width));
-    for (size_t i = 0; i < order.rows; i++) {
-        const struct bound_option *option = &request->options.items[table_row(&order, i)[1]];
+    FOR_ROWS (const uint64_t, row, &order) {
+        const struct bound_option *option = &request->options.items[row[1]];
         char *value = option->spec->spell ? option->spec->spell(option->field) : NULL;
         if (value) {
             text_list_add(&settings, option->spec->name);

@@ -1,6 +1,5 @@
 /* `struct`: program structure from a binary. */
 #include "commands/commands.h"
-#include "structure/to_xml.h"
 #include "system/staging.h"
 
 static bool check_output(const struct request *request, struct error *error)

@@ -1,7 +1,5 @@
 #include "counters/packed_counters.h"
 
-#include "base/number.h"
-
 #include <string.h>
 
 /* A counter is its index's difference from the one before, and then its value. A difference of 0

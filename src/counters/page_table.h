@@ -2,7 +2,6 @@
  * A hit costs one compare; a collision evicts. */
 #pragma once
 
-#include "base/number.h"
 #include "base/pair_map.h"
 #include "counters/packed_counters.h"
 

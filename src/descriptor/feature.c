@@ -4,9 +4,9 @@
 
 const void *features_settings(const struct features *features, const struct feature *type)
 {
-    for (size_t i = 0; i < features->count; i++)
-        if (features->items[i].type == type)
-            return features->items[i].settings;
+    FOR_EACH (const struct active_feature, feature, features)
+        if (feature->type == type)
+            return feature->settings;
     return NULL;
 }
 
@@ -15,8 +15,8 @@ struct table_specs features_tables(const struct features *features)
     struct table_specs specs = {0};
     for (size_t i = 0; i < CORE_TABLE_COUNT; i++)
         ARRAY_PUSH(&specs, core_tables[i]);
-    for (size_t i = 0; i < features->count; i++)
-        FOR_NAMED (struct table_spec, spec, features->items[i].type->tables)
+    FOR_EACH (const struct active_feature, feature, features)
+        FOR_NAMED (struct table_spec, spec, feature->type->tables)
             ARRAY_PUSH(&specs, *spec);
     return specs;
 }
@@ -35,8 +35,8 @@ unsigned features_table_flags(const struct features *features, const char *name)
 struct text_list features_metrics(const struct features *features, enum metric_role role)
 {
     struct text_list names = {0};
-    for (size_t i = 0; i < features->count; i++)
-        FOR_NAMED (struct metric_spec, spec, features->items[i].type->metrics)
+    FOR_EACH (const struct active_feature, feature, features)
+        FOR_NAMED (struct metric_spec, spec, feature->type->metrics)
             if (spec->role == role)
                 text_list_add(&names, spec->name);
     return names;

@@ -2,7 +2,6 @@
 #include "diff/comparison.h"
 #include "report/grid.h"
 #include "system/escape.h"
-#include "system/output.h"
 #include "system/path.h"
 
 #include <math.h>

@@ -1,7 +1,5 @@
 #include "diff/comparison.h"
 
-#include "base/number.h"
-#include "base/pair_map.h"
 #include "system/path.h"
 #include "tables/table.h"
 

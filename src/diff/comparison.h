@@ -42,3 +42,8 @@ static inline long double *compared_values(const struct comparison *comparison, 
 void comparison_print_text(const struct comparison *comparison, size_t metric, uint64_t top,
                            FILE *stream);
 void comparison_print_csv(const struct comparison *comparison, size_t metric, FILE *stream);
+
+/* A sentence for each. What a result has no table for is not judged, and neither are the `harmless`
+ * settings. */
+struct text_list obstacles_find(const struct result_file results[SIDES],
+                                const struct text_list *harmless);

@@ -1,4 +1,5 @@
-#include "diff/obstacles.h"
+/* Why a change between two results may not be the program's doing. */
+#include "diff/comparison.h"
 
 static const char *const side_names[SIDES] = {"old", "new"};
 

@@ -1,7 +1,6 @@
 #include "diff/result_file.h"
 
 #include "base/csv_fields.h"
-#include "base/number.h"
 #include "system/path.h"
 #include "system/text_file.h"
 

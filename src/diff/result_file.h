@@ -2,9 +2,7 @@
  * so it still serves after a rebuild. Two tables beside it say how the numbers came about. */
 #pragma once
 
-#include "base/error.h"
 #include "base/string_pool.h"
-#include "base/text.h"
 
 enum item_kind { ITEM_PROGRAM, ITEM_FUNCTION, ITEM_LOOP };
 

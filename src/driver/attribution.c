@@ -1,5 +1,4 @@
 /* Says what share of the cost has no function or no line, and why. */
-#include "driver/result.h"
 #include "driver/steps.h"
 #include "trace/catalog.h"
 

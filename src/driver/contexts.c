@@ -1,7 +1,5 @@
 /* Builds the view from calling contexts. Only those that lead to a cost get nodes. */
-#include "driver/result.h"
 #include "driver/steps.h"
-#include "ledger/context_tree.h"
 
 struct unfolder {
     struct result *result;
@@ -30,15 +28,17 @@ static uint32_t node_for_code(struct result *result, uint32_t context_node, uint
 
 static uint32_t add_call(struct result *result, uint32_t context_node, const uint64_t *call)
 {
-    uint32_t site = result_line_of(result, call[CONTEXT_SITE_MODULE], call[CONTEXT_SITE_ADDRESS]);
+    uint32_t call_site =
+        result_line_of(result, call[CONTEXT_SITE_MODULE], call[CONTEXT_SITE_ADDRESS]);
     uint32_t callee = function_of(
         result, result_line_of(result, call[CONTEXT_CALLEE_MODULE], call[CONTEXT_CALLEE_ADDRESS]));
-    if (function_of(result, site) == NO_INDEX || callee == NO_INDEX)
+    if (function_of(result, call_site) == NO_INDEX || callee == NO_INDEX)
         return NO_INDEX;
     struct view *view = &result->view;
-    uint32_t holder = view_descend(view, &result->tree, node_for_code(result, context_node, site),
-                                   result->tree.scopes.items[site].parent);
-    return view_call(view, holder, site, callee);
+    uint32_t holder =
+        view_descend(view, &result->tree, node_for_code(result, context_node, call_site),
+                     result->tree.scopes.items[call_site].parent);
+    return view_call(view, holder, call_site, callee);
 }
 
 /* Returns NO_INDEX if the tables contradict each other. */
@@ -96,8 +96,7 @@ static void read_charges(struct unfolder *unfolder, bool has_cells)
 {
     const struct profile *profile = unfolder->result->profile;
     struct u32_array *nodes = &unfolder->result->view.sources;
-    struct row_cursor cursor = row_cursor_open(profile, profile_find(profile, "context_sites"));
-    for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
+    FOR_STORED_ROWS (row, cursor, profile, profile_find(profile, "context_sites")) {
         if (has_cells)
             charge(unfolder->result, nodes->items[cursor.next - 1], row);
         else
@@ -105,7 +104,6 @@ static void read_charges(struct unfolder *unfolder, bool has_cells)
         if (*ARRAY_LAST(nodes) == NO_INDEX)
             row_cursor_reject(&cursor);
     }
-    row_cursor_close(&cursor);
 }
 
 void result_unfold_contexts(struct result *result)

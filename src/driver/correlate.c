@@ -1,5 +1,5 @@
-#include "driver/correlate.h"
-
+/* Answers the driver's questions about modules, with the binaries shared out among the ranks. */
+#include "driver/driver.h"
 #include "trace/catalog.h"
 
 enum { ASKED_MODULE, ASKED_SIZE };

@@ -11,11 +11,10 @@ enum { MODULE_PATH, MODULE_BUILD_ID };
 static void read_modules(struct result *result, const struct path_rules *rules)
 {
     struct table table = profile_load(result->profile, "modules", NO_VALUE);
-    for (size_t i = 0; i < table.rows; i++) {
+    FOR_ROWS (const uint64_t, row, &table) {
         struct result_module module = {.scope = NO_INDEX, .unknown_line = NO_INDEX};
-        module.question.path = profile_text(result->profile, table_row(&table, i)[MODULE_PATH]);
-        module.question.build_id =
-            profile_text(result->profile, table_row(&table, i)[MODULE_BUILD_ID]);
+        module.question.path = profile_text(result->profile, row[MODULE_PATH]);
+        module.question.build_id = profile_text(result->profile, row[MODULE_BUILD_ID]);
         module.path = path_rules_rewrite(rules, module.question.path);
         ARRAY_PUSH(&result->modules, module);
     }
@@ -60,11 +59,9 @@ static bool names_addresses(const struct table *schema)
 
 static void ask_about_table(struct result *result, const struct profile_table *table)
 {
-    struct row_cursor cursor = row_cursor_open(result->profile, table);
-    for (const uint64_t *row; (row = row_cursor_next(&cursor));)
+    FOR_STORED_ROWS (row, cursor, result->profile, table)
         if (!ask_about_row(result, &table->schema, row))
             row_cursor_reject(&cursor);
-    row_cursor_close(&cursor);
 }
 
 /* The first input's name; for a set of profiles, that of the folder that holds them all. */
@@ -92,7 +89,7 @@ static bool check_tables(const struct profile *profile, const struct features *f
     const struct profile_table *charges = profile_find(profile, core_tables[CORE_CHARGES].name);
     size_t metrics = max_u64(charges ? charges->schema.width : 0, CHARGE_KEYS + 1) - CHARGE_KEYS;
     struct table_specs specs = features_tables(features);
-    for (const struct table_spec *spec = specs.items; spec < specs.items + specs.count; spec++) {
+    FOR_EACH (const struct table_spec, spec, &specs) {
         const struct profile_table *table = profile_find(profile, spec->name);
         struct text_list columns = text_split(spec->columns, " ");
         size_t least_width = columns.count + (spec->flags & TABLE_HAS_METRICS ? metrics : 0);
@@ -197,16 +194,13 @@ static bool sum_charges(struct result *result, struct error *error)
     const struct metrics *metrics = &result->metrics;
     size_t width = metrics->measured;
     uint64_t *sums = allocate(result->tree.scopes.count, width * sizeof *sums);
-    struct row_cursor cursor =
-        row_cursor_open(result->profile, profile_find(result->profile, "sites"));
-    for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
+    FOR_STORED_ROWS (row, cursor, result->profile, profile_find(result->profile, "sites")) {
         uint32_t line = result_line_of(result, row[CHARGE_MODULE], row[CHARGE_ADDRESS]);
         if (line == NO_INDEX)
             row_cursor_reject(&cursor);
         for (size_t m = 0; line != NO_INDEX && m < width; m++)
             sums[line * width + m] += row[CHARGE_KEYS + m];
     }
-    row_cursor_close(&cursor);
 
     for (size_t scope = result->tree.scopes.count; scope-- > 0;) {
         const uint64_t *own = sums + scope * width;
@@ -225,7 +219,7 @@ static bool sum_charges(struct result *result, struct error *error)
     return !error_is_set(error);
 }
 
-/* Scopes stay in source order, which suits comparing runs, unless a sort was asked for. */
+/* Scopes stay in source order, which suits comparing results, unless a sort was asked for. */
 static void order_scopes(struct result *result, bool by_metric)
 {
     double *weights = allocate(result->tree.scopes.count, sizeof *weights);
@@ -239,13 +233,12 @@ static void order_scopes(struct result *result, bool by_metric)
 
 static void call_features(struct result *result)
 {
-    const struct active_feature *features = result->features->items;
-    for (size_t i = 0; i < result->features->count; i++)
-        if (features[i].type->derive)
-            features[i].type->derive(result, features[i].settings);
-    for (size_t i = 0; i < result->features->count; i++)
-        if (features[i].type->conclude)
-            features[i].type->conclude(result);
+    FOR_EACH (const struct active_feature, feature, result->features)
+        if (feature->type->derive)
+            feature->type->derive(result, feature->settings);
+    FOR_EACH (const struct active_feature, feature, result->features)
+        if (feature->type->conclude)
+            feature->type->conclude(result);
 }
 
 bool driver_finish(struct result *result, struct metric_request request, struct error *error)
@@ -253,9 +246,9 @@ bool driver_finish(struct result *result, struct metric_request request, struct 
     for (size_t i = 0; i < result->modules.count; i++)
         complete_answer(result, &result->modules.items[i]);
     result_fit_places(result);
-    for (size_t i = 0; i < result->features->count; i++)
-        if (result->features->items[i].type->choose_mode)
-            result->features->items[i].type->choose_mode(result, &request);
+    FOR_EACH (const struct active_feature, feature, result->features)
+        if (feature->type->choose_mode)
+            feature->type->choose_mode(result, &request);
     if (error_is_set(error) || !define_metrics(result, &request, error) ||
         !sum_charges(result, error) || !result_spread(result, request.modes, error))
         return false;

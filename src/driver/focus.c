@@ -1,7 +1,7 @@
 #include "driver/focus.h"
-#include "driver/steps.h"
 
 #include "driver/labels.h"
+#include "driver/steps.h"
 
 #include <string.h>
 

@@ -1,6 +1,5 @@
 #include "driver/formula.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { DEEPEST_FORMULA = 200, LONGEST_FORMULA = 1 << 16 };

@@ -138,7 +138,7 @@ struct u32_array rank_scopes(const struct result *result, enum scope_kind kind,
                              const uint64_t *cells, enum value_type type)
 {
     enum { NTH, KEY };
-    struct table table = table_create("", "", "place key");
+    struct table table = table_create("", "", "nth key");
     for (size_t nth = 0; nth < result->tree.scopes.count; nth++)
         if (result->tree.scopes.items[result->order[nth]].kind == kind)
             table_add(&table, (uint64_t[]){nth, sort_key(cells[result->order[nth]], type)});

@@ -76,8 +76,7 @@ static bool report_unknown(const struct metrics *metrics, const char *name, stru
 
 static bool bind_names(const struct metrics *metrics, struct formula *formula, struct error *error)
 {
-    for (size_t i = 0; i < formula->count; i++) {
-        struct formula_step *step = &formula->items[i];
+    FOR_EACH (struct formula_step, step, formula) {
         const struct metric *named = step->name ? metrics_find(metrics, step->name) : NULL;
         if (named)
             step->metric = (size_t)(named - metrics->items);
@@ -237,8 +236,7 @@ bool metrics_define(struct metrics *metrics, const struct metric_specs *measured
 
 void metrics_free(struct metrics *metrics)
 {
-    for (size_t i = 0; i < metrics->count; i++) {
-        struct metric *metric = &metrics->items[i];
+    FOR_EACH (struct metric, metric, metrics) {
         free(metric->name);
         free(metric->definition);
         free(metric->weights);
@@ -268,8 +266,7 @@ double metric_value(const struct metric *metric, uint32_t scope)
 void metrics_derive(struct metrics *metrics, size_t scopes)
 {
     double *values = allocate(metrics->count, sizeof *values);
-    for (size_t i = 0; i < metrics->count; i++) {
-        struct metric *metric = &metrics->items[i];
+    FOR_EACH (struct metric, metric, metrics) {
         const struct formula *formula = &metric->formula;
         if (metric->kind != METRIC_DERIVED)
             continue;

@@ -4,8 +4,6 @@
 #include "descriptor/feature.h"
 #include "driver/formula.h"
 #include "structure/scope_tree.h"
-#include "tables/metric_spec.h"
-#include "tables/table.h"
 #include "trace/category.h"
 
 struct derivation {

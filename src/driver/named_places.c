@@ -1,6 +1,5 @@
 /* Fits the places that inputs name themselves onto the scope tree, so that metrics of different
  * inputs stand side by side. A place takes a scope that is there, or else gets a new one. */
-#include "driver/result.h"
 #include "driver/steps.h"
 #include "ledger/places.h"
 
@@ -238,8 +237,7 @@ void result_fit_places(struct result *result)
     free(order);
 
     struct table unnamed = table_create("", "", places->schema.declaration);
-    struct row_cursor cursor = row_cursor_open(result->profile, places);
-    for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
+    FOR_STORED_ROWS (row, cursor, result->profile, places) {
         if (row[PLACE_KIND] == PLACE_FUNCTION && !*text_or(&fitter, row[PLACE_NAME], "")) {
             table_add(&unnamed, row);
             *pair_map_slot(&fitter.scopes, row[PLACE_KEY], 1) = unnamed.rows;
@@ -255,7 +253,6 @@ void result_fit_places(struct result *result)
         *pair_map_slot(&fitter.scopes, row[PLACE_KEY], 0) = scope + 1;
         answer_with(result, row, scope);
     }
-    row_cursor_close(&cursor);
     scope_tree_close_lines(fitter.tree);
 
     table_free(&unnamed);

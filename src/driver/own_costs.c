@@ -1,26 +1,14 @@
 #include "driver/own_costs.h"
 
-#include "ledger/context_tree.h"
-
 bool has_costs_by_thread(const struct result *result)
 {
     return profile_find(result->profile, "thread_sites") != NULL;
 }
 
-static struct table create_table(const struct u32_array *metrics)
-{
-    char *declaration = text_copy("thread node");
-    for (size_t m = 0; m < metrics->count; m++)
-        text_append(&declaration, " value");
-    struct table table = table_create("", "", declaration);
-    free(declaration);
-    return table;
-}
-
 struct table own_costs_of_all(const struct result *result, const struct u32_array *metrics)
 {
     const struct view *view = &result->view;
-    struct table table = create_table(metrics);
+    struct table table = table_of_width(OWN_KEYS + metrics->count);
     for (size_t node = 0; node < view->nodes.count; node++) {
         uint64_t *row = table_add(&table, NULL);
         row[OWN_NODE] = node;
@@ -37,32 +25,34 @@ struct table own_costs_of_all(const struct result *result, const struct u32_arra
     return table;
 }
 
-static void add_line_to(struct table *costs, uint32_t holder, uint32_t line,
-                        const struct result *result, const struct u32_array *metrics)
+size_t exclusive_holders(const struct result *result, uint32_t node, uint32_t holders[2])
 {
-    for (size_t m = 0; m < metrics->count; m++)
-        if (metric_is_inherited(result, metrics->items[m]))
-            table_row(costs, holder)[OWN_KEYS + m] += table_row(costs, line)[OWN_KEYS + m];
+    const struct view_node *nodes = result->view.nodes.items;
+    const struct scope *scopes = result->tree.scopes.items;
+    if (nodes[node].is_call || scopes[nodes[node].scope].kind != SCOPE_LINE)
+        return 0;
+    uint32_t function = nodes[node].parent;
+    while (function != 0 && !(KIND_BIT(scopes[nodes[function].scope].kind) & FUNCTION_KINDS))
+        function = nodes[function].parent;
+    holders[0] = nodes[node].parent;
+    holders[1] = function;
+    return function == 0 || function == holders[0] ? 1 : 2;
 }
 
 struct table exclusive_costs(const struct result *result, const struct u32_array *metrics)
 {
-    const struct view_node *nodes = result->view.nodes.items;
-    const struct scope *scopes = result->tree.scopes.items;
     struct table costs = own_costs_of_all(result, metrics);
     for (uint32_t node = 1; node < costs.rows; node++) {
-        for (size_t m = 0; m < metrics->count; m++)
+        uint32_t holders[2];
+        size_t count = exclusive_holders(result, node, holders);
+        for (size_t m = 0; m < metrics->count; m++) {
+            uint64_t own = table_row(&costs, node)[OWN_KEYS + m];
             if (!metric_is_inherited(result, metrics->items[m]))
-                table_row(&costs, 0)[OWN_KEYS + m] += table_row(&costs, node)[OWN_KEYS + m];
-        if (nodes[node].is_call || scopes[nodes[node].scope].kind != SCOPE_LINE)
-            continue;
-
-        uint32_t function = nodes[node].parent;
-        while (function != 0 && !(KIND_BIT(scopes[nodes[function].scope].kind) & FUNCTION_KINDS))
-            function = nodes[function].parent;
-        add_line_to(&costs, nodes[node].parent, node, result, metrics);
-        if (function != 0 && function != nodes[node].parent)
-            add_line_to(&costs, function, node, result, metrics);
+                table_row(&costs, 0)[OWN_KEYS + m] += own;
+            else
+                for (size_t i = 0; i < count; i++)
+                    table_row(&costs, holders[i])[OWN_KEYS + m] += own;
+        }
     }
     return costs;
 }
@@ -72,12 +62,11 @@ struct table own_costs_by_thread(const struct result *result, const struct u32_a
     if (!has_costs_by_thread(result))
         return own_costs_of_all(result, metrics);
     const struct view *view = &result->view;
-    struct row_sums sums = {create_table(metrics), OWN_KEYS, 0};
+    struct row_sums sums = {table_of_width(OWN_KEYS + metrics->count), OWN_KEYS, 0};
     size_t keys = view->has_contexts ? CONTEXT_CHARGE_KEYS : THREAD_CHARGE_KEYS;
-    struct row_cursor cursor = row_cursor_open(
-        result->profile,
-        profile_find(result->profile, view->has_contexts ? "context_sites" : "thread_sites"));
-    for (const uint64_t *charge; (charge = row_cursor_next(&cursor));) {
+    FOR_STORED_ROWS (
+        charge, cursor, result->profile,
+        profile_find(result->profile, view->has_contexts ? "context_sites" : "thread_sites")) {
         uint64_t source = view->has_contexts ? cursor.next - 1
                                              : result_line_of(result, charge[THREAD_CHARGE_MODULE],
                                                               charge[THREAD_CHARGE_ADDRESS]);
@@ -95,7 +84,6 @@ struct table own_costs_by_thread(const struct result *result, const struct u32_a
                     &result->metrics, &result->metrics.items[metrics->items[m]], charge + keys);
         row_sums_tidy(&sums);
     }
-    row_cursor_close(&cursor);
     table_sum_by_key(&sums.table, OWN_KEYS);
     return sums.table;
 }

@@ -14,8 +14,12 @@ bool has_costs_by_thread(const struct result *result);
 struct table own_costs_of_all(const struct result *result, const struct u32_array *metrics);
 struct table own_costs_by_thread(const struct result *result, const struct u32_array *metrics);
 
-/* As own_costs_of_all, but as hpcviewer defines exclusive cost: a loop has that of its own lines,
- * and a function that of its loops too. The root has the sum of a metric that is not inherited. */
+/* Exclusive cost, as hpcviewer defines it: a loop has that of its own lines, and a function that of
+ * its loops too. Finds the nodes that thus count a line's cost besides the line, and returns how
+ * many there are. Other nodes have none. */
+size_t exclusive_holders(const struct result *result, uint32_t node, uint32_t holders[2]);
+
+/* As own_costs_of_all, but exclusive. The root has the sum of a metric that is not inherited. */
 struct table exclusive_costs(const struct result *result, const struct u32_array *metrics);
 
 static inline bool metric_is_inherited(const struct result *result, uint32_t metric)

@@ -2,8 +2,6 @@
 
 #include "system/readers.h"
 
-#include <stdio.h>
-
 uint64_t result_total(const struct result *result, const char *name)
 {
     for (size_t row = 0; row < result->totals.rows; row++)
@@ -84,8 +82,7 @@ const struct metric *result_cost(const struct result *result)
 
 void result_free(struct result *result)
 {
-    for (size_t i = 0; i < result->modules.count; i++) {
-        struct result_module *module = &result->modules.items[i];
+    FOR_EACH (struct result_module, module, &result->modules) {
         free(module->path);
         free(module->question.code.items);
         free(module->question.data.items);

@@ -2,7 +2,6 @@
  * it. */
 #pragma once
 
-#include "driver/metrics.h"
 #include "driver/view.h"
 #include "structure/lookup.h"
 #include "system/output.h"

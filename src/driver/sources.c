@@ -1,8 +1,6 @@
 /* Finds the source files that have cost, and leaves out those that must not be shown. */
-#include "driver/result.h"
-#include "driver/steps.h"
-
 #include "driver/labels.h"
+#include "driver/steps.h"
 #include "system/text_file.h"
 
 #include <fnmatch.h>
@@ -154,8 +152,7 @@ void result_find_sources(struct result *result)
 {
     struct named_files files = examine_files(result);
     struct text_list doubted[DOUBT_COUNT] = {0};
-    for (size_t i = 0; i < files.count; i++) {
-        struct named_file *file = &files.items[i];
+    FOR_EACH (struct named_file, file, &files) {
         text_list_free(&file->lines);
         if (file->doubt < DOUBT_COUNT)
             text_list_add(&doubted[file->doubt], path_base_name(file->path));

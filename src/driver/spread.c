@@ -1,9 +1,8 @@
 /* Metrics per thread (-M thread), and their spread across processes and threads (-M stats).
  *
- * A scope's spread cannot be had from its sites' spreads, so each thread's sites are summed up the
- * tree first. Threads stream by one at a time: memory follows the scopes, not the threads. */
-#include "driver/own_costs.h"
-#include "driver/result.h"
+ * A scope's spread cannot be had from its instructions' spreads, so each thread's charges are
+ * summed up the tree first. Threads stream by one at a time: memory follows the scopes, not the
+ * threads. */
 #include "driver/steps.h"
 
 #include <math.h>
@@ -118,8 +117,7 @@ static void read_charges(struct spreader *spreader, const struct profile_table *
 {
     const struct result *result = spreader->result;
     bool has_threads = text_equal(table->schema.name, "thread_sites");
-    struct row_cursor cursor = row_cursor_open(result->profile, table);
-    for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
+    FOR_STORED_ROWS (row, cursor, result->profile, table) {
         const uint64_t *charge = has_threads ? row + THREAD_CHARGE_MODULE : row;
         uint64_t thread = has_threads ? row[THREAD_CHARGE_THREAD] : 0;
         if (process_of(result, thread) >= result->processes.rows) {
@@ -133,7 +131,6 @@ static void read_charges(struct spreader *spreader, const struct profile_table *
             add_values(spreader, &spreader->tallies[ACROSS_THREADS], scope, charge + CHARGE_KEYS,
                        scope != own);
     }
-    row_cursor_close(&cursor);
     switch_thread(spreader, NO_VALUE);
 }
 

@@ -1,5 +1,4 @@
 /* Tells the threads that do the application's work from those that only wait or help. */
-#include "driver/focus.h"
 #include "driver/steps.h"
 
 /* A thread with less of the application's cost than the busiest has, divided by this, only passes
@@ -13,8 +12,7 @@ static bool sum_thread_costs(const struct result *result, uint64_t *costs)
     size_t keys = table ? THREAD_CHARGE_KEYS : THREAD_CHARGE_ADDRESS;
     table = table ? table : profile_find(result->profile, "module_sites");
     const struct metric *cost = result_cost(result);
-    struct row_cursor cursor = row_cursor_open(result->profile, table);
-    for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
+    FOR_STORED_ROWS (row, cursor, result->profile, table) {
         uint64_t module = row[THREAD_CHARGE_MODULE];
         if (row[THREAD_CHARGE_THREAD] >= result->threads.rows || module >= result->modules.count) {
             row_cursor_reject(&cursor);
@@ -28,7 +26,6 @@ static bool sum_thread_costs(const struct result *result, uint64_t *costs)
         costs[row[THREAD_CHARGE_THREAD] * CATEGORY_COUNT + category] +=
             metric_weigh(&result->metrics, cost, row + keys);
     }
-    row_cursor_close(&cursor);
     return table != NULL;
 }
 

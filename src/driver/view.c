@@ -13,9 +13,9 @@ uint32_t view_child(struct view *view, uint32_t parent, uint32_t scope)
     return find_node(view, (struct view_node){parent, scope, false}, 0);
 }
 
-uint32_t view_call(struct view *view, uint32_t parent, uint32_t site, uint32_t callee)
+uint32_t view_call(struct view *view, uint32_t parent, uint32_t call_site, uint32_t callee)
 {
-    return view_child(view, find_node(view, (struct view_node){parent, site, true}, callee),
+    return view_child(view, find_node(view, (struct view_node){parent, call_site, true}, callee),
                       callee);
 }
 

@@ -2,7 +2,6 @@
  * calling contexts a function occurs once for each; without, every function hangs from the root. */
 #pragma once
 
-#include "base/pair_map.h"
 #include "driver/metrics.h"
 
 struct view_node {
@@ -17,7 +16,7 @@ struct view {
     ARRAY(struct view_node) nodes;
     struct pair_map numbers;
     struct u32_array path;    /* scratch */
-    struct u32_array sources; /* the node of each row of "context_charges", or else of each scope */
+    struct u32_array sources; /* the node of each row of "context_sites", or else of each scope */
     uint32_t *order;          /* pre-order: own lines, then loops and other code, then calls */
     uint64_t **cells; /* by metric and node, callees included; NULL unless it can be summed */
     size_t metrics;
@@ -25,7 +24,7 @@ struct view {
 
 /* Both find the node, or add it. The second returns the callee's. */
 uint32_t view_child(struct view *view, uint32_t parent, uint32_t scope);
-uint32_t view_call(struct view *view, uint32_t parent, uint32_t site, uint32_t callee);
+uint32_t view_call(struct view *view, uint32_t parent, uint32_t call_site, uint32_t callee);
 
 /* The node of a line, loop or inlined call, below the node of its function. */
 uint32_t view_descend(struct view *view, const struct scope_tree *tree, uint32_t function_node,

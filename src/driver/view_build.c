@@ -40,7 +40,7 @@ static void order_nodes(struct view *view, const struct scope_tree *tree)
     uint32_t *order_indexes = allocate(tree->scopes.count, sizeof *order_indexes);
     for (uint32_t nth = 0; nth < tree->scopes.count; nth++)
         order_indexes[scopes[nth]] = nth;
-    struct table sorted = table_create("", "", "parent group place callee node");
+    struct table sorted = table_create("", "", "parent group nth callee node");
     for (size_t i = 1; i < view->nodes.count; i++) {
         const struct view_node *node = &view->nodes.items[i];
         uint32_t callee = node->is_call ? order_indexes[node[1].scope] : 0;

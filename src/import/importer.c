@@ -3,7 +3,6 @@
 #include "system/interruption.h"
 #include "system/text_file.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <string.h>
 

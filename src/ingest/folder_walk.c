@@ -3,7 +3,6 @@
 #include "store/own_files.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 struct walk {
     const struct importers *importers;

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum { ORIGIN_FINGERPRINT, ORIGIN_FIRST, ORIGIN_END, ORIGIN_SEGMENTS, ORIGIN_WORDS };

@@ -1,6 +1,6 @@
 /* The finished parts of an import that is under way.
  *
- * The pieces of all inputs are numbered through. A part holds a run of them, and says which. So
+ * The pieces of all inputs are numbered through. A part holds a stretch of them, and says which. So
  * any later team can tell what is left to do. Only at the end do the parts become one set. */
 #pragma once
 

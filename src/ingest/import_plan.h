@@ -1,7 +1,6 @@
 /* Shares out the pieces of the inputs that no finished part holds. */
 #pragma once
 
-#include "import/importer.h"
 #include "ingest/import_parts.h"
 #include "ingest/ingest.h"
 

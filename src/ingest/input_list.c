@@ -1,13 +1,10 @@
 #include "ingest/input_list.h"
 
-#include "base/pair_map.h"
 #include "ingest/folder_walk.h"
-#include "system/path.h"
 #include "system/text_file.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 struct expansion {
     const struct importers *importers;

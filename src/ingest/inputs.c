@@ -5,7 +5,6 @@
 
 #include <fnmatch.h>
 #include <string.h>
-#include <sys/stat.h>
 
 enum input_kind { INPUT_SKIPPED, INPUT_PART, INPUT_PROFILE, INPUT_TRACE };
 

@@ -1,7 +1,6 @@
 /* Finds the files that the command line means, and recognises them by content. */
 #pragma once
 
-#include "import/importer.h"
 #include "ingest/ingest.h"
 
 struct inputs {
@@ -17,3 +16,8 @@ void inputs_free(struct inputs *inputs);
 
 /* Whether the metrics that the inputs give are known without importing them. */
 bool inputs_are_plain_traces(const struct inputs *inputs);
+
+/* Collective. Writes the parts into an existing folder, and appends their paths to `paths`.
+ * It goes on from what an interrupted import of the same inputs left there. */
+bool import_traces(const struct trace_files *traces, const char *folder,
+                   const struct ingest *ingest, struct text_list *paths, struct error *error);

@@ -1,7 +1,5 @@
 #include "ledger/context_tree.h"
 
-#include "base/text.h"
-
 static uint32_t fold_or_add(struct context_tree *tree, struct context child)
 {
     const struct context *contexts = tree->contexts.items;

@@ -1,7 +1,5 @@
 #include "ledger/ledger.h"
 
-#include "tables/profile.h"
-
 #include <string.h>
 
 enum { ACCESSES = METRIC_BYTES_WRITTEN + 1, SAMPLES };
@@ -264,8 +262,7 @@ void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric
 static void publish_measures(const struct ledger *ledger, struct publisher *publisher)
 {
     struct table table = table_from(&core_tables[CORE_MEASURES]);
-    for (size_t i = 0; i < ledger->metrics.count; i++) {
-        const struct metric_spec *spec = &ledger->metrics.items[i];
+    FOR_EACH (const struct metric_spec, spec, &ledger->metrics) {
         uint64_t name = publisher_text(publisher, spec->name);
         table_add(&table, (uint64_t[]){name, publisher_text(publisher, spec->group), spec->holder});
     }

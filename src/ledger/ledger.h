@@ -7,7 +7,6 @@
 #include "ledger/context_tree.h"
 #include "ledger/places.h"
 #include "tables/metric_spec.h"
-#include "trace/catalog.h"
 
 /* The metrics of a run that has traces. Analyses add theirs after these. */
 enum trace_metric {
@@ -122,5 +121,5 @@ static inline void ledger_charge_thread(struct ledger *ledger, uint32_t account,
 void ledger_add_own_total(struct ledger *ledger, uint32_t account, size_t metric, uint64_t amount);
 
 /* Collective. Publishes the totals and the tables "measures", "formulas", "threads", "sites",
- * "thread_charges" or "module_charges", and "places". The accounts are gone afterwards. */
+ * "thread_sites" or "module_sites", and "places". The accounts are gone afterwards. */
 void ledger_publish(struct ledger *ledger, struct publisher *publisher);

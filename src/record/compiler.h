@@ -1,7 +1,6 @@
 /* `hpcmem cc`: a compiler's command line, extended so that the program can be recorded. */
 #pragma once
 
-#include "base/error.h"
 #include "base/text.h"
 
 /* `command` starts with the compiler. Replaces this process by it, or returns with an error. */

@@ -1,11 +1,9 @@
 /* Runs a program under DynamoRIO's drmemtrace, then converts and imports what that wrote. */
-#include "import/drmemtrace/drmemtrace.h"
+#include "import/formats.h"
 #include "record/traced_program.h"
 #include "system/child.h"
-#include "system/path.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -110,7 +108,8 @@ static bool import_process(const char *folder, const struct recording *recording
     char *converted = path_join(folder, "trace");
     struct text_list paths = {0};
     struct trace_files files = {0};
-    path_list_files(converted, false, &paths, error);
+    path_list_folder(converted, NULL, &paths, error);
+    paths_sort(&paths, 0);
     for (size_t i = 0; i < paths.count && !error_is_set(error); i++) {
         struct trace_file file = {.path = paths.items[i], .importer = &drmemtrace_importer};
         if (import_probe(&ONLY_IMPORTER(&drmemtrace_importer), file.path, &file.probe, error))

@@ -1,11 +1,10 @@
 /* Runs a program under Valgrind's lackey, and imports its log through a pipe. */
-#include "import/lackey/lackey.h"
+#include "import/formats.h"
 #include "record/traced_program.h"
 #include "system/child.h"
 
 #include <fcntl.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
 

@@ -9,7 +9,6 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 
 struct session {
@@ -56,11 +55,9 @@ static void load_new_modules(struct session *session)
         struct channel_module module = session->channel->modules[session->modules];
         module.path[sizeof module.path - 1] = module.build_id[sizeof module.build_id - 1] = '\0';
         event_reader_forget(&session->reader);
-        for (size_t i = 0; i < builder->loaded.count; i++) {
-            const struct mapping_row *old = &builder->loaded.items[i];
+        FOR_EACH (const struct mapping_row, old, &builder->loaded)
             if (old->start < module.end && module.start < old->end)
                 builder_unload_module(builder, old->start);
-        }
         builder_load_module(builder, &(struct loaded_module){module.start, module.end, module.bias,
                                                              module.path, module.build_id, 0});
     }

@@ -2,9 +2,6 @@
 #include "driver/own_costs.h"
 #include "report/formats.h"
 
-#include <ctype.h>
-#include <inttypes.h>
-
 enum name_kind { NAME_OBJECT, NAME_FILE, NAME_FUNCTION };
 
 struct callgrind_writer {

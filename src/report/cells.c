@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 
 static struct short_text format_real(double value, enum audience audience)
 {

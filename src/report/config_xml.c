@@ -1,4 +1,4 @@
-/* config.xml, which repeats a run through --config. xml/config.xsd describes it. */
+/* config.xml, which repeats a job through --config. xml/config.xsd describes it. */
 #include "report/formats.h"
 
 /* An empty element with one attribute, or two. */
@@ -28,18 +28,15 @@ static void write_paths(FILE *stream, const char *element, const struct text_lis
 
 static void write_rules(FILE *stream, const struct path_rules *rules)
 {
-    for (size_t i = 0; i < rules->folders.count; i++) {
-        const struct search_folder *folder = &rules->folders.items[i];
+    FOR_EACH (const struct search_folder, folder, &rules->folders) {
         char *name = folder->recursive ? path_join(folder->path, "*") : text_copy(folder->path);
         write_element(stream, "PATH",
                       (const char *[4]){"name", name, "viewname", folder->copy_folder});
         free(name);
     }
-    for (size_t i = 0; i < rules->replacements.count; i++) {
-        const struct replacement *rule = &rules->replacements.items[i];
+    FOR_EACH (const struct replacement, rule, &rules->replacements)
         write_element(stream, "REPLACE",
                       (const char *[4]){"in", rule->old_prefix, "out", rule->new_prefix});
-    }
 }
 
 static void write_metric(FILE *stream, const struct derivation *derivation)

@@ -31,8 +31,7 @@ static void write_scope(const struct result *result, const uint32_t *ids, uint32
     else
         fputs(",,", stream);
 
-    for (size_t m = 0; m < result->metrics.count; m++) {
-        const struct metric *metric = &result->metrics.items[m];
+    FOR_EACH (const struct metric, metric, &result->metrics) {
         if (!metric->is_shown)
             continue;
         putc_unlocked(',', stream);

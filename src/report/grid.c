@@ -2,7 +2,6 @@
 
 #include "base/number.h"
 #include "system/escape.h"
-#include "system/output.h"
 
 void grid_add_column(struct grid *grid, const char *heading, bool is_text)
 {

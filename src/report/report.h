@@ -3,7 +3,6 @@
 
 #include "driver/result.h"
 #include "system/escape.h"
-#include "system/output.h"
 
 /* Each has a bit for each word that the user chose; 0 asks for the defaults. */
 struct report_settings {

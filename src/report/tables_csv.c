@@ -105,11 +105,10 @@ static bool write_table(const struct report *report, const struct profile_table 
 
 bool write_tables(const struct report *report, struct error *error)
 {
-    const struct profile *profile = report->result->profile;
-    for (size_t i = 0; i < profile->tables.count; i++)
-        if (!(features_table_flags(report->result->features, profile->tables.items[i].schema.name) &
-              TABLE_INTERNAL) &&
-            !write_table(report, &profile->tables.items[i], error))
+    const struct result *result = report->result;
+    FOR_EACH (const struct profile_table, table, &result->profile->tables)
+        if (!(features_table_flags(result->features, table->schema.name) & TABLE_INTERNAL) &&
+            !write_table(report, table, error))
             return false;
     return true;
 }

@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+/* HDF5's own test also looks at offset 512 and its doublings. It so takes a tar archive of a part
+ * for a part, and is three times slower on a file that is none. */
 static bool has_hdf5_signature(const char *path)
 {
     static const char signature[8] = {'\x89', 'H', 'D', 'F', '\r', '\n', '\x1a', '\n'};

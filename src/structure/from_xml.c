@@ -2,7 +2,6 @@
 #include "structure/module_structure.h"
 #include "system/xml_reader.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static const char REMEDY[] = "write the file again with hpcstruct or hpcmem struct";

@@ -4,6 +4,8 @@
 #include "binary/program.h"
 #include "structure/scope_tree.h"
 
+#include <stdio.h>
+
 struct covered_range {
     struct address_range range;
     uint32_t scope;
@@ -39,3 +41,8 @@ struct module_structure structure_recover(struct program *program, const char *p
 
 /* Appends the modules of an hpcstruct file. */
 bool structure_read_xml(const char *path, struct module_structures *modules, struct error *error);
+
+void write_structure_xml(const struct module_structure *structure, FILE *stream);
+
+/* Whether a file begins as those do, or is empty. hpcstruct's own begin otherwise. */
+bool is_own_structure_file(const char *path);

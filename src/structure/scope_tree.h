@@ -3,7 +3,6 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/number.h"
 #include "base/string_pool.h"
 #include "base/tree_order.h"
 

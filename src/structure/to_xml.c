@@ -1,5 +1,5 @@
-#include "structure/to_xml.h"
-
+/* Writes program structure in hpcstruct's format, version 4.9. xml/structure.xsd describes it. */
+#include "structure/module_structure.h"
 #include "system/escape.h"
 
 #include <inttypes.h>

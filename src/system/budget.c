@@ -1,6 +1,5 @@
 #include "system/budget.h"
 
-#include "base/error.h"
 #include "base/number.h"
 #include "base/text.h"
 

@@ -1,7 +1,6 @@
 #include "system/node_memory.h"
 
 #include "base/number.h"
-#include "system/path.h"
 #include "system/text_file.h"
 
 #include <string.h>

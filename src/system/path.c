@@ -118,27 +118,26 @@ void paths_sort(struct text_list *paths, size_t first)
         array_sort(paths->items + first, paths->count - first, sizeof(char *), compare_paths);
 }
 
-bool path_list_files(const char *folder, bool recursive, struct text_list *files,
-                     struct error *error)
+/* Breadth first, unlike fts, so that a folder keeps its own name when a deeper link leads to it. */
+struct text_list path_list_tree(const char *folder)
 {
-    size_t first = files->count;
+    struct text_list files = {0};
     struct pair_map entered = {0};
     struct text_list folders = {0};
     text_list_add(&folders, folder);
-    bool ok = true;
     for (size_t i = 0; i < folders.count; i++) {
         struct stat status = {0};
         stat(folders.items[i], &status);
         if ((*pair_map_slot(&entered, status.st_dev, status.st_ino))++ > 0)
             continue;
         size_t known = folders.count;
-        ok &= path_list_folder(folders.items[i], recursive ? &folders : NULL, files, error);
+        path_list_folder(folders.items[i], &folders, &files, &(struct error){0});
         paths_sort(&folders, known);
     }
-    paths_sort(files, first);
+    paths_sort(&files, 0);
     text_list_free(&folders);
     pair_map_free(&entered);
-    return ok;
+    return files;
 }
 
 bool path_make_folders(const char *path, struct error *error)

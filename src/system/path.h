@@ -32,9 +32,9 @@ bool path_list_folder(const char *folder, struct text_list *folders, struct text
 /* Sorts the paths from index `first` on in natural order. */
 void paths_sort(struct text_list *paths, size_t first);
 
-/* Appends the files below a folder in natural order. Follows links, and enters each folder once. */
-bool path_list_files(const char *folder, bool recursive, struct text_list *files,
-                     struct error *error);
+/* The files below a folder in natural order, as far as they can be listed. Follows links, and
+ * enters each folder once. */
+struct text_list path_list_tree(const char *folder);
 
 bool path_make_folders(const char *path, struct error *error);
 

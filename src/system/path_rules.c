@@ -48,12 +48,10 @@ static const char *after_components(const char *path, const char *prefix)
 char *path_rules_rewrite(const struct path_rules *rules, const char *path)
 {
     const struct replacement *best = NULL;
-    for (size_t i = 0; i < rules->replacements.count; i++) {
-        const struct replacement *rule = &rules->replacements.items[i];
+    FOR_EACH (const struct replacement, rule, &rules->replacements)
         if (after_components(path, rule->old_prefix) &&
             (!best || strlen(rule->old_prefix) > strlen(best->old_prefix)))
             best = rule;
-    }
     /* Names such as <unknown file> and [vdso] are not paths. */
     if (!best || !*path || path[0] == '<' || path[0] == '[')
         return text_copy(path);
@@ -78,9 +76,7 @@ static void add_if_file(struct text_list *found, const char *path)
 static void search_tree(struct search_folder *folder, const char *name, struct text_list *found)
 {
     if (!folder->listed) {
-        /* A subfolder that cannot be listed only means fewer candidates. */
-        struct error ignored = {0};
-        path_list_files(folder->path, true, &folder->files, &ignored);
+        folder->files = path_list_tree(folder->path);
         ARRAY_SORT(&folder->files, compare_base_names);
         folder->listed = true;
     }
@@ -130,13 +126,11 @@ struct text_list path_rules_candidates(struct path_rules *rules, const char *pat
     struct text_list found = {0};
     add_if_file(&found, path);
     size_t first_namesake = found.count;
-    for (size_t i = 0; i < rules->folders.count; i++) {
-        struct search_folder *folder = &rules->folders.items[i];
+    FOR_EACH (struct search_folder, folder, &rules->folders)
         if (folder->recursive)
             search_tree(folder, path_base_name(path), &found);
         else
             search_tails(folder->path, path, &found);
-    }
     if (found.count > first_namesake)
         sort_by_likeness(found.items + first_namesake, found.count - first_namesake, path);
     return found;
@@ -145,12 +139,10 @@ struct text_list path_rules_candidates(struct path_rules *rules, const char *pat
 const char *path_rules_copy_folder(const struct path_rules *rules, const char *path)
 {
     const struct search_folder *best = NULL;
-    for (size_t i = 0; i < rules->folders.count; i++) {
-        const struct search_folder *folder = &rules->folders.items[i];
+    FOR_EACH (const struct search_folder, folder, &rules->folders)
         if (after_components(path, folder->path) &&
             (!best || strlen(folder->path) > strlen(best->path)))
             best = folder;
-    }
     return best && best->copy_folder ? best->copy_folder : "src";
 }
 

@@ -3,8 +3,6 @@
 
 #include "base/array.h"
 
-#include <stdbool.h>
-
 /* The scopes that have a value. */
 enum metric_holder {
     HELD_BY_ALL, /* additive: a scope includes what is nested in it */

@@ -55,6 +55,7 @@ const uint64_t *row_cursor_next(struct row_cursor *cursor)
 void row_cursor_close(struct row_cursor *cursor)
 {
     free(cursor->piece);
+    *cursor = (struct row_cursor){0};
 }
 
 void row_cursor_reject(struct row_cursor *cursor)

@@ -32,11 +32,7 @@ const char *profile_text(const struct profile *profile, uint64_t cell);
 void profile_add_table(struct profile *profile, struct table table);
 uint64_t profile_take_text(struct profile *profile, char *text);
 
-/*     struct row_cursor cursor = row_cursor_open(profile, table);
- *     for (const uint64_t *row; (row = row_cursor_next(&cursor));) ...
- *     row_cursor_close(&cursor);
- *
- * An absent table has no rows. */
+/* An absent table has no rows. */
 struct row_cursor {
     const struct profile *profile;
     const struct profile_table *table;
@@ -47,6 +43,15 @@ struct row_cursor {
 struct row_cursor row_cursor_open(const struct profile *profile, const struct profile_table *table);
 const uint64_t *row_cursor_next(struct row_cursor *cursor);
 void row_cursor_close(struct row_cursor *cursor);
+
+/* Points `row` at each row of a table, through a cursor that it declares. The cursor is closed
+ * after the last row and after a break, but not by a return. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares variables.
+#define FOR_STORED_ROWS(row, cursor, from_profile, table) \
+    for (struct row_cursor cursor = row_cursor_open(from_profile, table); cursor.profile; \
+         row_cursor_close(&cursor)) \
+        for (const uint64_t *row; (row = row_cursor_next(&cursor));)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* Sets the error for a row that refers to something that does not exist. */
 void row_cursor_reject(struct row_cursor *cursor);

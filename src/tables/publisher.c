@@ -212,8 +212,7 @@ void table_reduce(const struct team *team, struct table *table, size_t owner_key
         return;
     struct table owned = table_create(table->name, table->title, table->declaration);
     struct mailbox mailbox = mailbox_open(team, table->width, add_row, &owned);
-    for (size_t i = 0; i < table->rows; i++) {
-        const uint64_t *row = table_row(table, i);
+    FOR_ROWS (const uint64_t, row, table) {
         uint64_t hash = 0;
         for (size_t key = 0; key < owner_keys; key++)
             hash = hash_pair(hash, row[key]);

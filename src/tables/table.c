@@ -1,6 +1,5 @@
 #include "tables/table.h"
 
-#include <ctype.h>
 #include <string.h>
 
 static const char *const type_names[COLUMN_TYPE_COUNT] = {
@@ -85,6 +84,11 @@ struct table table_create(const char *name, const char *title, const char *decla
         free_columns(&table);
     text_list_free(&words);
     return table;
+}
+
+struct table table_of_width(size_t width)
+{
+    return (struct table){.columns = allocate(width, sizeof(struct column)), .width = width};
 }
 
 void table_free(struct table *table)

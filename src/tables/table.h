@@ -45,6 +45,8 @@ struct table {
 
 /* A bad declaration gives a width of 0. Release with table_free. */
 struct table table_create(const char *name, const char *title, const char *declaration);
+/* A scratch table, whose columns need no names. */
+struct table table_of_width(size_t width);
 void table_free(struct table *table);
 
 /* Drops the rows, and frees their memory. */
@@ -64,6 +66,13 @@ static inline uint64_t *table_row(const struct table *table, size_t row)
 {
     return table->cells.items + row * table->width;
 }
+
+/* Points `row` at each row in turn. The table must not grow meanwhile. */
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable.
+#define FOR_ROWS(type, row, table) \
+    for (type *row = (table)->cells.items; row && row < table_row(table, (table)->rows); \
+         row += (table)->width)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static inline uint64_t table_bytes(const struct table *table)
 {

@@ -1,8 +1,8 @@
-#include "team/mpi_team.h"
-
+/* The team of an MPI job. */
 #include "base/number.h"
 #include "base/text.h"
 #include "team/launcher.h"
+#include "team/team.h"
 
 #include <limits.h>
 #include <mpi.h>

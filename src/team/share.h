@@ -1,11 +1,11 @@
-/* Cuts a sequence of jobs into one contiguous slice per rank, balanced by work.
- * A job is made of pieces of about equal work, and can be cut between any two. */
+/* Cuts a sequence of tasks into one contiguous stretch per rank, balanced by work.
+ * A task is made of pieces of about equal work, and can be cut between any two. */
 #pragma once
 
 #include <stdint.h>
 
 struct share {
-    uint64_t work_before; /* of all earlier jobs */
+    uint64_t work_before; /* of all earlier tasks */
     uint64_t work;
     uint64_t pieces;
     uint64_t total_work;

@@ -67,3 +67,8 @@ void team_fold(const struct team *team, void *state, void (*pack)(void *state, s
 
 /* The rank that owns a key. */
 uint32_t team_owner(const struct team *team, uint64_t first, uint64_t second);
+
+/* Collective. Starts MPI only if there are other ranks: alone, its start-up outlasts many whole
+ * jobs. */
+struct team mpi_team_join(void);
+void mpi_team_leave(void);

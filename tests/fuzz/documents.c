@@ -1,7 +1,7 @@
 /* Targets for the other files that users name. */
 #include "targets.h"
 
-#include "cli/config.h"
+#include "cli/command_line.h"
 #include "cli/options.h"
 #include "diff/comparison.h"
 #include "ingest/input_list.h"

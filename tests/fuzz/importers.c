@@ -1,13 +1,9 @@
 /* Targets for the readers of foreign formats. What they build is thrown away. */
 #include "targets.h"
 
-#include "import/callgrind/callgrind.h"
-#include "import/drmemtrace/drmemtrace.h"
 #include "import/drmemtrace/heap.h"
 #include "import/drmemtrace/modules.h"
-#include "import/lackey/lackey.h"
-#include "import/perf/perf.h"
-#include "import/table/table.h"
+#include "import/formats.h"
 
 static void drop_rows(void *context, enum trace_table table, const void *rows, size_t count)
 {

@@ -1,5 +1,5 @@
 #include "features/contexts/call_tables.h"
-#include "driver/focus.h"
+
 #include "driver/labels.h"
 
 enum { CONTEXTS, INCLUSIVE, CALLERS, LIBRARY_CALLS };
@@ -52,11 +52,12 @@ static uint64_t *add_row(struct tabulator *tabulator, struct table *table, uint3
     return row;
 }
 
-static void add_pair(struct tabulator *tabulator, struct table *table, uint32_t node, uint32_t site)
+static void add_pair(struct tabulator *tabulator, struct table *table, uint32_t node,
+                     uint32_t call_site)
 {
     uint64_t *row = add_row(tabulator, table, node);
     row[FIRST_SCOPE] = tabulator->order_indexes[tabulator->result->view.nodes.items[node].scope];
-    row[SECOND_SCOPE] = tabulator->order_indexes[site];
+    row[SECOND_SCOPE] = tabulator->order_indexes[call_site];
 }
 
 /* A library's cost goes to the application's call, less what it calls back. */
@@ -94,13 +95,13 @@ static void visit(void *context, uint32_t node, bool entering)
         tabulator->depths[function]--;
         return;
     }
-    uint32_t site = view->nodes.items[view->nodes.items[node].parent].scope;
+    uint32_t call_site = view->nodes.items[view->nodes.items[node].parent].scope;
     uint64_t caller = tabulator->ids[view_caller(view, &result->tree, node)];
     uint64_t *row = add_row(tabulator, &tabulator->contexts, node);
     row[0] = tabulator->ids[node] = tabulator->contexts.rows;
     row[1] = caller ? caller : NO_VALUE;
     row[2] = label_of(tabulator, function);
-    row[3] = label_of(tabulator, site);
+    row[3] = label_of(tabulator, call_site);
 
     add_library_call(tabulator, node);
 
@@ -108,7 +109,7 @@ static void visit(void *context, uint32_t node, bool entering)
     if (tabulator->depths[function]++ > 0)
         return;
     add_pair(tabulator, &tabulator->inclusive, node, 0);
-    add_pair(tabulator, &tabulator->callers, node, site);
+    add_pair(tabulator, &tabulator->callers, node, call_site);
 }
 
 /* Sums the pairs, and adds them by falling cost, with labels and with the first few metrics. */

@@ -1,6 +1,6 @@
-#include "features/contexts/call_text.h"
-
+/* The sections of experiment.txt about calls. Without calling contexts, they print nothing. */
 #include "driver/labels.h"
+#include "features/contexts/call_tables.h"
 #include "report/text/text_parts.h"
 
 /* Calls with less than one part in this many of the cost are left to the tables. */
@@ -49,11 +49,11 @@ static void add_tree(struct call_grid *calls, const struct table *contexts)
             path.count ? table_row(contexts, *ARRAY_LAST(&path))[CONTEXT_ID] : NO_VALUE;
         if (row[CONTEXT_CALLER] != caller)
             continue;
-        const char *site = profile_text(profile, row[CONTEXT_CALLED_AT]);
+        const char *call_site = profile_text(profile, row[CONTEXT_CALLED_AT]);
         add_line(calls, row + CONTEXT_COST,
                  text_format("%*s%s%s%s", (int)min_u64(path.count, DEEPEST_INDENT), "",
-                             profile_text(profile, row[CONTEXT_FUNCTION]), *site ? ", from " : "",
-                             site));
+                             profile_text(profile, row[CONTEXT_FUNCTION]),
+                             *call_site ? ", from " : "", call_site));
         /* No callee costs more than its caller, and ties are in pre-order, so they come later. */
         ARRAY_PUSH(&path, next);
     }
@@ -89,8 +89,7 @@ void print_callers(const struct result *result, uint64_t limit, FILE *stream)
         stream);
     struct table functions = profile_load(profile, "inclusive", limit);
     struct table callers = profile_load(profile, "callers", NO_VALUE);
-    for (size_t f = 0; f < functions.rows; f++) {
-        const uint64_t *function = table_row(&functions, f);
+    FOR_ROWS (const uint64_t, function, &functions) {
         add_line(&calls, function + 1, text_copy(profile_text(profile, function[FUNCTION])));
         for (size_t c = 0, shown = 0; c < callers.rows && shown < MOST_CALLERS; c++) {
             const uint64_t *caller = table_row(&callers, c);

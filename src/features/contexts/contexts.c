@@ -1,6 +1,5 @@
 /* Publishes the calling contexts. The scan itself follows the calls, ahead of all analyses. */
 #include "features/contexts/call_tables.h"
-#include "features/contexts/call_text.h"
 #include "report/report.h"
 #include "scan/analysis.h"
 

@@ -31,8 +31,7 @@ static void declare(struct ledger *ledger, const void *settings)
     (void)settings;
     ledger->first_flat_metric = ledger->metrics.count;
     const char *previous = "";
-    for (size_t i = 0; i < ledger->catalog->units.count; i++) {
-        const struct catalog_unit *unit = &ledger->catalog->units.items[i];
+    FOR_EACH (const struct catalog_unit, unit, &ledger->catalog->units) {
         if (unit->row->kind != UNIT_COSTS || text_equal(unit->label, previous))
             continue;
         previous = unit->label;

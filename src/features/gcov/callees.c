@@ -4,7 +4,6 @@
 #include "features/gcov/tables.h"
 #include "system/text_file.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* Fortran ignores case, and its symbols end with an underscore. */

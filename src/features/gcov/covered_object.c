@@ -20,8 +20,7 @@ static void open_accounts(struct covered_object *object, const struct gcov_funct
                               .ordinal = i};
         ARRAY_PUSH(&keys, places_add(&ledger->places, place));
     }
-    for (size_t i = 0; i < layout->lines.count; i++) {
-        const struct line_layout *line = &layout->lines.items[i];
+    FOR_EACH (const struct line_layout, line, &layout->lines) {
         struct place place = {.parent = keys.items[line->loop + 1],
                               .kind = PLACE_LINE,
                               .file = line->file,
@@ -33,11 +32,10 @@ static void open_accounts(struct covered_object *object, const struct gcov_funct
     free(keys.items);
 }
 
-bool covered_object_open(struct covered_object *object, const char *notes_path,
-                         struct gcov_notes notes, struct ledger *ledger)
+bool covered_object_open(struct covered_object *object, struct gcov_notes notes,
+                         struct ledger *ledger)
 {
     *object = (struct covered_object){
-        .notes_path = notes_path,
         .notes = notes,
         .layouts = layouts_make(&notes),
         .first_account = allocate(notes.functions.count, sizeof(uint32_t)),
@@ -67,8 +65,7 @@ static const uint64_t **find_counters(const struct gcov_notes *notes,
                                       const struct gcov_counters *counters)
 {
     const uint64_t **found = allocate(notes->functions.count, sizeof *found);
-    for (size_t i = 0; i < counters->functions.count; i++) {
-        const struct counted_function *function = &counters->functions.items[i];
+    FOR_EACH (const struct counted_function, function, &counters->functions) {
         uint64_t any = 0;
         for (uint32_t c = 0; c < function->count[COUNTER_ARCS]; c++)
             any |= counters->counters.items[function->first[COUNTER_ARCS] + c];

@@ -19,7 +19,7 @@ enum coverage_metric {
 enum merging { MEASURED, WEIGHTED, MERGING_COUNT };
 
 struct covered_object {
-    const char *notes_path;
+
     struct gcov_notes notes;
     struct function_layout *layouts;
     struct u32_array accounts; /* for each reported function: its own, its loops', its lines' */
@@ -31,8 +31,8 @@ struct covered_object {
 };
 
 /* Takes over the notes. False if a flow graph cannot be solved; the object must be freed anyway. */
-bool covered_object_open(struct covered_object *object, const char *notes_path,
-                         struct gcov_notes notes, struct ledger *ledger);
+bool covered_object_open(struct covered_object *object, struct gcov_notes notes,
+                         struct ledger *ledger);
 void covered_object_free(struct covered_object *object);
 
 /* One function with its flow graph solved. */

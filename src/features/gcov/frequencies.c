@@ -1,6 +1,5 @@
 /* Hot call sites and loops of a gcov profile, and the frequencies that a compiler would estimate
  * after inlining and unrolling them. */
-#include "base/ratio.h"
 #include "features/gcov/callees.h"
 #include "features/gcov/hooks.h"
 #include "features/gcov/settings.h"
@@ -83,12 +82,9 @@ static void add_inlined_lines(struct table *inlining, const uint64_t *site, cons
 static struct table lines_by_symbol(const struct result *result)
 {
     struct table lines = table_create("", "", "symbol file line count");
-    struct row_cursor cursor =
-        row_cursor_open(result->profile, profile_find(result->profile, "coverage"));
-    for (const uint64_t *row; (row = row_cursor_next(&cursor));)
+    FOR_STORED_ROWS (row, cursor, result->profile, profile_find(result->profile, "coverage"))
         table_add(&lines, (uint64_t[]){row[COVERED_SYMBOL], row[COVERED_FILE], row[COVERED_LINE],
                                        row[COVERED_COUNT]});
-    row_cursor_close(&cursor);
     table_sort(&lines, order_by_keys(1));
     return lines;
 }
@@ -105,8 +101,7 @@ static void add_call_tables(struct result *result, uint64_t threshold)
     struct table sites = table_create(spec->name, title, spec->columns);
     struct table inlining = table_from(&gcov_tables[INLINING]);
     struct table lines = lines_by_symbol(result);
-    for (size_t i = 0; i < hot.sites.rows; i++) {
-        const uint64_t *site = table_row(&hot.sites, i);
+    FOR_ROWS (const uint64_t, site, &hot.sites) {
         uint64_t *row = table_add(&sites, (uint64_t[]){site[COVERED_FILE], site[COVERED_LINE],
                                                        site[COVERED_FUNCTION], site[COVERED_COUNT],
                                                        NO_VALUE, NO_VALUE, NO_VALUE});
@@ -135,9 +130,7 @@ static void add_loop_table(struct result *result, uint64_t unroll)
     char *columns = text_format("%s%s", spec->columns, unroll ? " unrolled_body remainder" : "");
     struct table loops = table_create(spec->name, spec->title, columns);
     free(columns);
-    struct row_cursor cursor =
-        row_cursor_open(result->profile, profile_find(result->profile, "loop_sites"));
-    for (const uint64_t *loop; (loop = row_cursor_next(&cursor));) {
+    FOR_STORED_ROWS (loop, cursor, result->profile, profile_find(result->profile, "loop_sites")) {
         uint64_t iterations = loop[COVERED_COUNT];
         uint64_t entries = loop[LOOP_ENTRIES];
         uint64_t trips = entries ? cell_from_real((double)iterations / (double)entries) : NO_VALUE;
@@ -146,7 +139,6 @@ static void add_loop_table(struct result *result, uint64_t unroll)
                   (uint64_t[]){loop[COVERED_FILE], loop[COVERED_LINE], loop[COVERED_FUNCTION],
                                iterations, entries, trips, body, iterations - body * unroll});
     }
-    row_cursor_close(&cursor);
     table_sort(&loops, order_by_largest(COVERED_COUNT, COVERED_COUNT));
     profile_add_table(result->profile, loops);
 }

@@ -1,6 +1,5 @@
-#include "features/gcov/gaps.h"
-
-#include "base/text.h"
+/* Notes on ranks whose gcov data is lost. A process writes its files only as it exits. */
+#include "features/gcov/listings.h"
 
 /* Enough gaps to search for, and then an ellipsis. */
 static void list_gap(char **listed, size_t earlier, uint64_t first, uint64_t last)

@@ -1,6 +1,5 @@
 /* Merges the gcov profiles of many ranks. doc/profiles.md describes it. */
 #include "features/gcov/hooks.h"
-#include "features/gcov/import.h"
 #include "features/gcov/settings.h"
 #include "features/gcov/tables.h"
 

@@ -1,7 +1,7 @@
-#include "features/gcov/import.h"
-
+/* gcov's notes and data. They are stored as they are, once each .gcda file is known to fit its
+ * notes. doc/profiles.md says how to record them. */
 #include "features/gcov/files/counters.h"
-#include "features/gcov/sets.h"
+#include "features/gcov/hooks.h"
 #include "features/gcov/settings.h"
 #include "import/unit_builder.h"
 

@@ -2,8 +2,6 @@
 
 #include "features/gcov/tables.h"
 
-#include <string.h>
-
 /* Several object files can have one function. Their rows are added up: the count, and the columns
  * from this one on. */
 static const size_t first_amounts[LISTING_COUNT] = {
@@ -87,16 +85,13 @@ static void list_indirect_calls(struct lister *lister, const struct covered_obje
 {
     struct pair_map symbols = {0}; /* by ident: a text + 1 */
     for (size_t i = 0; i < count; i++) {
-        for (size_t f = 0; f < objects[i].notes.functions.count; f++) {
-            const struct gcov_function *function = &objects[i].notes.functions.items[f];
+        FOR_EACH (const struct gcov_function, function, &objects[i].notes.functions)
             *pair_map_slot(&symbols, function->identity.ident, 0) =
                 publisher_text(lister->publisher, function->symbol) + 1;
-        }
     }
     for (size_t i = 0; i < count; i++) {
         const struct gcov_counters *merged = &objects[i].merged[MEASURED];
-        for (size_t v = 0; v < merged->values.table.rows; v++) {
-            const uint64_t *value = table_row(&merged->values.table, v);
+        FOR_ROWS (const uint64_t, value, &merged->values.table) {
             uint64_t callee = pair_map_get(&symbols, value[VALUE_VALUE], 0);
             if (value[VALUE_KIND] != COUNTER_INDIRECT_CALL || callee == 0)
                 continue;
@@ -121,8 +116,7 @@ static void list_indirect_calls(struct lister *lister, const struct covered_obje
 /* Moves the count behind the keys, or back. */
 static void swap_count(struct table *table, size_t column)
 {
-    for (size_t i = 0; i < table->rows; i++) {
-        uint64_t *row = table_row(table, i);
+    FOR_ROWS (uint64_t, row, table) {
         uint64_t count = row[COVERED_COUNT];
         row[COVERED_COUNT] = row[column];
         row[column] = count;

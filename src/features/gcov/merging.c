@@ -2,13 +2,9 @@
  *
  * Line counts are not linear in the counters. So the totals come from the merged counters, as
  * gcov's do, and only the values per process from each set's own. */
-#include "features/gcov/gaps.h"
 #include "features/gcov/hooks.h"
 #include "features/gcov/listings.h"
 #include "features/gcov/settings.h"
-#include "system/path.h"
-
-#include <string.h>
 
 struct coverage {
     const struct scan_context *context;
@@ -128,8 +124,7 @@ static bool add_notes(struct coverage *coverage, const struct unit *unit,
     }
     ARRAY_PUSH(&coverage->objects, (struct covered_object){0});
     *pair_map_slot(&coverage->by_key, file->notes_key, 0) = coverage->objects.count;
-    return covered_object_open(ARRAY_LAST(&coverage->objects), unit->entry->label, notes,
-                               coverage->context->ledger) ||
+    return covered_object_open(ARRAY_LAST(&coverage->objects), notes, coverage->context->ledger) ||
            FAIL(error, "%s: a flow graph cannot be solved; the file is corrupt, so build again",
                 unit->entry->label);
 }

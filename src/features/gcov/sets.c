@@ -1,8 +1,8 @@
-#include "features/gcov/sets.h"
-
+/* Finds .gcda files as sets: the largest folders in which no object file's data occurs twice.
+ * There are too many to list them one by one. */
+#include "features/gcov/hooks.h"
 #include "ingest/folder_walk.h"
 
-#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 

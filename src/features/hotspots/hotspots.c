@@ -37,11 +37,9 @@ static void append_object_in_loop(const struct result *result, const struct basi
                                   const struct table *uses, uint32_t loop, char **text)
 {
     const uint64_t *worst = NULL;
-    for (size_t i = 0; i < uses->rows; i++) {
-        const uint64_t *use = table_row(uses, i);
+    FOR_ROWS (const uint64_t, use, uses)
         if (use[USE_SCOPE] == loop && (!worst || use[basis->use_column] > worst[basis->use_column]))
             worst = use;
-    }
     if (!worst || worst[OBJECT_KIND] == OBJECT_UNKNOWN)
         return;
     char *phrase = object_phrase(result, worst);

@@ -41,8 +41,7 @@ static struct load *sum_loads(const struct result *result, const struct metric *
     const struct profile_table *charges = profile_find(result->profile, "thread_sites");
     for (size_t i = 0; !charges && i < result->threads.rows; i++)
         add_work(loads, i, result->focus.thread_costs[i]);
-    struct row_cursor cursor = row_cursor_open(result->profile, charges);
-    for (const uint64_t *row; (row = row_cursor_next(&cursor));) {
+    FOR_STORED_ROWS (row, cursor, result->profile, charges) {
         uint32_t line =
             result_line_of(result, row[THREAD_CHARGE_MODULE], row[THREAD_CHARGE_ADDRESS]);
         uint32_t function = scope_tree_enclosing(&result->tree, line, KIND_BIT(SCOPE_FUNCTION));
@@ -53,7 +52,6 @@ static struct load *sum_loads(const struct result *result, const struct metric *
             add_work(&loads[function], thread,
                      metric_weigh(&result->metrics, cost, row + THREAD_CHARGE_KEYS));
     }
-    row_cursor_close(&cursor);
     return loads;
 }
 

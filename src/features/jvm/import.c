@@ -1,14 +1,11 @@
 #include "features/jvm/import.h"
 
 #include "features/jvm/log/authors.h"
-#include "features/jvm/log/parser.h"
 #include "features/jvm/log_jvms.h"
-#include "features/jvm/rotation.h"
 #include "import/line_reader.h"
 #include "system/interruption.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 #define LOG_OPTION "-Xlog:gc*:file=gc-%%p.log:time,uptimenanos,level,tags"
 

@@ -1,8 +1,7 @@
 /* Statistics over the garbage collector logs of many JVMs. doc/gc.md describes it.
  * Each JVM is analyzed whole, by one rank. */
+#include "features/jvm/statistics/jvm.h"
 #include "features/jvm/import.h"
-#include "features/jvm/statistics/fleet.h"
-#include "features/jvm/worst.h"
 #include "scan/unit_analysis.h"
 
 /* The feature's settings are a struct u64_array of these windows, in milliseconds. */

@@ -3,7 +3,6 @@
 #include "import/unit_builder.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* A log repeats a few dozen names, which their lengths and ends tell apart. */
 static uint64_t add_name(void *context, const char *text)

@@ -1,5 +1,5 @@
-#include "features/jvm/rotation.h"
-
+/* Finds the rotated files of each JVM: gc.log is the newest, and gc.log.0, .1, ... form a ring. */
+#include "features/jvm/import.h"
 #include "tables/table.h"
 
 #include <string.h>

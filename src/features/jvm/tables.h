@@ -1,7 +1,7 @@
 /* The tables of the feature. doc/gc.md describes them. */
 #pragma once
 
-#include "tables/table_spec.h"
+#include "driver/result.h"
 
 enum gc_table {
     OF_JVMS,
@@ -52,3 +52,5 @@ enum {
     JVM_REASON,
     JVM_WIDTH
 };
+
+void result_add_fleet(struct result *result);

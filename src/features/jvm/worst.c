@@ -1,7 +1,5 @@
-#include "features/jvm/worst.h"
-#include "driver/result.h"
+/* The fleet view: the worst JVMs by MMU, pause and stall, against the median. */
 #include "features/jvm/tables.h"
-#include "trace/gc_event.h"
 
 #include <inttypes.h>
 
@@ -88,8 +86,7 @@ static void note_reasons(struct result *result, const struct table *jvms)
     enum { REASON, FIRST, COUNT };
     struct table reasons = table_create("", "", "reason first count");
     struct pair_map numbers = {0};
-    for (size_t i = 0; i < jvms->rows; i++) {
-        const uint64_t *jvm = table_row(jvms, i);
+    FOR_ROWS (const uint64_t, jvm, jvms) {
         if (jvm[JVM_REASON] == NO_VALUE)
             continue;
         uint32_t number = pair_map_number(&numbers, jvm[JVM_REASON], 0);
@@ -97,8 +94,7 @@ static void note_reasons(struct result *result, const struct table *jvms)
             table_add(&reasons, (uint64_t[]){jvm[JVM_REASON], jvm[JVM_PROCESS], 0});
         table_row(&reasons, number)[COUNT]++;
     }
-    for (size_t i = 0; i < reasons.rows; i++) {
-        const uint64_t *reason = table_row(&reasons, i);
+    FOR_ROWS (const uint64_t, reason, &reasons) {
         char *note = text_format("Some figures are empty for process %" PRIu64, reason[FIRST]);
         if (reason[COUNT] > 1)
             text_append(&note, " and %s more", format_count(reason[COUNT] - 1).text);

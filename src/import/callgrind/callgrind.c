@@ -1,10 +1,8 @@
 /* Cachegrind's and callgrind's output files: self cost by file, function and line. */
-#include "import/callgrind/callgrind.h"
-
+#include "import/formats.h"
 #include "import/line_reader.h"
 #include "import/unit_builder.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,11 +1,9 @@
 /* DynamoRIO drmemtrace offline traces. doc/inputs.md says what is read and how it is counted. */
-#include "import/drmemtrace/drmemtrace.h"
-
 #include "import/drmemtrace/format.h"
 #include "import/drmemtrace/heap.h"
 #include "import/drmemtrace/modules.h"
 #include "import/drmemtrace/overlap_judge.h"
-#include "import/importer.h"
+#include "import/formats.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>

@@ -3,7 +3,6 @@
 #include "binary/elf_file.h"
 #include "system/text_file.h"
 
-#include <ctype.h>
 #include <string.h>
 
 enum { LARGEST_LOG = 256 << 20, OLDEST_TABLE = 2, NEWEST_TABLE = 5 };

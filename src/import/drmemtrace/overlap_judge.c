@@ -54,8 +54,7 @@ void overlap_judge_observe(struct overlap_judge *judge, uint64_t address, const 
 {
     uint64_t verdict = OBSERVED;
     unsigned holders = 0;
-    for (size_t i = 0; i < judge->rivals.count; i++) {
-        struct rival *rival = &judge->rivals.items[i];
+    FOR_EACH (struct rival, rival, &judge->rivals) {
         if (!mapping_holds(&rival->mapping, address))
             continue;
         if (holders == MOST_RIVALS)
@@ -78,11 +77,9 @@ static uint64_t resolve(void *context, uint64_t address, uint64_t end)
     if (!is_power_of_two(possible))
         return MAPPING_AMBIGUOUS;
     unsigned skipped = log2_exact(possible);
-    for (size_t i = 0; i < judge->rivals.count; i++) {
-        const struct rival *rival = &judge->rivals.items[i];
+    FOR_EACH (const struct rival, rival, &judge->rivals)
         if (mapping_holds(&rival->mapping, address) && skipped-- == 0)
             return rival->file ? rival->module : MAPPING_AMBIGUOUS;
-    }
     return MAPPING_AMBIGUOUS;
 }
 

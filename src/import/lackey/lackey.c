@@ -1,10 +1,8 @@
 /* Valgrind lackey logs (--trace-mem=yes). doc/inputs.md says how to record them. */
-#include "import/lackey/lackey.h"
-
+#include "import/formats.h"
 #include "import/lackey/messages.h"
 #include "import/line_reader.h"
 
-#include <ctype.h>
 #include <inttypes.h>
 #include <string.h>
 

@@ -2,7 +2,6 @@
 
 #include "binary/elf_file.h"
 
-#include <ctype.h>
 #include <string.h>
 
 const char *valgrind_message(const char *line, uint64_t *pid)

@@ -1,11 +1,9 @@
 /* perf's samples: the text of `perf script`, or a perf.data file that is put through it. */
-#include "import/perf/perf.h"
-
+#include "import/formats.h"
 #include "import/line_reader.h"
 #include "import/perf/script.h"
 #include "system/child.h"
 
-#include <ctype.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/mman.h>

@@ -1,8 +1,7 @@
 /* A user's flat profile: metrics by module and address, or by file and line. */
 #include "import/table/addresses.h"
-
 #include "import/unit_builder.h"
-#include "tables/table.h"
+
 #include <strings.h>
 
 enum { ROW_MODULE = OWNER_WIDTH, ROW_ADDRESS, ROW_METRIC, ROW_VALUE, ROW_WIDTH };

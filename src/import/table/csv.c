@@ -1,7 +1,6 @@
 /* A user's table as CSV, the way that spreadsheets save it. */
-#include "import/table/table.h"
-
 #include "base/csv_fields.h"
+#include "import/formats.h"
 #include "import/line_reader.h"
 #include "import/table/columns.h"
 

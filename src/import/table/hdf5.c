@@ -1,5 +1,4 @@
-#include "import/table/table.h"
-
+#include "import/formats.h"
 #include "import/table/columns.h"
 #include "store/user_columns.h"
 

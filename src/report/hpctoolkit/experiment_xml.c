@@ -1,6 +1,5 @@
 /* experiment.xml for hpcviewer, and the sources that it shows. xml/experiment.xsd describes it.
  * hpcviewer reads some attributes by position, so their order here matters. */
-#include "driver/own_costs.h"
 #include "report/formats.h"
 #include "report/hpctoolkit/metric_db.h"
 

@@ -76,7 +76,8 @@ static void put_u32(FILE *stream, uint64_t value)
     fwrite(&(uint32_t){htobe32((uint32_t)value)}, sizeof(uint32_t), 1, stream);
 }
 
-/* Hatchet subtracts each statement's exclusive value from its parent's. */
+/* Hatchet subtracts each statement's exclusive value from its parent's. So unlike with
+ * exclusive_holders, only the parent in the XML may count it. */
 static void add_thread(struct db_writer *writer, uint64_t thread)
 {
     const struct xml_node *nodes = writer->nodes->items;

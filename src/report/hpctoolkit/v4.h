@@ -1,7 +1,6 @@
 /* HPCToolkit's database, version 4: what its writers share. All files are little-endian. */
 #pragma once
 
-#include "base/buffer.h"
 #include "driver/own_costs.h"
 #include "report/formats.h"
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Profile 0 is the sum, and the threads follow. */
+/* What the format calls a profile is a set of values: 0 is the sum, and the threads follow. */
 enum { VALUE_PROFILE, VALUE_CONTEXT, VALUE_METRIC, VALUE_AMOUNT };
 enum { BY_CONTEXT, BY_METRIC, BY_PROFILE };
 
@@ -23,29 +23,34 @@ static uint64_t *sums_of(struct summer *summer, uint64_t context, size_t metric)
     return summer->sums + (context * summer->database->metrics.count + metric) * V4_SCOPE_COUNT;
 }
 
-static void add_own(struct summer *summer, uint32_t context, size_t metric, uint64_t value)
+static void add_own(struct summer *summer, uint32_t node, size_t metric, uint64_t value)
 {
     const struct v4_database *database = summer->database;
     const struct v4_context *contexts = database->contexts.items;
     bool is_inherited = metric_is_inherited(database->result, database->metrics.items[metric]);
+    uint32_t context = database->context_of[node];
+    uint32_t holders[2];
+    size_t holder_count = is_inherited ? exclusive_holders(database->result, node, holders) : 0;
+    for (size_t i = 0; i < holder_count; i++)
+        sums_of(summer, database->context_of[holders[i]], metric)[V4_LEXICAL] += value;
+    if (node != 0)
+        sums_of(summer, context, metric)[V4_LEXICAL] += value;
+
     bool is_local = true;
     for (uint32_t at = context;; at = contexts[at].parent) {
         enum v4_kind kind = contexts[at].kind;
         uint64_t *sums = sums_of(summer, at, metric);
         if (is_inherited || at == context || kind == V4_TOP)
             sums[V4_EXECUTION] += value;
-        if (is_local && kind != V4_TOP) {
+        if (is_local && kind != V4_TOP)
             sums[V4_LOCAL] += value;
-            if (kind != V4_LOOP || at == context || at == contexts[context].parent)
-                sums[V4_LEXICAL] += value;
-        }
         is_local &= is_inherited && kind > V4_INLINE;
         if (at == V4_PROGRAM)
             return;
     }
 }
 
-static void end_profile(struct summer *summer, uint64_t result)
+static void end_profile(struct summer *summer, uint64_t profile)
 {
     size_t ids = summer->database->metrics.count * V4_SCOPE_COUNT;
     u64_array_make_set(&summer->touched);
@@ -55,7 +60,7 @@ static void end_profile(struct summer *summer, uint64_t result)
         for (size_t id = 0; id < ids; id++)
             if (sums[id])
                 table_add(&summer->values,
-                          (uint64_t[]){result, context, id, cell_from_real((double)sums[id])});
+                          (uint64_t[]){profile, context, id, cell_from_real((double)sums[id])});
         memset(sums, 0, ids * sizeof *sums);
         summer->is_touched[context] = false;
     }
@@ -69,7 +74,7 @@ static void add_profiles(struct summer *summer, struct table costs, uint64_t fir
         const uint64_t *own = table_row(&costs, i);
         for (size_t m = 0; m < summer->database->metrics.count; m++)
             if (own[OWN_KEYS + m])
-                add_own(summer, summer->database->context_of[own[OWN_NODE]], m, own[OWN_KEYS + m]);
+                add_own(summer, (uint32_t)own[OWN_NODE], m, own[OWN_KEYS + m]);
         if (i + 1 == costs.rows || own[costs.width + OWN_THREAD] != own[OWN_THREAD])
             end_profile(summer, first_profile + own[OWN_THREAD]);
     }
@@ -164,8 +169,7 @@ static bool write_contexts(const struct v4_database *database, struct table *val
 {
     enum { INFO = 32 };
     size_t kept = 0;
-    for (size_t i = 0; i < values->rows; i++) {
-        const uint64_t *row = table_row(values, i);
+    FOR_ROWS (const uint64_t, row, values) {
         const uint64_t turned[] = {[BY_CONTEXT] = row[VALUE_CONTEXT],
                                    [BY_METRIC] = row[VALUE_METRIC],
                                    [BY_PROFILE] = row[VALUE_PROFILE],

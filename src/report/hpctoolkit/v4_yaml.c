@@ -40,8 +40,7 @@ static char *translate(const struct formula *formula, char *const *references)
 {
     char **stack = allocate(formula->count + 1, sizeof *stack);
     size_t depth = 0;
-    for (size_t i = 0; i < formula->count; i++) {
-        const struct formula_step *step = &formula->items[i];
+    FOR_EACH (const struct formula_step, step, formula) {
         depth -= step->operands;
         if (step->operation == OP_NUMBER)
             stack[depth] = text_format("%.17g", step->number);

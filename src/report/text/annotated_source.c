@@ -1,8 +1,7 @@
-#include "report/text/annotated_source.h"
+/* Source files with each line's cost beside it. */
 
 #include "report/text/text_parts.h"
 #include "system/escape.h"
-#include "system/output.h"
 #include "system/text_file.h"
 
 enum { COST_SOURCE, COST_LINE, COST_KEYS };
@@ -20,11 +19,7 @@ struct annotation {
 static void sum_by_line(struct annotation *annotation)
 {
     const struct result *result = annotation->result;
-    char *columns = text_copy("source line");
-    for (size_t m = 0; m < annotation->metrics.count; m++)
-        text_append(&columns, " metric");
-    annotation->costs = table_create("", "", columns);
-    free(columns);
+    annotation->costs = table_of_width(COST_KEYS + annotation->metrics.count);
     for (size_t i = 0; i < result->tree.scopes.count; i++) {
         const struct scope *scope = &result->tree.scopes.items[i];
         const struct source_file *source =

@@ -58,9 +58,9 @@ static void print_focus(const struct result *result, FILE *stream)
 void print_summary(const struct result *result, FILE *stream)
 {
     print_heading(result, TABLE_ROWS, stream);
-    for (size_t i = 0; i < result->features->count; i++)
-        if (result->features->items[i].type->summarize)
-            result->features->items[i].type->summarize(result, stream);
+    FOR_EACH (const struct active_feature, feature, result->features)
+        if (feature->type->summarize)
+            feature->type->summarize(result, stream);
     print_focus(result, stream);
     const char *whose = result->focus.covers_all ? "" : " of the application";
     if (has_scopes(result, SCOPE_LOOP)) {

@@ -2,7 +2,6 @@
 #include "driver/labels.h"
 #include "report/cells.h"
 #include "report/formats.h"
-#include "report/text/annotated_source.h"
 #include "report/text/text_parts.h"
 
 /* A list has at least this many rows; --top can raise that, to a point. */
@@ -34,8 +33,8 @@ struct choices list_text_sections(const struct features *features)
         if (names[i][1])
             ARRAY_PUSH(&choices, ((struct choice){names[i][1], bit, CHOICE_ALIAS}));
     }
-    for (size_t i = 0; i < features->count; i++)
-        FOR_NAMED (struct text_section, section, features->items[i].type->sections) {
+    FOR_EACH (const struct active_feature, feature, features)
+        FOR_NAMED (struct text_section, section, feature->type->sections) {
             ARRAY_PUSH(&choices, ((struct choice){section->name, bit, CHOICE_PLAIN}));
             bit <<= 1;
         }
@@ -88,7 +87,7 @@ static struct u32_array choose_columns(const struct result *result)
     char *thread_prefix = text_format("%s:", cost->name);
     struct u32_array columns = {0};
     size_t thread_columns = 0;
-    size_t place_in_group = 0;
+    size_t nth_in_group = 0;
     ARRAY_PUSH(&columns, (uint32_t)metrics->sort);
     for (uint32_t i = 0; i < metrics->count; i++) {
         const struct metric *metric = &metrics->items[i];
@@ -97,9 +96,9 @@ static struct u32_array choose_columns(const struct result *result)
                               thread_columns++ < MOST_THREAD_COLUMNS;
         bool starts_group =
             metric->group && (i == 0 || !text_equal(metric->group, metric[-1].group));
-        place_in_group = starts_group ? 0 : place_in_group + 1;
+        nth_in_group = starts_group ? 0 : nth_in_group + 1;
         bool is_leading =
-            metric->group && (place_in_group < LEADING_MEASURED || metric->kind == METRIC_OWN);
+            metric->group && (nth_in_group < LEADING_MEASURED || metric->kind == METRIC_OWN);
         if (i != metrics->sort && metric->is_shown &&
             (is_leading || metric->definition || is_thread_cost))
             ARRAY_PUSH(&columns, i);
@@ -116,8 +115,7 @@ static void print_program(const struct result *result, FILE *stream)
     grid_add_column(&grid, "metric", true);
     grid_add_column(&grid, "total", false);
     grid_add_column(&grid, "definition", true);
-    for (size_t i = 0; i < result->metrics.count; i++) {
-        const struct metric *metric = &result->metrics.items[i];
+    FOR_EACH (const struct metric, metric, &result->metrics) {
         if (!metric->is_shown || metric->kind > METRIC_DERIVED ||
             (metric->cells[0] == NO_VALUE && !metric->definition))
             continue;
@@ -125,8 +123,7 @@ static void print_program(const struct result *result, FILE *stream)
         grid_add(&grid, metric_cell_text(result, metric, metric->cells[0], FOR_PEOPLE).text);
         grid_add(&grid, metric->definition ? metric->definition : "");
     }
-    for (size_t row = 0; row < result->totals.rows; row++) {
-        const uint64_t *total = table_row(&result->totals, row);
+    FOR_ROWS (const uint64_t, total, &result->totals) {
         const char *name = profile_text(result->profile, total[0]);
         if (metrics_find_additive(&result->metrics, name))
             continue;
@@ -166,8 +163,7 @@ static void print_scopes(const struct report *report, enum scope_kind kind,
 static void print_tables(const struct report *report, FILE *stream)
 {
     const struct profile *profile = report->result->profile;
-    for (size_t i = 0; i < profile->tables.count; i++) {
-        const struct profile_table *table = &profile->tables.items[i];
+    FOR_EACH (const struct profile_table, table, &profile->tables) {
         if (!*table->schema.title ||
             features_table_flags(report->result->features, table->schema.name) & TABLE_LEADS)
             continue;
@@ -200,8 +196,8 @@ bool write_experiment_text(const struct report *report, struct error *error)
         print_scopes(report, scope_sections[i].kind, &columns, stream);
     }
     size_t number = SECTION_COUNT;
-    for (size_t i = 0; i < result->features->count; i++)
-        FOR_NAMED (struct text_section, section, result->features->items[i].type->sections)
+    FOR_EACH (const struct active_feature, feature, result->features)
+        FOR_NAMED (struct text_section, section, feature->type->sections)
             if (has_section(report, number++))
                 section->print(result, row_limit(report), stream);
 

@@ -2,7 +2,6 @@
 
 #include "report/cells.h"
 #include "system/escape.h"
-#include "system/output.h"
 
 #include <string.h>
 

@@ -22,3 +22,7 @@ uint64_t print_table(const struct result *result, const struct profile_table *ta
 
 void print_flagged_tables(const struct result *result, enum table_flag flag, uint64_t limit,
                           FILE *stream);
+
+/* Shows those of the metrics that are additive. A line's cost is that of all its instances. */
+void print_annotated_sources(const struct result *result, const struct u32_array *metrics,
+                             FILE *stream);

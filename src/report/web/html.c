@@ -86,8 +86,7 @@ static void write_scopes(struct page_writer *writer)
         fprintf(stream, "%s[%u,%d,%u,%u,%u,%u", nth ? ",\n" : "",
                 nth ? writer->order_indexes[scope->parent] : 0, scope->kind, name,
                 string_number(writer, scope->file), scope->line, scope->end_line);
-        for (size_t m = 0; m < result->metrics.count; m++) {
-            const struct metric *metric = &result->metrics.items[m];
+        FOR_EACH (const struct metric, metric, &result->metrics) {
             if (!is_on_page(metric))
                 continue;
             putc_unlocked(',', stream);

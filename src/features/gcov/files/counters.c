@@ -163,8 +163,7 @@ bool gcov_counters_fit(const struct gcov_counters *counters, const struct gcov_n
 {
     if (counters->header.major != notes->header.major)
         return false;
-    for (size_t i = 0; i < counters->functions.count; i++) {
-        const struct counted_function *function = &counters->functions.items[i];
+    FOR_EACH (const struct counted_function, function, &counters->functions) {
         if (function->kinds == 0)
             continue;
         uint32_t number = gcov_notes_find(notes, function->identity);

@@ -1,8 +1,6 @@
 /* Writes a .gcda file as GCC's or Clang's own run-time library would. */
 #include "features/gcov/files/counters.h"
 
-#include <string.h>
-
 struct gcda_writer {
     const struct gcov_counters *counters;
     struct buffer *file;
@@ -108,8 +106,7 @@ static void add_to_bucket(struct arc_bucket *bucket, uint64_t count)
 
 void arc_histogram_add(struct arc_histogram *histogram, const struct gcov_counters *counters)
 {
-    for (size_t f = 0; f < counters->functions.count; f++) {
-        const struct counted_function *function = &counters->functions.items[f];
+    FOR_EACH (const struct counted_function, function, &counters->functions) {
         for (uint32_t i = 0; i < function->count[COUNTER_ARCS]; i++) {
             uint64_t count = counters->counters.items[function->first[COUNTER_ARCS] + i];
             size_t halvings = 0;

@@ -1,7 +1,5 @@
 #include "features/gcov/files/file.h"
 
-#include "base/number.h"
-
 #include <string.h>
 
 enum { OLDEST_GCC = 8, NEWEST_GCC = 16, WORD = sizeof(uint32_t) };

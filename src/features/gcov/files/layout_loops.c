@@ -39,8 +39,7 @@ static struct flow_graph graph_of(const struct gcov_function *function)
 static struct block_lines *describe_blocks(const struct gcov_function *function)
 {
     struct block_lines *blocks = allocate(function->blocks, sizeof *blocks);
-    for (size_t i = 0; i < function->lines.count; i++) {
-        const struct gcov_line *line = &function->lines.items[i];
+    FOR_EACH (const struct gcov_line, line, &function->lines) {
         struct block_lines *block = &blocks[line->block];
         block->has_several |= block->last && block->last->number != line->number;
         block->last = line;
@@ -139,8 +138,7 @@ uint32_t *layout_add_loops(struct function_layout *layout, const struct gcov_fun
     if (layout->loops.count > 0) {
         find_lines(&maker, layout);
         struct table terms = classify_arcs(&maker);
-        for (size_t i = 0; i < terms.rows; i++) {
-            const uint64_t *term = table_row(&terms, i);
+        FOR_ROWS (const uint64_t, term, &terms) {
             struct loop_layout *loop = &layout->loops.items[term[TERM_LOOP] - 1];
             struct term_range *range = term[TERM_IS_ITERATION] ? &loop->iterations : &loop->entries;
             if (range->count++ == 0)

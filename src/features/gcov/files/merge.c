@@ -96,8 +96,7 @@ bool gcov_scale(struct gcov_counters *counters, struct ratio factor)
 {
     bool fits = true;
     counters->sum_of_maxima = ratio_apply(factor, counters->sum_of_maxima);
-    for (size_t f = 0; f < counters->functions.count; f++) {
-        const struct counted_function *function = &counters->functions.items[f];
+    FOR_EACH (const struct counted_function, function, &counters->functions) {
         for (enum counter_kind kind = 0; kind < COUNTER_KIND_COUNT; kind++) {
             for (uint32_t i = 0; is_amount(kind) && i < function->count[kind]; i++) {
                 uint64_t *counter = &counters->counters.items[function->first[kind] + i];

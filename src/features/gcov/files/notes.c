@@ -1,7 +1,6 @@
 #include "features/gcov/files/notes.h"
 
 #include "binary/symbols.h"
-#include "system/path.h"
 
 enum { TAG_BLOCKS = 0x01410000, TAG_ARCS = 0x01430000, TAG_LINES = 0x01450000 };
 

@@ -49,7 +49,8 @@ static uint64_t two_digits(const char *at)
     return (uint64_t)(at[0] - '0') * 10 + (uint64_t)(at[1] - '0');
 }
 
-/* "2026-12-25T11:44:12.311+0000", as nanoseconds since March of 1968. */
+/* "2026-12-25T11:44:12.311+0000", as nanoseconds since March of 1968. With timegm, the import
+ * of a log that has only dates takes a sixth more instructions. */
 static bool read_date(const char *at, uint64_t *time)
 {
     static const char shape[] = "0000-00-00T00:00:00.000+0000";

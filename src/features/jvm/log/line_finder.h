@@ -4,8 +4,6 @@
 
 #include "features/jvm/log/decorations.h"
 
-#include <string.h>
-
 enum line_origin {
     FROM_ELSEWHERE,
     FROM_A_JVM, /* as far as its decorations tell */

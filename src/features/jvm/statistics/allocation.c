@@ -73,8 +73,7 @@ uint64_t allocation_rate(const struct allocations *allocations, uint64_t from, u
 {
     double bytes = 0;
     uint64_t time = 0;
-    for (size_t i = 0; i < allocations->count; i++) {
-        const struct allocation *allocation = &allocations->items[i];
+    FOR_EACH (const struct allocation, allocation, allocations) {
         uint64_t start = max_u64(allocation->start, from);
         uint64_t end = min_u64(allocation->end, until);
         if (start >= end)

@@ -1,4 +1,5 @@
-#include "features/jvm/statistics/fleet.h"
+/* Publishes the tables of all JVMs, and those of the fleet as a whole. */
+#include "features/jvm/statistics/jvm.h"
 
 static void add_window(uint64_t *sum, const uint64_t *added)
 {

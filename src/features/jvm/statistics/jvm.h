@@ -112,3 +112,6 @@ void describe_durations(const struct table *lengths, uint64_t cells[DISTRIBUTION
 /* Fills the columns of a statistic, up to its part, from a row of `sampler_sums`, and returns the
  * next cell. Like the JVM, it rounds a counter's averages down. */
 uint64_t *fill_statistic(uint64_t *cell, const uint64_t *sums, bool is_counter);
+
+/* Collective. */
+void gc_tables_publish(struct gc_tables *tables, struct publisher *publisher);

@@ -12,8 +12,7 @@ void describe_durations(const struct table *lengths, uint64_t cells[DISTRIBUTION
     static const uint64_t per_mille[] = {500, 900, 990, 999};
     uint64_t count = 0;
     memset(cells, 0, DISTRIBUTION_WIDTH * sizeof *cells);
-    for (size_t i = 0; i < lengths->rows; i++) {
-        const uint64_t *length = table_row(lengths, i);
+    FOR_ROWS (const uint64_t, length, lengths) {
         count += length[LENGTH_COUNT];
         cells[TOTAL] += length[LENGTH_DURATION] * length[LENGTH_COUNT];
         cells[MAXIMUM] = length[LENGTH_DURATION];
@@ -39,8 +38,7 @@ static struct phase_tally *tally_phases(const struct jvm *jvm)
     for (size_t i = 0; i < jvm->phases.count; i++)
         if (jvm->phases.items[i].kind == GC_PAUSE || jvm->phases.items[i].kind == GC_STALL)
             tallies[i].lengths = table_create("", "", "duration count");
-    for (size_t i = 0; i < jvm->spans.count; i++) {
-        const struct gc_span *span = &jvm->spans.items[i];
+    FOR_EACH (const struct gc_span, span, &jvm->spans) {
         struct phase_tally *tally = &tallies[span->phase];
         tally->count++;
         tally->total += span->duration;
@@ -122,8 +120,7 @@ static struct pauses lay_out_pauses(const struct jvm *jvm)
     struct pauses pauses = {0};
     uint64_t previous_end = 0;
     uint64_t earliest[GC_GENERATION_COUNT] = {0};
-    for (size_t i = 0; i < jvm->spans.count; i++) {
-        const struct gc_span *span = &jvm->spans.items[i];
+    FOR_EACH (const struct gc_span, span, &jvm->spans) {
         const struct gc_phase *phase = &jvm->phases.items[span->phase];
         if (phase->kind == GC_CONCURRENT && jvm->is_zgc && !jvm->has_fine_clock)
             earliest[phase->generation] += span->duration;
