@@ -66,13 +66,14 @@ struct option_spec {
     unsigned settings_row;
     bool only_chooses_rows; /* so two results that differ in it are still comparable */
 
+    char letter; /* of the short form, or 0 */
+
     /* The value for config.xml, if the given one would not work from another folder. */
     char *(*pin)(const char *value);
 
     const struct need *need; /* beside that of its feature */
     unsigned commands;       /* 0 for the analysis alone */
     enum option_role role;
-    char letter;
 };
 
 /* Readers and spellers of a bool, of an allocated string, and of a uint64_t. */

@@ -54,26 +54,26 @@ uint32_t callee_with_symbol(const struct callee_finder *finder, uint64_t symbol)
     return (uint32_t)(pair_map_get(&finder->by_symbol, symbol, 0) - 1);
 }
 
-static const char *line_text(struct callee_finder *finder, const uint64_t *site)
+static const char *line_text(struct callee_finder *finder, const uint64_t *call)
 {
     const struct result *result = finder->result;
-    if (site[COVERED_FILE] != finder->loaded_file) {
+    if (call[COVERED_FILE] != finder->loaded_file) {
         char *name =
-            path_rules_rewrite(result->rules, profile_text(result->profile, site[COVERED_FILE]));
+            path_rules_rewrite(result->rules, profile_text(result->profile, call[COVERED_FILE]));
         const struct source_file *source = result_source(result, name);
-        finder->loaded_file = site[COVERED_FILE];
+        finder->loaded_file = call[COVERED_FILE];
         text_list_free(&finder->lines);
         if (source)
             text_file_read_lines(source->path, &finder->lines, &(struct error){0});
         free(name);
     }
-    return site[COVERED_LINE] - 1 < finder->lines.count
-               ? finder->lines.items[site[COVERED_LINE] - 1]
+    return call[COVERED_LINE] - 1 < finder->lines.count
+               ? finder->lines.items[call[COVERED_LINE] - 1]
                : "";
 }
 
 /* The only function of that name that ran often enough, or else the only such one in the file. */
-static uint32_t find_named(const struct callee_finder *finder, uint64_t name, const uint64_t *site,
+static uint32_t find_named(const struct callee_finder *finder, uint64_t name, const uint64_t *call,
                            bool precedes_body)
 {
     uint32_t found[2] = {NO_INDEX, NO_INDEX}; /* anywhere, and in the file */
@@ -81,10 +81,10 @@ static uint32_t find_named(const struct callee_finder *finder, uint64_t name, co
     for (uint64_t i = 1; i <= pair_map_get(&finder->by_name, name, 0); i++) {
         uint32_t row = (uint32_t)pair_map_get(&finder->by_name, name, i) - 1;
         const uint64_t *function = table_row(&finder->functions, row);
-        bool is_in_file = function[COVERED_FILE] == site[COVERED_FILE];
+        bool is_in_file = function[COVERED_FILE] == call[COVERED_FILE];
         bool is_defined_here =
-            precedes_body && is_in_file && function[COVERED_LINE] == site[COVERED_LINE];
-        if (function[COVERED_COUNT] < site[COVERED_COUNT] || is_defined_here)
+            precedes_body && is_in_file && function[COVERED_LINE] == call[COVERED_LINE];
+        if (function[COVERED_COUNT] < call[COVERED_COUNT] || is_defined_here)
             continue;
         for (size_t near = 0; near <= is_in_file; near++) {
             found[near] = row;
@@ -108,11 +108,11 @@ static const char *skip_text(const char *at)
     return end ? end + strlen(closing) : at + strlen(at);
 }
 
-struct u32_array callees_on_line(struct callee_finder *finder, const uint64_t *site)
+struct u32_array callees_on_line(struct callee_finder *finder, const uint64_t *call)
 {
     struct u32_array callees = {0};
     uint64_t previous = 0;
-    const char *text = line_text(finder, site);
+    const char *text = line_text(finder, call);
     const char *body = strchrnul(text, '{');
     for (const char *at = text; *at;) {
         const char *word = at;
@@ -127,7 +127,7 @@ struct u32_array callees_on_line(struct callee_finder *finder, const uint64_t *s
         char next = at[strspn(at, " \t")];
         bool is_called =
             next == '(' || (*at == '<' && strstr(at, ">(")) || previous == hash_word("call", 4);
-        uint32_t callee = is_called ? find_named(finder, name, site, at < body) : NO_INDEX;
+        uint32_t callee = is_called ? find_named(finder, name, call, at < body) : NO_INDEX;
         if (callee != NO_INDEX)
             ARRAY_PUSH(&callees, callee);
         previous = name;

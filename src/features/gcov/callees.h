@@ -18,7 +18,7 @@ void callee_finder_free(struct callee_finder *finder);
 
 /* The rows of "functions" that the line of a row of "call_sites" names, in order. The caller frees.
  */
-struct u32_array callees_on_line(struct callee_finder *finder, const uint64_t *site);
+struct u32_array callees_on_line(struct callee_finder *finder, const uint64_t *call);
 
 /* The row of "functions" with this symbol, or NO_INDEX. */
 uint32_t callee_with_symbol(const struct callee_finder *finder, uint64_t symbol);

@@ -11,28 +11,28 @@ struct hot_calls {
     struct result *result;
     uint64_t threshold;
     struct callee_finder finder;
-    struct table sites; /* the columns of a site, and then a row of "functions" */
+    struct table calls; /* the columns of a call site, and then a row of "functions" */
 };
 
-static void add_site(struct hot_calls *hot, const uint64_t *site, uint64_t line, uint32_t callee)
+static void add_call(struct hot_calls *hot, const uint64_t *call, uint64_t line, uint32_t callee)
 {
-    if (site[COVERED_COUNT] >= hot->threshold)
-        table_add(&hot->sites, (uint64_t[]){site[COVERED_FILE], line, site[COVERED_FUNCTION],
-                                            site[COVERED_COUNT], callee});
+    if (call[COVERED_COUNT] >= hot->threshold)
+        table_add(&hot->calls, (uint64_t[]){call[COVERED_FILE], line, call[COVERED_FUNCTION],
+                                            call[COVERED_COUNT], callee});
 }
 
 /* Names cannot be told apart among a line's calls, unless all ran equally often. */
 static void add_line(struct hot_calls *hot, const struct table *calls, size_t first, size_t end)
 {
-    const uint64_t *site = table_row(calls, first);
-    bool are_alike = site[COVERED_COUNT] >= hot->threshold;
+    const uint64_t *call = table_row(calls, first);
+    bool are_alike = call[COVERED_COUNT] >= hot->threshold;
     for (size_t i = first; i < end; i++)
-        are_alike &= table_row(calls, i)[COVERED_COUNT] == site[COVERED_COUNT];
+        are_alike &= table_row(calls, i)[COVERED_COUNT] == call[COVERED_COUNT];
     struct u32_array callees =
-        are_alike ? callees_on_line(&hot->finder, site) : (struct u32_array){0};
+        are_alike ? callees_on_line(&hot->finder, call) : (struct u32_array){0};
     for (size_t i = first; i < end; i++) {
         bool is_known = callees.count <= end - first && i - first < callees.count;
-        add_site(hot, table_row(calls, i), site[COVERED_LINE],
+        add_call(hot, table_row(calls, i), call[COVERED_LINE],
                  is_known ? callees.items[i - first] : NO_INDEX);
     }
     free(callees.items);
@@ -50,18 +50,18 @@ static void find_hot_calls(struct hot_calls *hot)
 
     calls = profile_load(hot->result->profile, "indirect_sites", NO_VALUE);
     for (size_t i = 0; i < calls.rows; i++)
-        add_site(hot, table_row(&calls, i), NO_VALUE,
+        add_call(hot, table_row(&calls, i), NO_VALUE,
                  callee_with_symbol(&hot->finder, table_row(&calls, i)[INDIRECT_CALLEE]));
     table_free(&calls);
-    table_sort(&hot->sites, order_by_largest(COVERED_COUNT, COVERED_COUNT));
+    table_sort(&hot->calls, order_by_largest(COVERED_COUNT, COVERED_COUNT));
 }
 
 /* The callee's lines, from a table that is sorted by symbol: symbol, file, line, count. */
-static void add_inlined_lines(struct table *inlining, const uint64_t *site, const uint64_t *callee,
+static void add_inlined_lines(struct table *inlining, const uint64_t *call, const uint64_t *callee,
                               const struct table *lines)
 {
     enum { SYMBOL, FILE, LINE, COUNT };
-    struct ratio share = {min_u64(site[COVERED_COUNT], callee[COVERED_COUNT]),
+    struct ratio share = {min_u64(call[COVERED_COUNT], callee[COVERED_COUNT]),
                           callee[COVERED_COUNT]};
     size_t end = count_at_or_below(lines->cells.items, lines->rows, lines->width * sizeof(uint64_t),
                                    callee[COVERED_SYMBOL]);
@@ -73,8 +73,8 @@ static void add_inlined_lines(struct table *inlining, const uint64_t *site, cons
         uint64_t inlined = ratio_apply(share, line[COUNT]);
         if (line[FILE] == callee[COVERED_FILE])
             table_add(inlining,
-                      (uint64_t[]){site[COVERED_FILE], site[COVERED_LINE], site[COVERED_FUNCTION],
-                                   site[COVERED_COUNT], callee[COVERED_FUNCTION], line[LINE],
+                      (uint64_t[]){call[COVERED_FILE], call[COVERED_LINE], call[COVERED_FUNCTION],
+                                   call[COVERED_COUNT], callee[COVERED_FUNCTION], line[LINE],
                                    line[COUNT], inlined, line[COUNT] - inlined});
     }
 }
@@ -98,28 +98,28 @@ static void add_call_tables(struct result *result, uint64_t threshold)
     const struct table_spec *spec = &gcov_tables[HOT_CALLS];
     char *title =
         text_format("%s that ran at least %s times", spec->title, format_count(threshold).text);
-    struct table sites = table_create(spec->name, title, spec->columns);
+    struct table calls = table_create(spec->name, title, spec->columns);
     struct table inlining = table_from(&gcov_tables[INLINING]);
     struct table lines = lines_by_symbol(result);
-    FOR_ROWS (const uint64_t, site, &hot.sites) {
-        uint64_t *row = table_add(&sites, (uint64_t[]){site[COVERED_FILE], site[COVERED_LINE],
-                                                       site[COVERED_FUNCTION], site[COVERED_COUNT],
+    FOR_ROWS (const uint64_t, call, &hot.calls) {
+        uint64_t *row = table_add(&calls, (uint64_t[]){call[COVERED_FILE], call[COVERED_LINE],
+                                                       call[COVERED_FUNCTION], call[COVERED_COUNT],
                                                        NO_VALUE, NO_VALUE, NO_VALUE});
-        if (site[HOT_CALLEE] == NO_INDEX)
+        if (call[HOT_CALLEE] == NO_INDEX)
             continue;
-        const uint64_t *callee = table_row(&hot.finder.functions, site[HOT_CALLEE]);
+        const uint64_t *callee = table_row(&hot.finder.functions, call[HOT_CALLEE]);
         row[HOT_CALLEE] = callee[COVERED_FUNCTION];
         row[HOT_CALLEE_ENTRIES] = callee[COVERED_COUNT];
         if (callee[COVERED_COUNT] > 0)
             row[HOT_SHARE] =
-                cell_from_real((double)site[COVERED_COUNT] / (double)callee[COVERED_COUNT]);
-        add_inlined_lines(&inlining, site, callee, &lines);
+                cell_from_real((double)call[COVERED_COUNT] / (double)callee[COVERED_COUNT]);
+        add_inlined_lines(&inlining, call, callee, &lines);
     }
-    profile_add_table(result->profile, sites);
+    profile_add_table(result->profile, calls);
     profile_add_table(result->profile, inlining);
     free(title);
     table_free(&lines);
-    table_free(&hot.sites);
+    table_free(&hot.calls);
     callee_finder_free(&hot.finder);
 }
 
