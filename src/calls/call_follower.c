@@ -1,7 +1,7 @@
 #include "calls/call_follower.h"
 
 #include "calls/call_log.h"
-#include "store/trace_part.h"
+#include "decode/thread_events.h"
 
 enum { MARK_THREAD, MARK_POSITION, MARK_NUMBER, MARK_ACTION };
 
@@ -28,30 +28,43 @@ struct call_follower call_follower_create(struct chunk_reader *reader,
 }
 
 /* `window` is the number of the thread's latest. */
-static bool read_marks(struct call_follower *follower, const struct catalog_segment *segment,
-                       uint64_t *window, struct error *error)
+static bool read_marks(struct call_follower *follower, uint32_t thread,
+                       const struct event_segment *segment, uint64_t *window, struct error *error)
 {
-    const struct segment_row *row = segment->row;
-    struct trace_part *part = chunk_reader_part(follower->reader, segment->part, error);
+    struct trace_part *part = chunk_reader_part(follower->reader, (uint32_t)segment->part, error);
     if (!part)
         return false;
     struct mark_row *marks =
-        trace_part_read_rows(part, TRACE_MARKS, row->first_mark, row->marks, error);
+        trace_part_read_rows(part, TRACE_MARKS, segment->first_mark, segment->marks, error);
     bool is_abort = false;
-    if (segment->position == 0)
-        *window = NO_VALUE;
-    for (size_t i = 0; !error_is_set(error) && i < row->marks; i++) {
+    for (size_t i = 0; !error_is_set(error) && i < segment->marks; i++) {
         uint64_t kind = marks[i].kind;
         bool follows_gap = kind == MARK_WINDOW && *window != NO_VALUE && marks[i].value != *window;
         if ((kind == MARK_INTERRUPT && !is_abort) || kind == MARK_RESUME || follows_gap)
-            table_add(&follower->marks,
-                      (uint64_t[]){segment->thread, segment->position + marks[i].position,
-                                   follower->marks.rows, kind});
+            table_add(&follower->marks, (uint64_t[]){thread, segment->position + marks[i].position,
+                                                     follower->marks.rows, kind});
         *window = kind == MARK_WINDOW ? marks[i].value : *window;
         /* An aborted restartable sequence is announced as an interruption, but runs no handler. */
         is_abort = kind == MARK_RSEQ_ABORT || (is_abort && kind != MARK_INTERRUPT);
     }
     free(marks);
+    return !error_is_set(error);
+}
+
+/* For the pieces of one thread, from `first` to `last`. */
+static bool read_thread_marks(struct call_follower *follower, const struct slice_piece *first,
+                              const struct slice_piece *last, struct error *error)
+{
+    struct event_source events = thread_events_source(follower->reader, error);
+    struct event_cursor cursor = event_cursor_open(&events, first->thread);
+    /* A mark at the end of one segment acts on the first block of the next. */
+    for (struct event_cursor ahead = cursor, behind = cursor;
+         event_cursor_advance(&ahead) && ahead.segment.position < first->position; behind = ahead)
+        cursor = behind;
+    uint64_t window = NO_VALUE;
+    while (!error_is_set(error) && event_cursor_advance(&cursor) &&
+           cursor.segment.position <= last->position)
+        read_marks(follower, first->thread, &cursor.segment, &window, error);
     return !error_is_set(error);
 }
 
@@ -69,14 +82,13 @@ static bool prepare(struct call_follower *follower, const struct slice *slice, u
 
     table_free(&follower->marks);
     follower->marks = table_create("", "", "thread position number kind");
-    uint64_t window = NO_VALUE;
-    for (size_t c = 0; !follower->stack.is_balanced && c < reader->chunks.count; c++) {
-        const struct catalog_segment *segment = reader->chunks.items[c].segment;
-        /* A mark at the end of one segment acts on the first block of the next. */
-        if (c == 0 && segment->position > 0)
-            read_marks(follower, segment - 1, &window, error);
-        if (c == 0 || segment != reader->chunks.items[c - 1].segment)
-            read_marks(follower, segment, &window, error);
+    const struct slice_chunk *chunks = reader->chunks.items;
+    for (size_t c = 0, first = 0; !follower->stack.is_balanced && c < reader->chunks.count; c++) {
+        if (c + 1 < reader->chunks.count &&
+            chunks[c + 1].segment->thread == chunks[c].segment->thread)
+            continue;
+        read_thread_marks(follower, chunks[first].segment, chunks[c].segment, error);
+        first = c + 1;
     }
     table_sort(&follower->marks, order_by_keys(MARK_ACTION));
     return !error_is_set(error);
@@ -183,12 +195,12 @@ bool call_follower_connect(struct call_follower *follower, const struct slice *s
                            const struct team *team, struct error *error)
 {
     bool hands_on = slice->next_rank != NO_INDEX;
-    const struct catalog_segment *last = hands_on ? ARRAY_LAST(&slice->pieces)->segment : NULL;
+    const struct slice_piece *last = hands_on ? ARRAY_LAST(&slice->pieces) : NULL;
     struct call_log log = {0};
     bool has_log = hands_on && prepare(follower, slice, last->process, error) &&
                    log_thread(follower, last->thread, &log, error);
     if (slice->previous_rank != NO_INDEX) {
-        follower->first_thread = slice->pieces.items[0].segment->thread;
+        follower->first_thread = slice->pieces.items[0].thread;
         team_receive(team, slice->previous_rank, &follower->first_stack);
     }
     if (hands_on) {

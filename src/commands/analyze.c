@@ -15,12 +15,9 @@ enum { LONG_SCAN_CHUNKS = 1000, MOST_NAMED = 5 };
 
 static bool is_worth_a_warning(const struct catalog *catalog, const struct request *request)
 {
-    uint64_t chunks = 0;
-    for (size_t i = 0; i < catalog->segments.count; i++)
-        chunks += catalog->segments.items[i].row->chunks;
     return !request->no_symbols &&
            (request->verbosity.is_verbose || request->verbosity.shows_progress ||
-            chunks >= LONG_SCAN_CHUNKS);
+            catalog->amounts.chunks >= LONG_SCAN_CHUNKS);
 }
 
 static bool is_absent(const struct module *module, struct path_rules *rules)

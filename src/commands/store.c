@@ -9,21 +9,6 @@
 
 #include <inttypes.h>
 
-struct amounts {
-    uint64_t instructions;
-    uint64_t accesses;
-    uint64_t chunks;
-    uint64_t heap_events;
-};
-
-static void add_segment(struct amounts *amounts, const struct segment_row *row)
-{
-    amounts->instructions += row->instructions;
-    amounts->accesses += row->addresses;
-    amounts->chunks += row->chunks;
-    amounts->heap_events += row->heap_events;
-}
-
 static char *describe_tracer(const struct catalog_process *process)
 {
     char *text = text_copy(process->tracer);
@@ -39,8 +24,8 @@ static void print_processes(const struct catalog *catalog, FILE *stream)
                                           "modules", "instructions", "accesses"};
     static const char *const names[] = {"host", "tracer", "input"};
     struct amounts *amounts = allocate(catalog->processes.count, sizeof *amounts);
-    for (size_t i = 0; i < catalog->segments.count; i++)
-        add_segment(&amounts[catalog->segments.items[i].process], catalog->segments.items[i].row);
+    for (size_t i = 0; i < catalog->threads.count; i++)
+        amounts_add(&amounts[catalog->threads.items[i].process], catalog->threads.items[i].amounts);
     struct grid grid = {0};
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         grid_add_column(&grid, numbers[i], false);
@@ -56,7 +41,7 @@ static void print_processes(const struct catalog *catalog, FILE *stream)
         grid_add(&grid, format_count(process->threads).text);
         grid_add(&grid, format_count(process->row->mappings).text);
         grid_add(&grid, format_count(amounts[i].instructions).text);
-        grid_add(&grid, format_count(amounts[i].accesses).text);
+        grid_add(&grid, format_count(amounts[i].addresses).text);
         grid_add(&grid, process->host);
         grid_take(&grid, describe_tracer(process));
         grid_add(&grid, process->source);
@@ -70,9 +55,7 @@ static void print_processes(const struct catalog *catalog, FILE *stream)
 static void catalog_print(const struct catalog *catalog, const char *name, bool with_processes,
                           FILE *stream)
 {
-    struct amounts all = {0};
-    for (size_t i = 0; i < catalog->segments.count; i++)
-        add_segment(&all, catalog->segments.items[i].row);
+    struct amounts all = catalog->amounts;
     uint64_t bytes = 0;
     for (size_t i = 0; i < catalog->parts.count; i++)
         bytes += catalog->parts.items[i].bytes;
@@ -82,7 +65,7 @@ static void catalog_print(const struct catalog *catalog, const char *name, bool 
     } facts[] = {
         {"parts", catalog->parts.count},         {"chunks", all.chunks},
         {"processes", catalog->processes.count}, {"threads", catalog->threads.count},
-        {"instructions", all.instructions},      {"data accesses", all.accesses},
+        {"instructions", all.instructions},      {"data accesses", all.addresses},
         {"heap events", all.heap_events},        {"profile units", catalog->units.count},
     };
     write_plain_text(stream, name);
@@ -90,7 +73,7 @@ static void catalog_print(const struct catalog *catalog, const char *name, bool 
             catalog->parts.items[0].version, format_size(bytes).text);
     if (!(catalog->unit_kinds & ~UNIT_BIT(UNIT_REMARK)))
         fprintf(stream, ", %.3f bytes per reference",
-                (double)bytes / (double)max_u64(all.instructions + all.accesses, 1));
+                (double)bytes / (double)max_u64(all.instructions + all.addresses, 1));
     putc('\n', stream);
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (facts[i].value > 0 || catalog->has_traces)

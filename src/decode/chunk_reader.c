@@ -11,6 +11,7 @@ void chunk_reader_free(struct chunk_reader *reader)
     trace_part_close(reader->file);
     code_free(&reader->code);
     free(reader->chunks.items);
+    event_index_free(&reader->events);
     decoder_free(&reader->decoder);
 }
 
@@ -48,39 +49,70 @@ static bool load_dictionary(struct chunk_reader *reader, uint64_t number, struct
     return !error_is_set(error);
 }
 
-/* `first_blocks` maps a part and a dictionary to its first block in the code, plus 1. */
-static bool load_piece(struct chunk_reader *reader, const struct slice_piece *piece,
-                       struct pair_map *first_blocks, struct error *error)
+static int compare_places(const void *left, const void *right)
 {
-    if (!chunk_reader_part(reader, piece->segment->part, error))
+    const struct slice_chunk *a = *(struct slice_chunk *const *)left;
+    const struct slice_chunk *b = *(struct slice_chunk *const *)right;
+    int order = compare_u64(a->segment->part, b->segment->part);
+    return order ? order : compare_u64(a->number, b->number);
+}
+
+/* `first` is the first of a piece's chunks. */
+static bool load_piece(struct chunk_reader *reader, struct slice_chunk *first, struct error *error)
+{
+    const struct slice_piece *piece = first->segment;
+    if (!chunk_reader_part(reader, piece->part, error))
         return false;
     const struct part_header *header = open_header(reader);
     struct chunk_row *rows =
         trace_part_read_rows(reader->file, TRACE_CHUNKS, piece->first_chunk, piece->chunks, error);
     for (size_t i = 0; i < piece->chunks && !error_is_set(error); i++) {
-        struct slice_chunk chunk = {rows[i], piece->first_chunk + i, piece->segment, {0}};
-        if (chunk.row.dictionary >= header->dictionaries.count ||
-            chunk.row.segment != (uint64_t)(piece->segment->row - header->segments.items)) {
-            trace_part_inconsistent(header->path, "chunk", chunk.number, error);
-            break;
-        }
-        uint64_t *first_block = pair_map_slot(first_blocks, reader->part, chunk.row.dictionary);
-        if (*first_block == 0) {
-            *first_block = reader->code.blocks.count + 1;
-            load_dictionary(reader, chunk.row.dictionary, error);
-        }
-        chunk.dictionary.first = (uint32_t)(*first_block - 1);
-        chunk.dictionary.count = (uint32_t)header->dictionaries.items[chunk.row.dictionary].blocks;
-        ARRAY_PUSH(&reader->chunks, chunk);
+        first[i].row = rows[i];
+        if (rows[i].dictionary >= header->dictionaries.count || rows[i].segment != piece->segment)
+            trace_part_inconsistent(header->path, "chunk", first[i].number, error);
     }
     free(rows);
+    return !error_is_set(error);
+}
+
+/* Reads in the order of the store, since threads can take turns within the same few rows. */
+static bool load_rows(struct chunk_reader *reader, struct error *error)
+{
+    ARRAY(struct slice_chunk *) firsts = {0};
+    for (size_t c = 0; c < reader->chunks.count; c += reader->chunks.items[c].segment->chunks)
+        ARRAY_PUSH(&firsts, &reader->chunks.items[c]);
+    ARRAY_SORT(&firsts, compare_places);
+    for (size_t i = 0; i < firsts.count && !error_is_set(error); i++)
+        load_piece(reader, firsts.items[i], error);
+    free(firsts.items);
+    return !error_is_set(error);
+}
+
+static bool load_code(struct chunk_reader *reader, struct error *error)
+{
+    struct pair_map first_blocks = {0}; /* in the code, plus 1; by part and dictionary */
+    for (size_t c = 0; c < reader->chunks.count && !error_is_set(error); c++) {
+        struct slice_chunk *chunk = &reader->chunks.items[c];
+        uint32_t part = chunk->segment->part;
+        uint64_t *first_block = pair_map_slot(&first_blocks, part, chunk->row.dictionary);
+        if (*first_block == 0) {
+            *first_block = reader->code.blocks.count + 1;
+            if (chunk_reader_part(reader, part, error))
+                load_dictionary(reader, chunk->row.dictionary, error);
+        }
+        const struct part_header *header = &reader->catalog->parts.items[part];
+        chunk->dictionary.first = (uint32_t)(*first_block - 1);
+        chunk->dictionary.count =
+            (uint32_t)header->dictionaries.items[chunk->row.dictionary].blocks;
+    }
+    pair_map_free(&first_blocks);
     return !error_is_set(error);
 }
 
 static size_t first_piece_of(const struct slice *slice, uint32_t process)
 {
     size_t first;
-    COUNT_LEADING(first, slice->pieces.count, i, slice->pieces.items[i].segment->process < process);
+    COUNT_LEADING(first, slice->pieces.count, i, slice->pieces.items[i].process < process);
     return first;
 }
 
@@ -92,11 +124,15 @@ bool chunk_reader_load(struct chunk_reader *reader, const struct slice *slice, u
     reader->process = process;
     reader->chunks.count = 0;
     code_free(&reader->code);
-    struct pair_map first_blocks = {0};
-    for (size_t i = first_piece_of(slice, process);
-         i < slice->pieces.count && slice->pieces.items[i].segment->process == process; i++)
-        load_piece(reader, &slice->pieces.items[i], &first_blocks, error);
-    pair_map_free(&first_blocks);
+    size_t end = first_piece_of(slice, process + 1);
+    for (size_t i = first_piece_of(slice, process); i < end; i++) {
+        const struct slice_piece *piece = &slice->pieces.items[i];
+        for (uint32_t c = 0; c < piece->chunks; c++)
+            ARRAY_PUSH(&reader->chunks,
+                       ((struct slice_chunk){.number = piece->first_chunk + c, .segment = piece}));
+    }
+    if (!load_rows(reader, error) || !load_code(reader, error))
+        reader->chunks.count = 0;
     decoder_select_code(&reader->decoder, &reader->code);
     return !error_is_set(error);
 }

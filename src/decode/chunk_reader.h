@@ -2,13 +2,14 @@
 #pragma once
 
 #include "decode/decoder.h"
+#include "decode/event_index.h"
 #include "decode/slice.h"
 #include "store/trace_part.h"
 
 struct slice_chunk {
     struct chunk_row row;
     uint64_t number; /* in its part */
-    const struct catalog_segment *segment;
+    const struct slice_piece *segment;
     struct block_range dictionary;
 };
 
@@ -17,6 +18,7 @@ struct chunk_reader {
     struct ledger *ledger;
     uint32_t part;
     struct trace_part *file;
+    struct event_index events;
 
     /* Of the loaded process. */
     uint32_t process;

@@ -7,10 +7,11 @@ enum { WINDOW_ROWS = 2048, FIRST_WINDOW_ROWS = 64 };
 static struct event_window open_window(const struct event_source *source, uint32_t thread,
                                        enum trace_table table)
 {
-    const struct catalog_thread *owner = &source->catalog->threads.items[thread];
-    const struct catalog_segment *first = source->catalog->segments.items + owner->first_segment;
-    return (struct event_window){
-        .source = source, .table = table, .segment = first, .end = first + owner->segments};
+    const struct amounts *amounts = &source->rows.catalog->threads.items[thread].amounts;
+    struct event_window window = {.source = &source->rows, .table = table};
+    if ((table == TRACE_MARKS ? amounts->marks : amounts->heap_events) > 0)
+        window.cursor = event_cursor_open(source, thread);
+    return window;
 }
 
 static void close_window(struct event_window *window)
@@ -26,25 +27,29 @@ static bool fill_window(struct event_window *window)
     if (window->next < window->count)
         return true;
     close_window(window);
-    const struct event_source *source = window->source;
-    for (; window->segment < window->end; window->segment++, window->rows_read = 0) {
-        const struct segment_row *row = window->segment->row;
-        bool of_marks = window->table == TRACE_MARKS;
-        uint64_t first = (of_marks ? row->first_mark : row->first_heap_event) + window->rows_read;
-        uint64_t left = (of_marks ? row->marks : row->heap_events) - window->rows_read;
-        if (left == 0 || error_is_set(source->error))
-            continue;
-        window->count = min_u64(left, WINDOW_ROWS - first % WINDOW_ROWS);
-        if (window->rows_read == 0)
-            window->count = min_u64(window->count, FIRST_WINDOW_ROWS);
-        window->rows_read += window->count;
-        window->rows = source->read(source->reader, window->segment->part, window->table, first,
-                                    window->count, source->error);
-        if (!error_is_set(source->error))
-            return true;
-        close_window(window);
+    const struct row_source *source = window->source;
+    const struct event_segment *segment = &window->cursor.segment;
+    bool of_marks = window->table == TRACE_MARKS;
+    while (window->rows_read == (of_marks ? segment->marks : segment->heap_events)) {
+        if (!event_cursor_advance(&window->cursor))
+            return false;
+        window->rows_read = 0;
     }
-    return false;
+    if (error_is_set(source->error))
+        return false;
+
+    uint64_t first =
+        (of_marks ? segment->first_mark : segment->first_heap_event) + window->rows_read;
+    uint64_t left = (of_marks ? segment->marks : segment->heap_events) - window->rows_read;
+    window->count = min_u64(left, WINDOW_ROWS - first % WINDOW_ROWS);
+    if (window->rows_read == 0)
+        window->count = min_u64(window->count, FIRST_WINDOW_ROWS);
+    window->rows_read += window->count;
+    window->rows = source->read(source->reader, (uint32_t)segment->part, window->table, first,
+                                window->count, source->error);
+    if (error_is_set(source->error))
+        close_window(window);
+    return window->count > 0;
 }
 
 static void find_next_reading(struct thread_clock *clock)
@@ -54,7 +59,7 @@ static void find_next_reading(struct thread_clock *clock)
         const struct mark_row *mark = (const struct mark_row *)marks->rows + marks->next++;
         if (mark->kind == MARK_TIMESTAMP && (!clock->has_started || mark->value > clock->time)) {
             clock->next_time = mark->value;
-            clock->next_position = marks->segment->position + mark->position;
+            clock->next_position = marks->cursor.segment.position + mark->position;
             return;
         }
     }
@@ -70,10 +75,10 @@ static void pass_reading(struct thread_clock *clock)
 
 struct thread_clock thread_clock_open(const struct event_source *source, uint32_t thread)
 {
-    const struct catalog *catalog = source->catalog;
-    struct thread_clock clock = {.marks = open_window(source, thread, TRACE_MARKS)};
-    if (catalog->processes.items[catalog->threads.items[thread].process].threads == 1)
-        clock.marks.segment = clock.marks.end;
+    const struct catalog *catalog = source->rows.catalog;
+    struct thread_clock clock = {0};
+    if (catalog->processes.items[catalog->threads.items[thread].process].threads > 1)
+        clock.marks = open_window(source, thread, TRACE_MARKS);
     find_next_reading(&clock);
     return clock;
 }
@@ -115,9 +120,7 @@ uint64_t *heap_first_sequences(const struct catalog *catalog, uint32_t process)
     for (uint32_t i = 0; i < owner->threads; i++) {
         const struct catalog_thread *thread = &catalog->threads.items[owner->first_thread + i];
         /* No thread has more changes than events, since a reallocation takes two of each. */
-        firsts[i + 1] = firsts[i];
-        for (size_t s = 0; s < thread->segments; s++)
-            firsts[i + 1] += catalog->segments.items[thread->first_segment + s].row->heap_events;
+        firsts[i + 1] = firsts[i] + thread->amounts.heap_events;
     }
     return firsts;
 }
@@ -144,7 +147,7 @@ static void take_event(struct thread_changes *changes)
 {
     struct event_window *events = &changes->events;
     const struct heap_row *event = (const struct heap_row *)events->rows + events->next++;
-    changes->next.position = events->segment->position + event->position;
+    changes->next.position = events->cursor.segment.position + event->position;
     if (event->kind == HEAP_REQUEST) {
         changes->open_count %= MOST_OPEN_REQUESTS;
         changes->open_requests[changes->open_count++] = *event;
@@ -175,7 +178,7 @@ static void find_next_change(struct thread_changes *changes)
     /* An event that ends a segment comes before a reading that begins the next. */
     struct thread_clock *clock = &changes->clock;
     while (clock->next_position != NO_VALUE && clock->next_position <= next->position &&
-           clock->marks.segment <= changes->events.segment)
+           clock->marks.cursor.next <= changes->events.cursor.next)
         pass_reading(clock);
     next->moment.time = clock->time;
 }
@@ -227,8 +230,8 @@ static void sift_down(struct heap_history *history, size_t at)
 
 struct heap_history heap_history_open(const struct event_source *source, uint32_t process)
 {
-    const struct catalog_process *owner = &source->catalog->processes.items[process];
-    uint64_t *firsts = heap_first_sequences(source->catalog, process);
+    const struct catalog_process *owner = &source->rows.catalog->processes.items[process];
+    uint64_t *firsts = heap_first_sequences(source->rows.catalog, process);
     struct heap_history history = {0};
     for (uint32_t i = 0; i < owner->threads; i++) {
         struct thread_changes *changes = allocate(1, sizeof *changes);

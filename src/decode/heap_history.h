@@ -5,23 +5,13 @@
  * executions from the start of a thread. */
 #pragma once
 
-#include "trace/catalog.h"
-
-struct event_source {
-    const struct catalog *catalog;
-    void *reader;
-    struct error *error;
-    /* Returns rows for the caller to free. After a failure, all streams end early. */
-    void *(*read)(void *reader, uint32_t part, enum trace_table table, uint64_t first, size_t count,
-                  struct error *error);
-};
+#include "decode/event_index.h"
 
 /* One thread's rows of TRACE_MARKS or TRACE_HEAP. */
 struct event_window {
-    const struct event_source *source;
+    const struct row_source *source;
     enum trace_table table;
-    const struct catalog_segment *segment;
-    const struct catalog_segment *end;
+    struct event_cursor cursor;
     uint64_t rows_read; /* of the segment */
     void *rows;
     size_t count;

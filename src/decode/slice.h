@@ -1,15 +1,19 @@
 /* One rank's share of a run: whole chunks, contiguous in the order of process, thread and time.
- * Every rank works out the same plan from the catalog alone. */
+ * A rank finds its place from the catalog, and reads the segments from there on. */
 #pragma once
 
+#include "decode/row_source.h"
 #include "team/team.h"
-#include "trace/catalog.h"
 
 /* Some chunks of one segment. */
 struct slice_piece {
-    const struct catalog_segment *segment;
-    uint64_t first_chunk; /* in its part */
-    uint64_t chunks;
+    uint64_t segment; /* a row of its part, like the next */
+    uint64_t first_chunk;
+    uint64_t position; /* block executions of the thread before the segment */
+    uint32_t chunks;
+    uint32_t part;
+    uint32_t process;
+    uint32_t thread;
 };
 
 struct slice {
@@ -22,9 +26,9 @@ struct slice {
 
 static inline bool slice_begins_process(const struct slice *slice, size_t piece)
 {
-    return piece == 0 || slice->pieces.items[piece].segment->process !=
-                             slice->pieces.items[piece - 1].segment->process;
+    return piece == 0 ||
+           slice->pieces.items[piece].process != slice->pieces.items[piece - 1].process;
 }
 
-/* The caller frees `pieces.items`. */
-struct slice slice_plan(const struct catalog *catalog, const struct team *team);
+/* Collective. The caller frees `pieces.items`. After a failure on any rank, it is empty. */
+struct slice slice_plan(const struct row_source *source, const struct team *team);

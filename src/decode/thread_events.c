@@ -9,5 +9,5 @@ static void *read_rows(void *reader, uint32_t part, enum trace_table table, uint
 
 struct event_source thread_events_source(struct chunk_reader *reader, struct error *error)
 {
-    return (struct event_source){reader->catalog, reader, error, read_rows};
+    return (struct event_source){{reader->catalog, reader, error, read_rows}, &reader->events};
 }

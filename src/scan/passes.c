@@ -1,6 +1,5 @@
 #include "scan/passes.h"
 
-#include "decode/thread_events.h"
 #include "scan/memory_watch.h"
 #include "system/interruption.h"
 
@@ -184,12 +183,11 @@ static bool run_pass(struct pass_state *pass, const char *name, struct error *er
     const struct slice_piece *pieces = scan->slice.pieces.items;
     progress_begin(&pass->progress, scan->context.team, name, scan->slice.total_references,
                    scan->plan->progress);
-    scan->events = thread_events_source(&scan->reader, error);
     pass->memory = memory_watch_create(&scan->counter_maps, scan->context.team);
     pass->progress.meeting = (struct meeting){memory_watch_relieve, &pass->memory};
     interruption_watch();
     for (size_t i = 0; i < scan->slice.pieces.count; i++) {
-        uint32_t process = pieces[i].segment->process;
+        uint32_t process = pieces[i].process;
         if (!slice_begins_process(&scan->slice, i) ||
             (revisitor && !revisitor->type->revisits(revisitor->state, process)))
             continue;

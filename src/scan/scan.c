@@ -1,5 +1,6 @@
 #include "scan/scan.h"
 
+#include "decode/thread_events.h"
 #include "scan/catalog_tables.h"
 #include "scan/passes.h"
 #include "scan/unit_pass.h"
@@ -128,14 +129,15 @@ static struct growth find_growth(const void *context)
 }
 
 /* Collective. */
-static void begin_scan(struct scan *scan, const struct catalog *catalog)
+static bool begin_scan(struct scan *scan, const struct catalog *catalog, struct error *error)
 {
     const struct scan_plan *plan = scan->plan;
     const struct team *team = plan->team;
-    scan->slice = slice_plan(catalog, team);
     scan->ledger = scan_declare(plan, catalog);
     ledger_open(&scan->ledger);
     scan->reader = chunk_reader_create(catalog, &scan->ledger);
+    scan->events = thread_events_source(&scan->reader, error);
+    scan->slice = slice_plan(&scan->events.rows, team);
     read_symbols(scan, catalog);
     scan->follower = call_follower_create(&scan->reader, scan->symbols.functions, plan->categories);
     if (selection_has_cuts(&plan->settings->selection) || scan->ledger.charges_contexts)
@@ -152,8 +154,8 @@ static void begin_scan(struct scan *scan, const struct catalog *catalog)
         .variables = scan->symbols.variables,
         .previous_rank = slice->previous_rank,
         .next_rank = slice->next_rank,
-        .first_thread = slice->pieces.count ? slice->pieces.items[0].segment->thread : NO_INDEX,
-        .last_thread = slice->pieces.count ? ARRAY_LAST(&slice->pieces)->segment->thread : NO_INDEX,
+        .first_thread = slice->pieces.count ? slice->pieces.items[0].thread : NO_INDEX,
+        .last_thread = slice->pieces.count ? ARRAY_LAST(&slice->pieces)->thread : NO_INDEX,
         .code = &scan->reader.code,
         .events = &scan->events,
     };
@@ -170,6 +172,7 @@ static void begin_scan(struct scan *scan, const struct catalog *catalog)
                            of_units, of_units->create(&scan->context, feature->settings)}));
     }
     budget_watch_growth(find_growth, scan);
+    return !error_is_set(error);
 }
 
 /* The reduction needs the room. */
@@ -254,14 +257,15 @@ bool scan_run(const struct scan_plan *plan, const struct catalog *catalog, const
 {
     const struct team *team = plan->team;
     struct scan scan = {.plan = plan, .timings = timings};
-    begin_scan(&scan, catalog);
+    bool ok = begin_scan(&scan, catalog, error);
     timings_charge(timings, PHASE_PLAN);
-    scan.spans = selection_find_spans(&plan->settings->selection, scan.symbols.functions,
-                                      &scan.reader, &scan.slice, team, error);
-    bool ok = !error_is_set(error) &&
-              (!scan.ledger.charges_contexts ||
-               call_follower_connect(&scan.follower, &scan.slice, team, error)) &&
-              pass_look_back(&scan, error);
+    if (ok)
+        scan.spans = selection_find_spans(&plan->settings->selection, scan.symbols.functions,
+                                          &scan.reader, &scan.slice, team, error);
+    ok = !error_is_set(error) &&
+         (!scan.ledger.charges_contexts ||
+          call_follower_connect(&scan.follower, &scan.slice, team, error)) &&
+         pass_look_back(&scan, error);
     timings_charge(timings, PHASE_SETTLE);
     ok = ok && pass_scan(&scan, error) && settle(&scan, error) && pass_units(&scan, error);
     release_code(&scan);
@@ -271,16 +275,16 @@ bool scan_run(const struct scan_plan *plan, const struct catalog *catalog, const
     return ok;
 }
 
-static bool verify_events(struct chunk_reader *reader, const struct catalog_segment *segment,
-                          struct error *error)
+/* Collective. */
+static bool verify_events(struct chunk_reader *reader, const struct team *team, struct error *error)
 {
-    const struct segment_row *row = segment->row;
-    struct trace_part *part = chunk_reader_part(reader, segment->part, error);
-    if (!part)
-        return false;
-    free(trace_part_read_rows(part, TRACE_MARKS, row->first_mark, row->marks, error));
-    free(trace_part_read_rows(part, TRACE_HEAP, row->first_heap_event, row->heap_events, error));
-    return !error_is_set(error);
+    for (uint32_t i = team->rank; i < reader->catalog->parts.count; i += team->size) {
+        struct trace_part *part = chunk_reader_part(reader, i, error);
+        if (!part || !trace_part_verify_table(part, TRACE_MARKS, error) ||
+            !trace_part_verify_table(part, TRACE_HEAP, error))
+            break;
+    }
+    return team_agree(team, error);
 }
 
 bool scan_verify(struct scan_plan plan, const struct catalog *catalog, struct error *error)
@@ -288,13 +292,8 @@ bool scan_verify(struct scan_plan plan, const struct catalog *catalog, struct er
     struct timings timings = timings_start();
     struct scan scan = {.plan = &plan, .timings = &timings};
     plan.wanted = 0;
-    begin_scan(&scan, catalog);
-    for (size_t i = 0; i < scan.slice.pieces.count && !error_is_set(error); i++) {
-        const struct slice_piece *piece = &scan.slice.pieces.items[i];
-        if (piece->first_chunk == piece->segment->row->first_chunk)
-            verify_events(&scan.reader, piece->segment, error);
-    }
-    bool ok = pass_scan(&scan, error) && pass_units(&scan, error);
+    bool ok = begin_scan(&scan, catalog, error) && verify_events(&scan.reader, plan.team, error) &&
+              pass_scan(&scan, error) && pass_units(&scan, error);
     end_scan(&scan);
     return ok;
 }

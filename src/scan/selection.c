@@ -102,8 +102,7 @@ static bool find_cut(struct search *search, const char *name, const struct team 
         search->entries[i] = NO_VALUE;
     for (size_t i = 0; i < slice->pieces.count; i++)
         if (slice_begins_process(slice, i) &&
-            chunk_reader_load(search->reader, slice, slice->pieces.items[i].segment->process,
-                              error))
+            chunk_reader_load(search->reader, slice, slice->pieces.items[i].process, error))
             search_process(search, error);
     team_combine(team, search->entries, catalog->threads.count, TEAM_MIN);
 
@@ -118,7 +117,7 @@ static bool find_cut(struct search *search, const char *name, const struct team 
                   search->cut == CUT_STOP ? " after its start" : "");
     for (size_t i = 0; i < slice->pieces.count && !error_is_set(error); i++)
         if (slice_begins_process(slice, i))
-            cut_process(search, slice->pieces.items[i].segment->process, error);
+            cut_process(search, slice->pieces.items[i].process, error);
     return team_agree(team, error);
 }
 

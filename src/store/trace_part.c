@@ -187,6 +187,23 @@ void *trace_part_read_table(struct trace_part *part, enum trace_table table, siz
     return trace_part_read_rows(part, table, 0, *count, error);
 }
 
+/* Returns false if a segment points outside the part's tables. */
+static bool summarize_segments(struct trace_part *part, struct part_header *header,
+                               const uint64_t rows[TRACE_TABLE_COUNT], struct error *error)
+{
+    struct segment_summary summary = segment_summary_begin(header, rows);
+    bool fits = true;
+    while (fits && summary.segments < rows[TRACE_SEGMENTS] && !error_is_set(error)) {
+        size_t count = min_u64(rows[TRACE_SEGMENTS] - summary.segments, TABLE_CHUNK_ROWS);
+        struct segment_row *window =
+            trace_part_read_rows(part, TRACE_SEGMENTS, summary.segments, count, error);
+        fits = segment_summary_add(&summary, window, count);
+        free(window);
+    }
+    segment_summary_end(&summary);
+    return fits;
+}
+
 bool trace_part_read_header(struct trace_part *part, struct part_header *header,
                             struct error *error)
 {
@@ -206,8 +223,6 @@ bool trace_part_read_header(struct trace_part *part, struct part_header *header,
         trace_part_read_table(part, TRACE_PROCESSES, &header->processes.count, error);
     header->mappings.items =
         trace_part_read_table(part, TRACE_MAPPINGS, &header->mappings.count, error);
-    header->segments.items =
-        trace_part_read_table(part, TRACE_SEGMENTS, &header->segments.count, error);
     header->dictionaries.items =
         trace_part_read_table(part, TRACE_DICTIONARIES, &header->dictionaries.count, error);
 
@@ -218,7 +233,8 @@ bool trace_part_read_header(struct trace_part *part, struct part_header *header,
         rows[i] = part->tables[i].rows;
     if (header->parts == NO_VALUE)
         h5_damaged(file, error, "half-written: its import did not finish");
-    else if (!part_header_is_consistent(header, rows))
+    else if (!part_header_is_consistent(header, rows) ||
+             !summarize_segments(part, header, rows, error))
         h5_damaged(file, error,
                    "its processes, mappings, segments or units point outside its tables");
     return !error_is_set(error);
@@ -233,14 +249,19 @@ bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct
                                            row->addresses_crc32, deltas, error));
 }
 
+bool trace_part_verify_table(struct trace_part *part, enum trace_table table, struct error *error)
+{
+    uint64_t rows = part->tables[table].rows;
+    for (uint64_t first = 0; first < rows && !error_is_set(error); first += WORD_CHUNK_ROWS)
+        free(trace_part_read_rows(part, table, first, min_u64(rows - first, WORD_CHUNK_ROWS),
+                                  error));
+    return !error_is_set(error);
+}
+
 bool trace_part_verify(struct trace_part *part, struct error *error)
 {
-    for (enum trace_table table = 0; table < TRACE_TABLE_COUNT; table++) {
-        uint64_t rows = part->tables[table].rows;
-        for (uint64_t first = 0; first < rows && !error_is_set(error); first += WORD_CHUNK_ROWS)
-            free(trace_part_read_rows(part, table, first, min_u64(rows - first, WORD_CHUNK_ROWS),
-                                      error));
-    }
+    for (enum trace_table table = 0; table < TRACE_TABLE_COUNT; table++)
+        trace_part_verify_table(part, table, error);
 
     uint32_t *block_ids = allocate(CHUNK_BLOCKS, sizeof *block_ids);
     uint64_t *deltas = allocate(CHUNK_ADDRESSES, sizeof *deltas);

@@ -48,7 +48,8 @@ void *trace_part_read_table(struct trace_part *part, enum trace_table table, siz
 bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct chunk_row *row,
                            uint32_t *block_ids, uint64_t *deltas, struct error *error);
 
-/* Reads every row and chunk, and checks their checksums. */
+/* These read every row, of one table or of all tables and chunks, and check the checksums. */
+bool trace_part_verify_table(struct trace_part *part, enum trace_table table, struct error *error);
 bool trace_part_verify(struct trace_part *part, struct error *error);
 
 /* Reports rows that passed their checksums but contradict each other. */

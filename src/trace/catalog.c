@@ -93,17 +93,17 @@ static void collect_part(struct catalog *catalog, struct process_index *index, u
     for (size_t i = 0; i < header->processes.count; i++)
         numbers[i] = find_process(catalog, index, part, &header->processes.items[i]);
 
-    for (size_t i = 0; i < header->segments.count; i++) {
-        const struct segment_row *row = &header->segments.items[i];
-        struct catalog_process *process = &catalog->processes.items[numbers[row->process]];
-        process->start_time = min_u64(process->start_time, row->timestamp);
-        struct catalog_segment segment = {
-            .row = row,
+    for (size_t i = 0; i < header->stretches.count; i++) {
+        const struct part_stretch *stored = &header->stretches.items[i];
+        struct catalog_process *process = &catalog->processes.items[numbers[stored->process]];
+        process->start_time = min_u64(process->start_time, stored->timestamp);
+        struct catalog_stretch stretch = {
+            .stored = stored,
             .part = part,
-            .process = numbers[row->process],
-            .in_main_thread = row->tid == process->pid,
+            .process = numbers[stored->process],
+            .in_main_thread = stored->tid == process->pid,
         };
-        ARRAY_PUSH(&catalog->segments, segment);
+        ARRAY_PUSH(&catalog->stretches, stretch);
     }
     free(numbers);
 }
@@ -141,48 +141,50 @@ static void number_processes(struct catalog *catalog)
         catalog->processes.items[i] = sorted[i].process;
         new_number[sorted[i].old_number] = i;
     }
-    for (size_t i = 0; i < catalog->segments.count; i++)
-        catalog->segments.items[i].process = new_number[catalog->segments.items[i].process];
+    for (size_t i = 0; i < catalog->stretches.count; i++)
+        catalog->stretches.items[i].process = new_number[catalog->stretches.items[i].process];
     free(new_number);
     free(sorted);
 }
 
-static int compare_segments(const void *left, const void *right)
+static int compare_stretches(const void *left, const void *right)
 {
-    const struct catalog_segment *a = left;
-    const struct catalog_segment *b = right;
+    const struct catalog_stretch *a = left;
+    const struct catalog_stretch *b = right;
     int order = compare_u64(a->process, b->process);
     order = order ? order : b->in_main_thread - a->in_main_thread;
-    order = order ? order : compare_u64(a->row->tid, b->row->tid);
-    order = order ? order : compare_u64(a->row->order_time, b->row->order_time);
-    order = order ? order : compare_u64(a->row->order_file, b->row->order_file);
-    return order ? order : compare_u64(a->row->order_piece, b->row->order_piece);
+    order = order ? order : compare_u64(a->stored->tid, b->stored->tid);
+    order = order ? order : segment_order_compare(a->stored->earliest, b->stored->earliest);
+    order = order ? order : compare_u64(a->part, b->part);
+    return order ? order : compare_u64(a->stored->first_row, b->stored->first_row);
 }
 
 static void number_threads(struct catalog *catalog)
 {
-    ARRAY_SORT(&catalog->segments, compare_segments);
-    for (size_t i = 0; i < catalog->segments.count; i++) {
-        struct catalog_segment *segment = &catalog->segments.items[i];
-        const struct segment_row *row = segment->row;
-        if (i == 0 || segment->process != segment[-1].process || row->tid != segment[-1].row->tid) {
-            struct catalog_process *process = &catalog->processes.items[segment->process];
+    ARRAY_SORT(&catalog->stretches, compare_stretches);
+    for (size_t i = 0; i < catalog->stretches.count; i++) {
+        struct catalog_stretch *stretch = &catalog->stretches.items[i];
+        const struct part_stretch *stored = stretch->stored;
+        if (i == 0 || stretch->process != stretch[-1].process ||
+            stored->tid != stretch[-1].stored->tid) {
+            struct catalog_process *process = &catalog->processes.items[stretch->process];
             if (process->threads++ == 0)
                 process->first_thread = (uint32_t)catalog->threads.count;
             struct catalog_thread started = {
-                .process = segment->process,
-                .tid = row->tid,
-                .first_segment = i,
+                .process = stretch->process,
+                .tid = stored->tid,
+                .first_stretch = i,
                 .stack_low = NO_VALUE,
             };
             ARRAY_PUSH(&catalog->threads, started);
         }
         struct catalog_thread *thread = ARRAY_LAST(&catalog->threads);
-        if (thread->segments++ > 0)
-            segment->position = segment[-1].position + segment[-1].row->blocks;
-        thread->stack_low = min_u64(thread->stack_low, row->stack_low);
-        thread->stack_high = max_u64(thread->stack_high, row->stack_high);
-        segment->thread = (uint32_t)(catalog->threads.count - 1);
+        thread->stretches++;
+        amounts_add(&thread->amounts, stored->amounts);
+        amounts_add(&catalog->amounts, stored->amounts);
+        thread->stack_low = min_u64(thread->stack_low, stored->stack_low);
+        thread->stack_high = max_u64(thread->stack_high, stored->stack_high);
+        stretch->thread = (uint32_t)(catalog->threads.count - 1);
     }
 }
 
@@ -198,22 +200,23 @@ static int compare_units(const void *left, const void *right)
 
 static void collect_units(struct catalog *catalog)
 {
-    struct pair_map threads = {0}; /* by part and segment */
-    for (size_t i = 0; i < catalog->segments.count; i++) {
-        const struct catalog_segment *segment = &catalog->segments.items[i];
-        const struct segment_row *first = catalog->parts.items[segment->part].segments.items;
-        bool is_traced = catalog_is_traced(catalog, segment->process);
+    struct pair_map threads = {0}; /* by part and stretch */
+    for (size_t i = 0; i < catalog->stretches.count; i++) {
+        const struct catalog_stretch *stretch = &catalog->stretches.items[i];
+        const struct part_stretch *first = catalog->parts.items[stretch->part].stretches.items;
+        bool is_traced = catalog_is_traced(catalog, stretch->process);
         catalog->has_traces |= is_traced;
-        catalog->has_samples |= !is_traced && segment->row->chunks > 0;
-        *pair_map_slot(&threads, segment->part, (uint64_t)(segment->row - first)) =
-            segment->thread + 1;
+        catalog->has_samples |= !is_traced && stretch->stored->amounts.chunks > 0;
+        *pair_map_slot(&threads, stretch->part, (uint64_t)(stretch->stored - first)) =
+            stretch->thread + 1;
     }
 
     for (uint32_t part = 0; part < catalog->parts.count; part++) {
         const struct part_header *header = &catalog->parts.items[part];
         for (size_t i = 0; i < header->units.count; i++) {
             const struct unit_row *row = &header->units.items[i];
-            uint32_t thread = (uint32_t)pair_map_get(&threads, part, row->segment) - 1;
+            uint32_t thread =
+                (uint32_t)pair_map_get(&threads, part, header->unit_stretches.items[i]) - 1;
             ARRAY_PUSH(&catalog->units,
                        ((struct catalog_unit){row, part_text(header, row->label), part, thread}));
             catalog->unit_kinds |= UNIT_BIT(row->kind);
@@ -255,7 +258,7 @@ void catalog_free(struct catalog *catalog)
     free(catalog->modules.items);
     free(catalog->processes.items);
     free(catalog->threads.items);
-    free(catalog->segments.items);
+    free(catalog->stretches.items);
     free(catalog->units.items);
 }
 

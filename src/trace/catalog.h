@@ -1,4 +1,4 @@
-/* The catalog of a traced run: its modules, processes, threads and segments, numbered in an order
+/* The catalog of a traced run: its modules, processes, threads and stretches, numbered in an order
  * that does not depend on how the traces were split into parts. Every rank holds the same one. */
 #pragma once
 
@@ -41,19 +41,19 @@ struct catalog_process {
 struct catalog_thread {
     uint32_t process;
     uint64_t tid;
-    size_t first_segment;
-    size_t segments;
+    size_t first_stretch;
+    size_t stretches;
+    struct amounts amounts;
     uint64_t stack_low;
     uint64_t stack_high; /* 0 if the stack is unknown */
     bool is_left_out;    /* by the user */
 };
 
-struct catalog_segment {
-    const struct segment_row *row;
+struct catalog_stretch {
+    const struct part_stretch *stored;
     uint32_t part;
     uint32_t process;
     uint32_t thread;
-    uint64_t position; /* block executions of the thread before it */
     bool in_main_thread;
 };
 
@@ -70,10 +70,11 @@ struct catalog {
     uint32_t **mapping_modules; /* by part and mapping */
     ARRAY(struct module) modules;
     ARRAY(struct catalog_process) processes;
-    ARRAY(struct catalog_thread) threads;   /* by process */
-    ARRAY(struct catalog_segment) segments; /* by thread, in the order of execution */
+    ARRAY(struct catalog_thread) threads;    /* by process */
+    ARRAY(struct catalog_stretch) stretches; /* by thread, then by their earliest segments */
     ARRAY(struct catalog_unit) units; /* those of no thread by label, then the rest by thread */
 
+    struct amounts amounts;
     unsigned unit_kinds;   /* a bit for each that occurs */
     uint32_t place_module; /* the last, which stands for named places; only with units */
     bool has_traces;

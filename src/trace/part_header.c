@@ -23,7 +23,8 @@ static bool segment_is_consistent(const struct segment_row *row, const uint64_t 
            range_fits(row->first_chunk, row->chunks, rows[TRACE_CHUNKS]) &&
            range_fits(row->first_mark, row->marks, rows[TRACE_MARKS]) &&
            range_fits(row->first_heap_event, row->heap_events, rows[TRACE_HEAP]) &&
-           row->blocks <= row->chunks * CHUNK_BLOCKS &&
+           row->chunks <= UINT32_MAX && row->blocks <= row->chunks * CHUNK_BLOCKS &&
+           row->instructions <= row->chunks * CHUNK_BLOCKS * MAX_BLOCK_REFERENCES &&
            row->addresses <= row->chunks * CHUNK_ADDRESSES;
 }
 
@@ -43,6 +44,45 @@ static bool unit_is_consistent(const struct unit_row *row, const uint64_t *rows)
            range_fits(row->first_row, row->rows, rows[unit_table(row->kind)]);
 }
 
+struct segment_summary segment_summary_begin(struct part_header *header,
+                                             const uint64_t rows[TRACE_TABLE_COUNT])
+{
+    struct segment_summary summary = {.header = header, .table_rows = rows};
+    for (size_t i = 0; i < header->units.count; i++)
+        if (header->units.items[i].segment != NO_VALUE)
+            *pair_map_slot(&summary.unit_stretches, header->units.items[i].segment, 0) = NO_VALUE;
+    return summary;
+}
+
+bool segment_summary_add(struct segment_summary *summary, const struct segment_row *rows,
+                         size_t count)
+{
+    struct part_header *header = summary->header;
+    for (const struct segment_row *row = rows; row < rows + count; row++, summary->segments++) {
+        if (!segment_is_consistent(row, summary->table_rows))
+            return false;
+        uint64_t *open = pair_map_slot(&summary->open_stretches, row->process, row->tid);
+        if (*open == 0 || header->stretches.items[*open - 1].amounts.segments == STRETCH_SEGMENTS) {
+            ARRAY_PUSH(&header->stretches, (struct part_stretch){0});
+            *open = header->stretches.count;
+        }
+        stretch_add(&header->stretches.items[*open - 1], row, summary->segments);
+        if (pair_map_get(&summary->unit_stretches, summary->segments, 0))
+            *pair_map_slot(&summary->unit_stretches, summary->segments, 0) = *open;
+    }
+    return true;
+}
+
+void segment_summary_end(struct segment_summary *summary)
+{
+    struct part_header *header = summary->header;
+    for (size_t i = 0; i < header->units.count; i++)
+        ARRAY_PUSH(&header->unit_stretches,
+                   pair_map_get(&summary->unit_stretches, header->units.items[i].segment, 0) - 1);
+    pair_map_free(&summary->open_stretches);
+    pair_map_free(&summary->unit_stretches);
+}
+
 bool part_header_is_consistent(const struct part_header *header,
                                const uint64_t rows[TRACE_TABLE_COUNT])
 {
@@ -51,8 +91,6 @@ bool part_header_is_consistent(const struct part_header *header,
         ok = process_is_consistent(header, &header->processes.items[i]);
     for (size_t i = 0; ok && i < header->mappings.count; i++)
         ok = mapping_is_consistent(header, &header->mappings.items[i]);
-    for (size_t i = 0; ok && i < header->segments.count; i++)
-        ok = segment_is_consistent(&header->segments.items[i], rows);
     for (size_t i = 0; ok && i < header->dictionaries.count; i++)
         ok = dictionary_is_consistent(&header->dictionaries.items[i], rows);
     for (size_t i = 0; ok && i < header->units.count; i++)
@@ -71,9 +109,10 @@ void part_header_pack(const struct part_header *header, struct buffer *buffer)
     PACK_ARRAY(buffer, &header->text);
     PACK_ARRAY(buffer, &header->processes);
     PACK_ARRAY(buffer, &header->mappings);
-    PACK_ARRAY(buffer, &header->segments);
+    PACK_ARRAY(buffer, &header->stretches);
     PACK_ARRAY(buffer, &header->dictionaries);
     PACK_ARRAY(buffer, &header->units);
+    PACK_ARRAY(buffer, &header->unit_stretches);
 }
 
 struct part_header part_header_unpack(struct unpacker *unpacker)
@@ -88,9 +127,10 @@ struct part_header part_header_unpack(struct unpacker *unpacker)
     UNPACK_ARRAY(unpacker, &header.text);
     UNPACK_ARRAY(unpacker, &header.processes);
     UNPACK_ARRAY(unpacker, &header.mappings);
-    UNPACK_ARRAY(unpacker, &header.segments);
+    UNPACK_ARRAY(unpacker, &header.stretches);
     UNPACK_ARRAY(unpacker, &header.dictionaries);
     UNPACK_ARRAY(unpacker, &header.units);
+    UNPACK_ARRAY(unpacker, &header.unit_stretches);
     return header;
 }
 
@@ -101,9 +141,10 @@ void part_header_free(struct part_header *header)
     free(header->text.items);
     free(header->processes.items);
     free(header->mappings.items);
-    free(header->segments.items);
+    free(header->stretches.items);
     free(header->dictionaries.items);
     free(header->units.items);
+    free(header->unit_stretches.items);
 }
 
 static int compare_parts(const void *left, const void *right)

@@ -2,8 +2,9 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/pair_map.h"
 #include "base/text.h"
-#include "trace/trace_format.h"
+#include "trace/stretch.h"
 
 struct part_header {
     char *path;
@@ -15,9 +16,10 @@ struct part_header {
     ARRAY(char) text;
     ARRAY(struct process_row) processes;
     ARRAY(struct mapping_row) mappings;
-    ARRAY(struct segment_row) segments;
+    ARRAY(struct part_stretch) stretches;
     ARRAY(struct dictionary_row) dictionaries;
     ARRAY(struct unit_row) units;
+    struct u64_array unit_stretches; /* by unit; NO_VALUE for one without a segment */
 };
 
 struct part_headers {
@@ -29,7 +31,25 @@ static inline const char *part_text(const struct part_header *header, uint64_t o
     return header->text.items + offset;
 }
 
-/* Whether every offset and range stays inside tables of the given numbers of rows. */
+/* Sums up a part's segments, as they are read, into the stretches of its header. */
+struct segment_summary {
+    struct part_header *header;
+    const uint64_t *table_rows;
+    uint64_t segments;
+    struct pair_map open_stretches; /* by process and tid, plus 1 */
+    struct pair_map unit_stretches; /* by the segments that have units, plus 1 */
+};
+
+/* The header must have its units. */
+struct segment_summary segment_summary_begin(struct part_header *header,
+                                             const uint64_t rows[TRACE_TABLE_COUNT]);
+
+/* Returns false if a row points outside the part's tables. */
+bool segment_summary_add(struct segment_summary *summary, const struct segment_row *rows,
+                         size_t count);
+void segment_summary_end(struct segment_summary *summary);
+
+/* Whether every other offset and range stays inside tables of the given numbers of rows. */
 bool part_header_is_consistent(const struct part_header *header,
                                const uint64_t rows[TRACE_TABLE_COUNT]);
 

@@ -185,8 +185,9 @@ static void begin_replay(struct object_heap *heap)
     object_heap_free(heap);
     heap->history = heap_history_open(heap->source, heap->process);
     heap->replays++;
-    heap->keeps_freed = heap->replays == KEEPING_REPLAY &&
-                        heap->source->catalog->processes.items[heap->process].threads > FEW_THREADS;
+    heap->keeps_freed =
+        heap->replays == KEEPING_REPLAY &&
+        heap->source->rows.catalog->processes.items[heap->process].threads > FEW_THREADS;
 }
 
 const struct heap_block *object_heap_find(struct object_heap *heap, struct moment now,

@@ -88,11 +88,8 @@ struct reuse {
 
 static bool sum_could_wrap(const struct catalog *catalog, bool has_instructions)
 {
-    uint64_t references = 0;
-    for (size_t i = 0; i < catalog->segments.count; i++) {
-        const struct segment_row *row = catalog->segments.items[i].row;
-        references += row->addresses + (has_instructions ? row->instructions : 0);
-    }
+    const struct amounts *all = &catalog->amounts;
+    uint64_t references = all->addresses + (has_instructions ? all->instructions : 0);
     return references >= MOST_SUMMED_REFERENCES;
 }
 
