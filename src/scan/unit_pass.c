@@ -9,6 +9,7 @@ struct unit_reader {
     size_t names_size;
     struct place_row *places;
     size_t place_count;
+    struct buffer rows; /* kept, since fresh pages for each unit cost more than filling them */
 };
 
 static bool load_tables(struct unit_reader *reader, struct trace_part *file, uint32_t part,
@@ -35,8 +36,10 @@ static bool feed_unit(struct unit_reader *reader, const struct catalog_unit *ent
     struct trace_part *file = chunk_reader_part(&scan->reader, entry->part, error);
     if (!file || !load_tables(reader, file, entry->part, error))
         return false;
-    void *rows = trace_part_read_rows(file, unit_table(entry->row->kind), entry->row->first_row,
-                                      entry->row->rows, error);
+    enum trace_table table = unit_table(entry->row->kind);
+    void *rows = ARRAY_RESERVE(&reader->rows, entry->row->rows * trace_row_size(table));
+    if (!trace_part_copy_rows(file, table, entry->row->first_row, entry->row->rows, rows, error))
+        return false;
     struct unit unit = {
         entry, rows, reader->names, reader->names_size, reader->places, reader->place_count};
     if (entry->thread != NO_INDEX) {
@@ -52,7 +55,6 @@ static bool feed_unit(struct unit_reader *reader, const struct catalog_unit *ent
             !analyses[i].type->feed(analyses[i].state, &unit, error))
             trace_part_inconsistent(header->path, "unit",
                                     (uint64_t)(entry->row - header->units.items), error);
-    free(rows);
     return !error_is_set(error);
 }
 
@@ -101,6 +103,7 @@ bool pass_units(struct scan *scan, struct error *error)
     }
     free(reader.names);
     free(reader.places);
+    free(reader.rows.items);
     timings_charge(scan->timings, PHASE_SCAN);
     progress_end(&progress, error_is_set(error));
     timings_charge(scan->timings, PHASE_WAIT);

@@ -180,6 +180,12 @@ void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint
     return rows;
 }
 
+bool trace_part_copy_rows(struct trace_part *part, enum trace_table table, uint64_t first,
+                          size_t count, void *rows, struct error *error)
+{
+    return count == 0 || h5_table_read(&part->tables[table], first, count, rows, error);
+}
+
 void *trace_part_read_table(struct trace_part *part, enum trace_table table, size_t *count,
                             struct error *error)
 {

@@ -41,6 +41,9 @@ size_t trace_row_size(enum trace_table table);
 /* Returns an array that the caller frees. After a failure it holds zeros. */
 void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint64_t first,
                            size_t count, struct error *error);
+/* The same into the caller's array. */
+bool trace_part_copy_rows(struct trace_part *part, enum trace_table table, uint64_t first,
+                          size_t count, void *rows, struct error *error);
 void *trace_part_read_table(struct trace_part *part, enum trace_table table, size_t *count,
                             struct error *error);
 

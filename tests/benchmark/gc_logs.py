@@ -1,5 +1,6 @@
 #!/usr/bin/env python3
-"""Times hpcmem on GC logs of 100 MB, beside GCViewer if GCVIEWER names its jar.
+"""Times hpcmem on GC logs of 100 MB, beside an older build if HPCMEM_BEFORE names one,
+and beside GCViewer if GCVIEWER names its jar.
 Usage: gc_logs.py HPCMEM
 """
 
@@ -10,10 +11,11 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import measure
+from measure import Command, measure
 
 SAMPLES = Path(__file__).resolve().parents[1] / "data/gc"
 SIZE = 100_000_000
+ROUNDS = 9
 
 
 def repeat_sample(name: str, path: Path) -> None:
@@ -34,14 +36,27 @@ def repeat_sample(name: str, path: Path) -> None:
             lap += 1
 
 
+def time_builds(builds: list[Path], log: Path) -> list[float]:
+    """The least CPU time of each. They take turns, so that other load hits all alike."""
+    commands: list[Command] = [
+        [build, "-q", "--force", "-o", log.with_name(f"result{number}"), log]
+        for number, build in enumerate(builds)
+    ]
+    rounds = [[measure(command).cpu for command in commands] for _ in range(ROUNDS)]
+    return [min(times) for times in zip(*rounds)]
+
+
 def main() -> None:
-    hpcmem, peer = Path(sys.argv[1]).resolve(), os.environ.get("GCVIEWER")
+    before, peer = os.environ.get("HPCMEM_BEFORE"), os.environ.get("GCVIEWER")
+    builds = [Path(path).resolve() for path in (sys.argv[1], before) if path]
     with tempfile.TemporaryDirectory() as scratch:
-        log, result = Path(scratch) / "gc.log", Path(scratch) / "result"
+        log = Path(scratch) / "gc.log"
         for collector, sample in (("G1", "g1-17-liveness.log.gz"), ("ZGC", "zgc17-default.log.gz")):
             repeat_sample(sample, log)
-            ours = measure([hpcmem, "-q", "--force", "-o", result, log], repeats=5).cpu
-            report = f"{collector}: {ours:.2f} s, {log.stat().st_size / ours / 1e6:.0f} MB/s"
+            ours, *older = time_builds(builds, log)
+            report = f"{collector}: {ours:.3f} s, {log.stat().st_size / ours / 1e6:.0f} MB/s"
+            if older:
+                report += f"; the older build {older[0]:.3f} s: {older[0] / ours:.2f}x"
             if peer:
                 summary = Path(scratch) / "summary.csv"
                 theirs = measure(["java", "-jar", peer, log, summary, "-t", "SUMMARY"]).cpu

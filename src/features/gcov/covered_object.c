@@ -45,12 +45,14 @@ bool covered_object_open(struct covered_object *object, struct gcov_notes notes,
         object->first_account[f] = (uint32_t)object->accounts.count;
         if (object->layouts[f].is_reported)
             open_accounts(object, &notes.functions.items[f], &object->layouts[f], ledger);
+        linear_totals_add(&object->totals, &object->layouts[f], &notes.functions.items[f]);
     }
     return object->layouts != NULL;
 }
 
 void covered_object_free(struct covered_object *object)
 {
+    linear_totals_free(&object->totals);
     layouts_free(object->layouts, &object->notes);
     gcov_notes_free(&object->notes);
     free(object->accounts.items);
@@ -70,7 +72,8 @@ static const uint64_t **find_counters(const struct gcov_notes *notes,
         for (uint32_t c = 0; c < function->count[COUNTER_ARCS]; c++)
             any |= counters->counters.items[function->first[COUNTER_ARCS] + c];
         if (any)
-            found[gcov_notes_find(notes, function->identity)] =
+            found[gcov_notes_find(notes, function->identity,
+                                  (size_t)(function - counters->functions.items))] =
                 counters->counters.items + function->first[COUNTER_ARCS];
     }
     return found;
@@ -85,11 +88,7 @@ void covered_object_solve(const struct covered_object *object, const struct gcov
         const struct gcov_function *function = &object->notes.functions.items[f];
         if (!object->layouts[f].is_reported || (!arcs[f] && !all))
             continue;
-        ARRAY_RESERVE(&counts, flow_size(function));
-        for (size_t i = 0; !arcs[f] && i < flow_size(function); i++)
-            counts.items[i] = 0;
-        if (arcs[f])
-            flow_solve(&object->layouts[f].plan, function, arcs[f], counts.items);
+        flow_solve(&object->layouts[f].plan, function, arcs[f], &counts);
         visit(context,
               &(struct solved_function){object, function, &object->layouts[f], counts.items});
     }
@@ -141,4 +140,33 @@ void charge_function(void *context, const struct solved_function *solved)
         charge(charger, *account, COVERAGE_CALLS, layout_sum(layout, line->calls, counts));
         charge(charger, *account, COVERAGE_BRANCHES, layout_sum(layout, line->branches, counts));
     }
+}
+
+void covered_object_charge_set(const struct covered_object *object,
+                               const struct gcov_counters *counters, struct charger *charger)
+{
+    /* A factor is rounded line by line. */
+    if (charger->ledger->keeps_threads ||
+        charger->factor.numerator != charger->factor.denominator) {
+        covered_object_solve(object, counters, false, charge_function, charger);
+        return;
+    }
+    const uint64_t **arcs = find_counters(&object->notes, counters);
+    struct u64_array counts = {0};
+    uint64_t sums[COVERAGE_METRIC_COUNT] = {0};
+    for (size_t f = 0; f < object->notes.functions.count; f++) {
+        if (!arcs[f] || linear_totals_sum(&object->totals, f, arcs[f], &counts, sums) ||
+            !object->layouts[f].is_reported)
+            continue;
+        const struct gcov_function *function = &object->notes.functions.items[f];
+        flow_solve(&object->layouts[f].plan, function, arcs[f], &counts);
+        charge_function(charger, &(struct solved_function){object, function, &object->layouts[f],
+                                                           counts.items});
+    }
+    /* Only the thread's totals are kept, so any account will do. */
+    for (enum coverage_metric metric = 0;
+         object->accounts.count > 0 && metric < COVERAGE_METRIC_COUNT; metric++)
+        charge(charger, object->accounts.items[0], metric, sums[metric]);
+    free(counts.items);
+    free(arcs);
 }

@@ -1,20 +1,9 @@
 /* One object file of a program built for gcov: its notes, its accounts and its merged counters. */
 #pragma once
 
-#include "features/gcov/files/layout.h"
 #include "features/gcov/files/merge.h"
+#include "features/gcov/linear_totals.h"
 #include "ledger/ledger.h"
-
-/* Offsets from the first of them. With weights, the same again follow. */
-enum coverage_metric {
-    COVERAGE_EXECUTIONS,
-    COVERAGE_CALLS,
-    COVERAGE_BRANCHES,
-    COVERAGE_ENTRIES,
-    COVERAGE_LOOP_ENTRIES,
-    COVERAGE_ITERATIONS,
-    COVERAGE_METRIC_COUNT
-};
 
 enum merging { MEASURED, WEIGHTED, MERGING_COUNT };
 
@@ -22,6 +11,7 @@ struct covered_object {
 
     struct gcov_notes notes;
     struct function_layout *layouts;
+    struct linear_totals totals;
     struct u32_array accounts; /* for each reported function: its own, its loops', its lines' */
     uint32_t *first_account;   /* by function */
 
@@ -60,3 +50,7 @@ struct charger {
 };
 
 function_visitor charge_function;
+
+/* Charges one set's counters, which must fit, to the ledger's current thread. */
+void covered_object_charge_set(const struct covered_object *object,
+                               const struct gcov_counters *counters, struct charger *charger);

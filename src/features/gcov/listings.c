@@ -101,7 +101,7 @@ static void list_indirect_calls(struct lister *lister, const struct covered_obje
             /* A callee's lead over others says little about its calls. */
             if (merged->header.major < 10 && site[VALUE_SITE_LOSSES] > 0)
                 continue;
-            uint32_t number = gcov_notes_find(&objects[i].notes, caller->identity);
+            uint32_t number = gcov_notes_find(&objects[i].notes, caller->identity, NO_INDEX);
             const struct gcov_function *function = &objects[i].notes.functions.items[number];
             uint64_t times = value[VALUE_TIMES] / (merged->header.major == 10 ? FIXED_VALUES : 1);
             uint64_t *row =

@@ -188,7 +188,7 @@ static bool add_data(struct coverage *coverage, const struct stored_file *file, 
             gcov_merge(&object->merged[merging], counters, merging == WEIGHTED ? weight : 1);
         if (!check_merge(coverage, object, outcome, context->process, error))
             return false;
-        covered_object_solve(object, counters, false, charge_function, &charger);
+        covered_object_charge_set(object, counters, &charger);
     }
     return true;
 }

@@ -8,12 +8,12 @@
 static void solve_function(const struct gcov_function *function,
                            const struct function_layout *layout, const uint64_t *arcs)
 {
-    uint64_t *counts = allocate(flow_size(function), sizeof *counts);
-    flow_solve(&layout->plan, function, arcs, counts);
+    struct u64_array counts = {0};
+    flow_solve(&layout->plan, function, arcs, &counts);
     for (size_t i = 0; i < layout->lines.count; i++)
         if (layout->lines.items[i].inner.count > 0)
-            layout_count_cycles(layout, &layout->lines.items[i], function, counts);
-    free(counts);
+            layout_count_cycles(layout, &layout->lines.items[i], function, counts.items);
+    free(counts.items);
 }
 
 static void solve(const struct gcov_notes *notes, const struct gcov_counters *counters)
@@ -22,7 +22,7 @@ static void solve(const struct gcov_notes *notes, const struct gcov_counters *co
     bool fits = layouts && gcov_counters_fit(counters, notes);
     for (size_t i = 0; fits && i < counters->functions.count; i++) {
         const struct counted_function *counted = &counters->functions.items[i];
-        uint32_t number = gcov_notes_find(notes, counted->identity);
+        uint32_t number = gcov_notes_find(notes, counted->identity, i);
         if (counted->count[COUNTER_ARCS] > 0 && layouts[number].is_reported)
             solve_function(&notes->functions.items[number], &layouts[number],
                            counters->counters.items + counted->first[COUNTER_ARCS]);

@@ -303,7 +303,7 @@ class Programs(Case):
         [row] = [row for row in rows if (Path(row["file"]).name, row["line"]) == wanted]
         return row
 
-    def test_random_programs_against_gcov(self):
+    def write_random_program(self):
         generator = random.Random(7)
         bodies = "".join(
             f"long f{n}(long x) {{\n{random_statement(generator, 4)}\nout: return x; }}\n"
@@ -316,6 +316,25 @@ class Programs(Case):
             f"{bodies}int main(int n, char **v) {{ long x = atol(v[1]);\n"
             f"for (int i = 0; i < 9; i++) {{\n{calls}}} return x < 0; }}\n"
         )
+        return source
+
+    def test_many_sets_have_the_totals_of_few(self):
+        """Beyond 64 sets, each one's totals are found without its lines."""
+        for source, level in ((self.write_random_program(), "-O2"), (CALLS, "-O0")):
+            shutil.rmtree(self.dir / "sets", ignore_errors=True)
+            self.build(level, "--coverage", source=source)
+            self.run_ranks(1, 2, 3)
+            # As after a race between threads, which makes other counts negative.
+            raced = self.dir / "sets/rank2/program.gcda"
+            raced.write_bytes(re.sub(rb"(?s)(\0\0\xa1\x01.\0\0\0.).", rb"\1z", raced.read_bytes()))
+            few = self.analyze("build", "sets").table("threads")
+            for rank in range(3, 66):
+                shutil.copytree(self.dir / f"sets/rank{rank % 3}", self.dir / f"sets/rank{rank}")
+            many = self.analyze("build", "sets").table("threads")
+            self.assertEqual(many, [{**few[n % 3], "process": str(n)} for n in range(66)])
+
+    def test_random_programs_against_gcov(self):
+        source = self.write_random_program()
         for level in ("-O0", "-O2"):
             shutil.rmtree(self.dir / "sets", ignore_errors=True)
             self.build(level, "--coverage", source=source)

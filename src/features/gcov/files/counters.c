@@ -166,7 +166,8 @@ bool gcov_counters_fit(const struct gcov_counters *counters, const struct gcov_n
     FOR_EACH (const struct counted_function, function, &counters->functions) {
         if (function->kinds == 0)
             continue;
-        uint32_t number = gcov_notes_find(notes, function->identity);
+        uint32_t number = gcov_notes_find(notes, function->identity,
+                                          (size_t)(function - counters->functions.items));
         if (number == NO_INDEX ||
             notes->functions.items[number].counters != function->count[COUNTER_ARCS])
             return false;

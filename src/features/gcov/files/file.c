@@ -36,6 +36,12 @@ uint32_t gcov_read_word(struct gcov_reader *reader)
 
 void gcov_read_counters(struct gcov_reader *reader, uint64_t *counters, size_t count)
 {
+    size_t size = count * sizeof *counters;
+    if (!reader->is_swapped && size <= reader->end - reader->offset) {
+        memcpy(counters, reader->bytes + reader->offset, size);
+        reader->offset += size;
+        return;
+    }
     for (size_t i = 0; i < count; i++) {
         uint64_t low = gcov_read_word(reader);
         counters[i] = (uint64_t)gcov_read_word(reader) << 32 | low;

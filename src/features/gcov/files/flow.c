@@ -1,64 +1,100 @@
 #include "features/gcov/files/flow.h"
 
-#include <string.h>
+enum { ZERO_VALUE };
 
-/* The unknown arcs at a block. Their numbers are xor-ed, which names the last one left. */
-struct unknowns {
-    uint32_t count;
-    uint32_t arcs;
+struct block_flow {
+    uint32_t unknowns;
+    uint32_t unknown_arcs; /* their numbers are xor-ed, which names the last one left */
+    uint32_t entering;     /* these two values add up the known arcs */
+    uint32_t leaving;
 };
+
+static uint32_t combine(struct flow_plan *plan, uint32_t left, int32_t sign, uint32_t right)
+{
+    if (right == ZERO_VALUE)
+        return left;
+    if (left == ZERO_VALUE && sign > 0)
+        return right;
+    ARRAY_PUSH(&plan->steps, ((struct flow_step){left, right, sign}));
+    return (uint32_t)flow_value_count(plan) - 1;
+}
+
+static void add_to(struct flow_plan *plan, uint32_t *sum, uint32_t value)
+{
+    *sum = combine(plan, *sum, 1, value);
+}
+
+/* Solves the block's only unknown arc, and returns the block at its other end. */
+static uint32_t balance(struct flow_plan *plan, const struct gcov_function *function,
+                        struct block_flow *blocks, uint32_t block)
+{
+    struct block_flow *own = &blocks[block];
+    uint32_t number = own->unknown_arcs;
+    const struct gcov_arc *arc = &function->arcs.items[number];
+    uint32_t other = arc->source == block ? arc->target : arc->source;
+    if (arc->source == block) {
+        plan->value_of[number] = combine(plan, own->entering, -1, own->leaving);
+        add_to(plan, &blocks[other].entering, plan->value_of[number]);
+    } else {
+        plan->value_of[number] = combine(plan, own->leaving, -1, own->entering);
+        add_to(plan, &blocks[other].leaving, plan->value_of[number]);
+        own->entering = own->leaving;
+    }
+    own->unknowns = 0;
+    blocks[other].unknowns--;
+    blocks[other].unknown_arcs ^= number;
+    return other;
+}
 
 bool flow_plan_make(struct flow_plan *plan, const struct gcov_function *function)
 {
-    *plan = (struct flow_plan){0};
-    const struct gcov_arc *arcs = function->arcs.items;
-    struct unknowns *unknowns = allocate(function->blocks, sizeof *unknowns);
-    for (uint32_t arc = 0; arc < function->arcs.count; arc++) {
-        const uint32_t ends[] = {arcs[arc].source, arcs[arc].target};
-        for (size_t i = 0; arcs[arc].counter == NO_INDEX && i < COUNT_OF(ends); i++) {
-            unknowns[ends[i]].count++;
-            unknowns[ends[i]].arcs ^= arc;
+    *plan = (struct flow_plan){.counters = function->counters,
+                               .value_of = allocate(flow_size(function), sizeof(uint32_t))};
+    struct block_flow *blocks = allocate(function->blocks, sizeof *blocks);
+    for (uint32_t number = 0; number < function->arcs.count; number++) {
+        const struct gcov_arc *arc = &function->arcs.items[number];
+        const uint32_t ends[] = {arc->source, arc->target};
+        for (size_t i = 0; arc->counter == NO_INDEX && i < COUNT_OF(ends); i++) {
+            blocks[ends[i]].unknowns++;
+            blocks[ends[i]].unknown_arcs ^= number;
+        }
+        if (arc->counter != NO_INDEX) {
+            plan->value_of[number] = 1 + arc->counter;
+            add_to(plan, &blocks[arc->source].leaving, plan->value_of[number]);
+            add_to(plan, &blocks[arc->target].entering, plan->value_of[number]);
         }
     }
 
     /* Nothing is conserved at the entry and the exit. */
-    for (uint32_t start = GCOV_EXIT_BLOCK + 1; start < function->blocks; start++) {
-        for (uint32_t block = start; block > GCOV_EXIT_BLOCK && unknowns[block].count == 1;) {
-            uint32_t arc = unknowns[block].arcs;
-            ARRAY_PUSH(plan, ((struct flow_step){block, arc}));
-            unknowns[block].count = 0;
-            block = arcs[arc].source == block ? arcs[arc].target : arcs[arc].source;
-            unknowns[block].count--;
-            unknowns[block].arcs ^= arc;
-        }
-    }
-    free(unknowns);
-    return plan->count + function->counters == function->arcs.count;
+    size_t known = function->counters;
+    for (uint32_t start = GCOV_EXIT_BLOCK + 1; start < function->blocks; start++)
+        for (uint32_t block = start; block > GCOV_EXIT_BLOCK && blocks[block].unknowns == 1;
+             known++)
+            block = balance(plan, function, blocks, block);
+
+    for (uint32_t block = 0; block < function->blocks; block++)
+        plan->value_of[flow_block_index(function, block)] =
+            block == GCOV_ENTRY_BLOCK ? blocks[block].leaving : blocks[block].entering;
+    free(blocks);
+    return known == function->arcs.count;
+}
+
+void flow_plan_free(struct flow_plan *plan)
+{
+    free(plan->steps.items);
+    free(plan->value_of);
 }
 
 void flow_solve(const struct flow_plan *plan, const struct gcov_function *function,
-                const uint64_t *counters, uint64_t *counts)
+                const uint64_t *counters, struct u64_array *counts)
 {
-    const struct gcov_arc *arcs = function->arcs.items;
-    /* First what enters each block less what leaves it, and in the end its count. */
-    uint64_t *blocks = memset(counts + function->arcs.count, 0, function->blocks * sizeof *counts);
-    for (size_t arc = 0; arc < function->arcs.count; arc++) {
-        counts[arc] = arcs[arc].counter == NO_INDEX ? 0 : counters[arcs[arc].counter];
-        blocks[arcs[arc].target] += counts[arc];
-        blocks[arcs[arc].source] -= counts[arc];
-    }
-    for (size_t i = 0; i < plan->count; i++) {
-        struct flow_step step = plan->items[i];
-        const struct gcov_arc *arc = &arcs[step.arc];
-        counts[step.arc] = arc->source == step.block ? blocks[step.block] : -blocks[step.block];
-        blocks[arc->target] += counts[step.arc];
-        blocks[arc->source] -= counts[step.arc];
-    }
-
-    /* Now only the exit has a surplus, which is its count. */
-    blocks[GCOV_ENTRY_BLOCK] = 0;
-    for (size_t arc = 0; arc < function->arcs.count; arc++)
-        blocks[arcs[arc].source] += counts[arc];
+    size_t size = flow_size(function);
+    uint64_t *solution = ARRAY_RESERVE(counts, size + flow_value_count(plan));
+    uint64_t *values = solution + size;
+    if (counters)
+        flow_find_values(counters, plan->counters, plan->steps.items, plan->steps.count, values);
+    for (size_t i = 0; i < size; i++)
+        solution[i] = counters ? values[plan->value_of[i]] : 0;
 }
 
 static uint32_t count_fake_arcs(const struct gcov_function *function, uint32_t block)

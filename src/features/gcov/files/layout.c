@@ -202,7 +202,7 @@ struct function_layout *layouts_make(const struct gcov_notes *notes)
 void layouts_free(struct function_layout *layouts, const struct gcov_notes *notes)
 {
     for (size_t f = 0; layouts && f < notes->functions.count; f++) {
-        free(layouts[f].plan.items);
+        flow_plan_free(&layouts[f].plan);
         free(layouts[f].lines.items);
         free(layouts[f].loops.items);
         free(layouts[f].terms.items);

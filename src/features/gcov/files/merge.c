@@ -20,9 +20,22 @@ static bool add_weighted(uint64_t *sum, uint64_t added, uint64_t weight)
     return result <= INT64_MAX;
 }
 
+/* The same for many, with a weight of 1. A sum can only wrap if one of its parts is no count. */
+static bool add_plain(uint64_t *sums, const uint64_t *added, size_t count)
+{
+    uint64_t bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        bits |= sums[i] | added[i] | (sums[i] + added[i]);
+        sums[i] += added[i];
+    }
+    return bits <= INT64_MAX;
+}
+
 static bool merge_kind(enum counter_kind kind, uint64_t *sums, const uint64_t *added, size_t count,
                        uint64_t weight)
 {
+    if (kind == COUNTER_ARCS && weight == 1)
+        return add_plain(sums, added, count);
     bool fits = true;
     for (size_t i = 0; i < count; i++) {
         if (is_amount(kind))

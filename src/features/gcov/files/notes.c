@@ -2,6 +2,8 @@
 
 #include "binary/symbols.h"
 
+#include <string.h>
+
 enum { TAG_BLOCKS = 0x01410000, TAG_ARCS = 0x01430000, TAG_LINES = 0x01450000 };
 
 struct notes_reader {
@@ -182,8 +184,13 @@ void gcov_notes_free(struct gcov_notes *notes)
     string_pool_free(&notes->texts);
 }
 
-uint32_t gcov_notes_find(const struct gcov_notes *notes, struct gcov_identity identity)
+uint32_t gcov_notes_find(const struct gcov_notes *notes, struct gcov_identity identity,
+                         size_t guess)
 {
+    bool are_distinct = notes->by_ident.count == notes->functions.count;
+    if (are_distinct && guess < notes->functions.count &&
+        memcmp(&notes->functions.items[guess].identity, &identity, sizeof identity) == 0)
+        return (uint32_t)guess;
     uint64_t number = pair_map_get(&notes->by_ident, identity.ident, identity.line_checksum);
     bool matches = number > 0 && notes->functions.items[number - 1].identity.graph_checksum ==
                                      identity.graph_checksum;

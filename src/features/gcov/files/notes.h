@@ -53,5 +53,7 @@ bool gcov_notes_read(struct gcov_notes *notes, const uint8_t *bytes, size_t size
                      struct error *error);
 void gcov_notes_free(struct gcov_notes *notes);
 
-/* The function's index, or NO_INDEX if none has this ident and these checksums. */
-uint32_t gcov_notes_find(const struct gcov_notes *notes, struct gcov_identity identity);
+/* The function's index, or NO_INDEX if none has this ident and these checksums. A .gcda file
+ * mostly has the functions in the same order, so the index there is a good guess. */
+uint32_t gcov_notes_find(const struct gcov_notes *notes, struct gcov_identity identity,
+                         size_t guess);
