@@ -68,8 +68,8 @@ static bool read_thread_marks(struct call_follower *follower, const struct slice
     return !error_is_set(error);
 }
 
-static bool prepare(struct call_follower *follower, const struct slice *slice, uint32_t process,
-                    struct error *error)
+bool call_follower_load(struct call_follower *follower, const struct slice *slice, uint32_t process,
+                        struct error *error)
 {
     struct chunk_reader *reader = follower->reader;
     reader->process = NO_INDEX; /* its code may hold copies */
@@ -110,24 +110,36 @@ static const uint64_t *take_mark(struct call_follower *follower, uint32_t thread
     return NULL;
 }
 
-/* Into the log if there is one; otherwise into the stack, which rewrites the blocks. */
-static void follow(struct call_follower *follower, uint32_t thread, const struct batch *batch,
+static void log_laps(struct call_log *log, struct lap_cursor *laps, size_t executions)
+{
+    while (executions > 0) {
+        struct lap lap = lap_take(laps, executions);
+        call_log_block(log, lap.block, lap.count);
+        executions -= lap.count;
+    }
+}
+
+/* Into the log if there is one; otherwise into the stack, which rewrites the laps. */
+static void follow(struct call_follower *follower, uint32_t thread, struct batch *batch,
                    struct call_log *log)
 {
-    uint32_t *blocks = follower->reader->decoder.block_ids;
+    struct lap_cursor laps = {.lap = batch->laps};
+    struct lap *out = ARRAY_RESERVE(&follower->laps, batch->block_count);
     for (size_t done = 0; done < batch->block_count;) {
         const uint64_t *mark = take_mark(follower, thread, batch);
         size_t end = mark ? mark[MARK_POSITION] - batch->position : batch->block_count;
         if (log)
-            call_log_blocks(log, blocks + done, end - done);
+            log_laps(log, &laps, end - done);
         else
-            context_code_rewrite(&follower->copier, &follower->stack, blocks + done, end - done);
+            out = context_code_rewrite(&follower->copier, &follower->stack, &laps, end - done, out);
         if (mark && log)
             call_log_mark(log, (enum mark_kind)mark[MARK_ACTION]);
         else if (mark)
             call_stack_mark(&follower->stack, (enum mark_kind)mark[MARK_ACTION]);
         done = end;
     }
+    batch->laps = follower->laps.items;
+    batch->lap_count = (size_t)(out - batch->laps);
 }
 
 static void begin_thread(struct call_follower *follower, uint32_t thread)
@@ -138,8 +150,8 @@ static void begin_thread(struct call_follower *follower, uint32_t thread)
         call_stack_clear(&follower->stack);
 }
 
-void call_follower_rewrite(struct call_follower *follower, const struct slice_chunk *chunk,
-                           const struct batch *batch)
+bool call_follower_rewrite(struct call_follower *follower, const struct slice_chunk *chunk,
+                           struct batch *batch, struct error *error)
 {
     bool is_first = chunk == follower->reader->chunks.items;
     if (is_first)
@@ -147,30 +159,23 @@ void call_follower_rewrite(struct call_follower *follower, const struct slice_ch
     if (is_first || chunk->segment->thread != chunk[-1].segment->thread)
         begin_thread(follower, chunk->segment->thread);
     follow(follower, chunk->segment->thread, batch, NULL);
+    const struct chunk_reader *reader = follower->reader;
+    return reader->code.instructions.count + reader->code.sites.count <= MOST_COPIED_REFERENCES ||
+           FAIL(error,
+                "%s: its calling contexts hold over 2^28 instructions and accesses; use "
+                "more ranks, or leave contexts out of -a",
+                reader->catalog->processes.items[reader->process].source);
 }
 
-static bool rewrite_all(struct call_follower *follower, struct error *error)
+static void rewrite_all(struct call_follower *follower, struct error *error)
 {
     struct chunk_reader *reader = follower->reader;
-    for (size_t c = 0; c < reader->chunks.count; c++) {
+    for (size_t c = 0; c < reader->chunks.count && !error_is_set(error); c++) {
         const struct slice_chunk *chunk = &reader->chunks.items[c];
         struct batch batch;
-        if (!chunk_reader_read(reader, chunk, false, &batch, error))
-            return false;
-        call_follower_rewrite(follower, chunk, &batch);
-        if (reader->code.instructions.count + reader->code.sites.count > MOST_COPIED_REFERENCES)
-            return FAIL(error,
-                        "%s: its calling contexts hold over 2^28 instructions and accesses; use "
-                        "more ranks, or leave contexts out of -a",
-                        reader->catalog->processes.items[reader->process].source);
+        if (chunk_reader_read(reader, chunk, VIEW_LAPS, &batch, error))
+            call_follower_rewrite(follower, chunk, &batch, error);
     }
-    return true;
-}
-
-bool call_follower_load(struct call_follower *follower, const struct slice *slice, uint32_t process,
-                        struct error *error)
-{
-    return prepare(follower, slice, process, error) && rewrite_all(follower, error);
 }
 
 /* Returns false if the log grew too long. */
@@ -185,7 +190,7 @@ static bool log_thread(struct call_follower *follower, uint32_t thread, struct c
     for (size_t c = 0; c < reader->chunks.count && log->steps.count <= LONGEST_LOG; c++) {
         struct batch batch;
         if (reader->chunks.items[c].segment->thread == thread &&
-            chunk_reader_read(reader, &reader->chunks.items[c], false, &batch, error))
+            chunk_reader_read(reader, &reader->chunks.items[c], VIEW_LAPS, &batch, error))
             follow(follower, thread, &batch, log);
     }
     return log->steps.count <= LONGEST_LOG;
@@ -197,7 +202,7 @@ bool call_follower_connect(struct call_follower *follower, const struct slice *s
     bool hands_on = slice->next_rank != NO_INDEX;
     const struct slice_piece *last = hands_on ? ARRAY_LAST(&slice->pieces) : NULL;
     struct call_log log = {0};
-    bool has_log = hands_on && prepare(follower, slice, last->process, error) &&
+    bool has_log = hands_on && call_follower_load(follower, slice, last->process, error) &&
                    log_thread(follower, last->thread, &log, error);
     if (slice->previous_rank != NO_INDEX) {
         follower->first_thread = slice->pieces.items[0].thread;
@@ -223,6 +228,7 @@ bool call_follower_connect(struct call_follower *follower, const struct slice *s
 void call_follower_free(struct call_follower *follower)
 {
     free(follower->is_library);
+    free(follower->laps.items);
     free(follower->first_stack.items);
     free(follower->stack.frames.items);
     context_code_free(&follower->copier);

@@ -18,6 +18,7 @@ struct call_follower {
     struct call_stack stack;
     struct table marks; /* those that concern the stack: thread, position, number, kind */
     size_t next_mark;
+    ARRAY(struct lap) laps; /* of the latest batch */
 };
 
 struct call_follower call_follower_create(struct chunk_reader *reader,
@@ -28,12 +29,13 @@ struct call_follower call_follower_create(struct chunk_reader *reader,
 bool call_follower_connect(struct call_follower *follower, const struct slice *slice,
                            const struct team *team, struct error *error);
 
-/* Loads a process into the reader, with all the copies that its part of the slice needs. */
+/* Loads a process into the reader, with no copies yet. */
 bool call_follower_load(struct call_follower *follower, const struct slice *slice, uint32_t process,
                         struct error *error);
 
-/* For the batch that the reader has just read. Takes the chunks of the process in their order. */
-void call_follower_rewrite(struct call_follower *follower, const struct slice_chunk *chunk,
-                           const struct batch *batch);
+/* Gives the batch that the reader has just read laps of copies, which join the reader's code. Takes
+ * the chunks of the process in their order. */
+bool call_follower_rewrite(struct call_follower *follower, const struct slice_chunk *chunk,
+                           struct batch *batch, struct error *error);
 
 void call_follower_free(struct call_follower *follower);

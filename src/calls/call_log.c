@@ -34,13 +34,15 @@ static void add_step(struct call_log *log, uint32_t block)
     ARRAY_PUSH(&log->steps, ((struct logged_step){STEP_ENTER, block}));
 }
 
-void call_log_blocks(struct call_log *log, const uint32_t *blocks, size_t count)
+void call_log_block(struct call_log *log, uint32_t block, uint32_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (log->previous == NO_INDEX || step_matters(&log->waypoints[log->previous],
-                                                      &log->waypoints[blocks[i]], log->is_balanced))
-            add_step(log, blocks[i]);
-        log->previous = blocks[i];
+    const struct waypoint *point = &log->waypoints[block];
+    bool again_matters = step_matters(point, point, log->is_balanced);
+    for (uint32_t i = 0; i < (again_matters ? count : 1); i++) {
+        if (log->previous == NO_INDEX ||
+            step_matters(&log->waypoints[log->previous], point, log->is_balanced))
+            add_step(log, block);
+        log->previous = block;
     }
 }
 

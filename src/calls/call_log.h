@@ -23,7 +23,8 @@ struct call_log {
     ARRAY(struct open_call) calls;
 };
 
-void call_log_blocks(struct call_log *log, const uint32_t *blocks, size_t count);
+/* For a block that runs `count` times in a row. */
+void call_log_block(struct call_log *log, uint32_t block, uint32_t count);
 void call_log_mark(struct call_log *log, enum mark_kind kind);
 
 /* Leaves the stack as it would be after all the blocks and marks. */

@@ -82,23 +82,29 @@ static uint32_t find_copy(struct context_code *copier, uint32_t block, uint32_t 
     return (uint32_t)*copy;
 }
 
-void context_code_rewrite(struct context_code *copier, struct call_stack *stack, uint32_t *blocks,
-                          size_t count)
+struct lap *context_code_rewrite(struct context_code *copier, struct call_stack *stack,
+                                 struct lap_cursor *laps, size_t executions, struct lap *out)
 {
     const struct waypoint *previous = &stack->previous;
     uint32_t context = call_stack_context(stack);
-    for (size_t i = 0; i < count; i++) {
-        const struct waypoint *point = &copier->waypoints[blocks[i]];
+    while (executions > 0) {
+        const struct waypoint *point = &copier->waypoints[laps->lap->block];
         if (step_matters(previous, point, stack->is_balanced)) {
             stack->previous = *previous;
             call_stack_enter(stack, point);
             context = call_stack_context(stack);
         }
         previous = point;
-        struct latest_copy *latest = &copier->latest[blocks[i]];
+        /* A block that calls or returns to itself is in another context each time. */
+        bool goes_singly = laps->lap->count > 1 && step_matters(point, point, stack->is_balanced);
+        struct lap lap = lap_take(laps, goes_singly ? 1 : executions);
+        struct latest_copy *latest = &copier->latest[lap.block];
         if (UNLIKELY(latest->copy == 0 || latest->context != context))
-            *latest = (struct latest_copy){context, find_copy(copier, blocks[i], context)};
-        blocks[i] = latest->copy;
+            *latest = (struct latest_copy){context, find_copy(copier, lap.block, context)};
+        lap.block = latest->copy;
+        executions -= lap.count;
+        *out++ = lap;
     }
     stack->previous = *previous;
+    return out;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "calls/call_stack.h"
-#include "decode/code.h"
+#include "decode/batch.h"
 
 /* A piece of a function, by ELF addresses. */
 struct function_range {
@@ -42,6 +42,7 @@ struct context_code context_code_create(struct code *code, struct ledger *ledger
                                         const struct function_ranges *functions, bool is_balanced);
 void context_code_free(struct context_code *copier);
 
-/* Follows the blocks with the stack, and replaces each by its copy, which is added if it is new. */
-void context_code_rewrite(struct context_code *copier, struct call_stack *stack, uint32_t *blocks,
-                          size_t count);
+/* Follows some executions with the stack, and writes their laps to `out` with each block replaced
+ * by its copy, which is added if it is new. Returns the end of those laps. */
+struct lap *context_code_rewrite(struct context_code *copier, struct call_stack *stack,
+                                 struct lap_cursor *laps, size_t executions, struct lap *out);

@@ -4,6 +4,7 @@
 #include "commands/memory_budget.h"
 #include "commands/scan_options.h"
 #include "ingest/store_catalog.h"
+#include "ingest/store_conversion.h"
 #include "report/grid.h"
 #include "trace/limitations.h"
 
@@ -82,12 +83,15 @@ static void catalog_print(const struct catalog *catalog, const char *name, bool 
         print_processes(catalog, stream);
 }
 
-static bool check_importable(const struct inputs *inputs, struct error *error)
+/* Collective. A store is imported only to convert it, which `old` then describes. */
+static bool check_importable(const struct inputs *inputs, struct catalog *old,
+                             const struct team *team, struct error *error)
 {
-    if (inputs->profile || inputs->parts.count > 0)
+    if (inputs->profile || (inputs->parts.count > 0 && inputs->traces.count > 0))
         return FAIL(error, "%s: imported already; analyze it as it is, and import only what is not",
                     inputs->profile ? inputs->profile : inputs->parts.items[0]);
-    return true;
+    return inputs->parts.count == 0 ||
+           (catalog_read(old, &inputs->parts, 0, team, error) && store_is_convertible(old, error));
 }
 
 bool command_import(struct request *request, const struct team *team, struct error *error)
@@ -96,15 +100,20 @@ bool command_import(struct request *request, const struct team *team, struct err
     struct ingest ingest = request_ingest(request, team);
     struct inputs inputs = {0};
     struct destination store = {0};
+    struct catalog old = {0};
     struct catalog catalog = {0};
+    struct text_list parts = {0};
     bool ok = memory_budget_begin(request->memory, team, error) &&
-              inputs_find(&inputs, &ingest, error) && check_importable(&inputs, error) &&
+              inputs_find(&inputs, &ingest, error) &&
+              check_importable(&inputs, &old, team, error) &&
               destination_begin(&store, request->output, DESTINATION_STORE, request, &inputs, team,
                                 error);
     timings_charge(&timings, PHASE_INPUTS);
-    ok = ok && import_traces(&inputs.traces, store.path, &ingest, &inputs.parts, error) &&
-         catalog_read(&catalog, &inputs.parts, 0, team, error) &&
-         destination_commit(&store, team, error);
+    ok =
+        ok &&
+        (old.parts.count > 0 ? store_convert(&old, store.path, team, &parts, error)
+                             : import_traces(&inputs.traces, store.path, &ingest, &parts, error)) &&
+        catalog_read(&catalog, &parts, 0, team, error) && destination_commit(&store, team, error);
     timings_charge(&timings, PHASE_IMPORT);
 
     if (ok && team_is_root(team) && !request->verbosity.is_quiet)
@@ -120,7 +129,9 @@ bool command_import(struct request *request, const struct team *team, struct err
             diagnose("warning: %s", catalog.units.items[i].label);
     if (ok && request->wants_stats)
         timings_print(&timings, team);
+    catalog_free(&old);
     catalog_free(&catalog);
+    text_list_free(&parts);
     destination_end(&store, error->is_interruption);
     inputs_free(&inputs);
     free(ingest.importers.items);

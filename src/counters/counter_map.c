@@ -64,6 +64,23 @@ void counter_map_put(struct counter_map *map, uint64_t index, uint64_t value)
         packed_counters_put(map->scattered, (struct counter){map->dense->space, index, value});
 }
 
+HOT_LOOP void counter_map_put_range(struct counter_map *map, uint64_t first, uint64_t count,
+                                    uint64_t value)
+{
+    enum counter_rule rule = map->scattered->rule;
+    for (uint64_t step; count > 0; first += step, count -= step) {
+        step = min_u64(count, PAGE_COUNTERS - first % PAGE_COUNTERS);
+        uint64_t *counters = page_table_peek(map->dense, first);
+        counters = counters ? counters : page_table_find(map->dense, first);
+        if (!counters && step >= VALUES_PER_NEW_PAGE)
+            counters = page_table_add(map->dense, first);
+        for (uint64_t i = 0; counters && i < step; i++)
+            counters[i] = counter_combine(rule, counters[i], value);
+        for (uint64_t i = 0; !counters && i < step; i++)
+            counter_map_put(map, first + i, value);
+    }
+}
+
 static void pack_counter(void *counters, struct counter counter)
 {
     packed_counters_put(counters, counter);

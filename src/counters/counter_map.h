@@ -39,6 +39,9 @@ void counter_maps_free(struct counter_maps *maps);
  * it directly is quicker; that pointer is valid until the map is tidied or handed over. */
 void counter_map_put(struct counter_map *map, uint64_t index, uint64_t value);
 
+/* The same value for `count` counters in a row. */
+void counter_map_put_range(struct counter_map *map, uint64_t first, uint64_t count, uint64_t value);
+
 /* Call now and then. It does nothing unless the pages have reached their limit. */
 void counter_map_tidy(struct counter_map *map);
 

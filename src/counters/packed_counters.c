@@ -1,40 +1,25 @@
 #include "counters/packed_counters.h"
 
+#include "base/varint.h"
+
 #include <string.h>
 
 /* A counter is its index's difference from the one before, and then its value. A difference of 0
  * announces another space, and is followed by the space and the whole index. */
-enum { LONGEST_NUMBER = 10, LONGEST_COUNTER = 1 + 3 * LONGEST_NUMBER };
+enum { LONGEST_COUNTER = 1 + 3 * LONGEST_VARINT };
 enum { WAITING_SPACE, WAITING_INDEX, WAITING_VALUE };
 enum { LEAST_WAITING = 2048, PACKED_BYTES_PER_WAITING = 32 };
-
-static inline uint8_t *put_number(uint8_t *out, uint64_t number)
-{
-    for (; number >= 0x80; number >>= 7)
-        *out++ = (uint8_t)(number | 0x80);
-    *out = (uint8_t)number;
-    return out + 1;
-}
-
-static inline uint64_t take_number(const uint8_t **in)
-{
-    uint64_t number = 0;
-    unsigned shift = 0;
-    for (; **in >= 0x80; shift += 7)
-        number |= (uint64_t)(*(*in)++ & 0x7f) << shift;
-    return number | (uint64_t) * (*in)++ << shift;
-}
 
 /* Steps `counter` to the next one. */
 static inline void take_counter(const uint8_t **in, struct counter *counter)
 {
-    uint64_t difference = take_number(in);
+    uint64_t difference = varint_take(in);
     counter->index += difference;
     if (UNLIKELY(difference == 0)) {
-        counter->space = take_number(in);
-        counter->index = take_number(in);
+        counter->space = varint_take(in);
+        counter->index = varint_take(in);
     }
-    counter->value = take_number(in);
+    counter->value = varint_take(in);
 }
 
 struct counter_writer {
@@ -59,10 +44,10 @@ static inline void write_counter(struct counter_writer *writer, enum counter_rul
         writer->dense_pages += writer->page_counters == DENSE_PAGE_COUNTERS;
         writer->latest_value =
             continues
-                ? put_number(writer->out, counter.index - latest->index)
-                : put_number(put_number(put_number(writer->out, 0), counter.space), counter.index);
+                ? varint_put(writer->out, counter.index - latest->index)
+                : varint_put(varint_put(varint_put(writer->out, 0), counter.space), counter.index);
     }
-    writer->out = put_number(writer->latest_value, counter.value);
+    writer->out = varint_put(writer->latest_value, counter.value);
     writer->latest = counter;
 }
 

@@ -2,8 +2,7 @@
 
 struct chunk_reader chunk_reader_create(const struct catalog *catalog, struct ledger *ledger)
 {
-    return (struct chunk_reader){
-        .catalog = catalog, .ledger = ledger, .process = NO_INDEX, .decoder = decoder_create()};
+    return (struct chunk_reader){.catalog = catalog, .ledger = ledger, .process = NO_INDEX};
 }
 
 void chunk_reader_free(struct chunk_reader *reader)
@@ -133,20 +132,22 @@ bool chunk_reader_load(struct chunk_reader *reader, const struct slice *slice, u
     }
     if (!load_rows(reader, error) || !load_code(reader, error))
         reader->chunks.count = 0;
-    decoder_select_code(&reader->decoder, &reader->code);
     return !error_is_set(error);
 }
 
-bool chunk_reader_read(struct chunk_reader *reader, const struct slice_chunk *chunk,
-                       bool with_accesses, struct batch *batch, struct error *error)
+bool chunk_reader_read(struct chunk_reader *reader, const struct slice_chunk *chunk, unsigned views,
+                       struct batch *batch, struct error *error)
 {
     struct decoder *decoder = &reader->decoder;
+    struct track_range wanted = {views & VIEW_LAPS ? TRACK_ORDER : TRACK_SUMMARY,
+                                 views & VIEW_COLUMNS ? TRACK_KIND_COUNT : TRACK_COLUMNS};
     if (!chunk_reader_part(reader, chunk->segment->part, error) ||
-        !trace_part_read_chunk(reader->file, chunk->number, &chunk->row, decoder->block_ids,
-                               with_accesses ? decoder->deltas : NULL, error))
+        !trace_part_read_chunk(reader->file, chunk->number, &chunk->row, wanted, &decoder->tracks,
+                               error))
         return false;
-    bool ok = with_accesses ? decoder_decode(decoder, &chunk->row, chunk->dictionary, batch)
-                            : decoder_decode_blocks(decoder, &chunk->row, chunk->dictionary, batch);
+    bool ok = decode_summary(decoder, &reader->code, &chunk->row, chunk->dictionary, batch) &&
+              (!(views & VIEW_COLUMNS) || decode_columns(decoder, batch)) &&
+              (!(views & VIEW_LAPS) || decode_laps(decoder, batch));
     batch->position = chunk->segment->position + chunk->row.position;
     return ok || trace_part_inconsistent(open_header(reader)->path, "chunk", chunk->number, error);
 }

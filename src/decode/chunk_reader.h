@@ -34,9 +34,12 @@ void chunk_reader_free(struct chunk_reader *reader);
 bool chunk_reader_load(struct chunk_reader *reader, const struct slice *slice, uint32_t process,
                        struct error *error);
 
-/* The batch is valid until the next call. Only with accesses are executions counted. */
-bool chunk_reader_read(struct chunk_reader *reader, const struct slice_chunk *chunk,
-                       bool with_accesses, struct batch *batch, struct error *error);
+/* What a batch holds beside its counts. The order is left to decode_order, and needs the others. */
+enum batch_view { VIEW_COLUMNS = 1 << 0, VIEW_LAPS = 1 << 1, VIEW_ORDER = 1 << 2 };
+
+/* Reads only the tracks that the views need. The batch is valid until the next call. */
+bool chunk_reader_read(struct chunk_reader *reader, const struct slice_chunk *chunk, unsigned views,
+                       struct batch *batch, struct error *error);
 
 /* The open file of a part, until another is asked for; NULL on failure. */
 struct trace_part *chunk_reader_part(struct chunk_reader *reader, uint32_t part,

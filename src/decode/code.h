@@ -1,4 +1,4 @@
-/* The basic blocks of one process, and the batches of executions that analyses are fed. */
+/* The basic blocks of one process. */
 #pragma once
 
 #include "ledger/ledger.h"
@@ -32,7 +32,7 @@ struct code {
     ARRAY(struct block) blocks;
     ARRAY(struct instruction) instructions;
     ARRAY(struct site) sites;
-    struct u64_array bases; /* by site: the address that a chunk's first difference starts from */
+    struct u64_array bases; /* by site: the address that its offsets count from */
 };
 
 /* A dictionary as a store part holds it. */
@@ -50,17 +50,6 @@ bool code_add_dictionary(struct code *code, const struct stored_dictionary *dict
 
 /* Leaves the code empty and usable. */
 void code_free(struct code *code);
-
-/* One decoded chunk: a run of one thread's blocks, and their data accesses, both in order. */
-struct batch {
-    uint64_t position; /* block executions of the thread before it */
-    size_t block_count;
-    const uint32_t *blocks;
-    size_t access_count;
-    const uint32_t *sites;
-    const uint64_t *addresses;
-    const uint32_t *accounts; /* if objects are told apart; otherwise NULL, for the sites' own */
-};
 
 /* How often a thread, or the part of it in one slice, ran a block. */
 struct block_count {

@@ -1,140 +1,213 @@
+/* The steps that read tracks. decode_order has a file of its own. */
 #include "decode/decoder.h"
 
-#include <string.h>
+#include "base/varint.h"
 
-/* Site numbers are written this many at a time, whatever a block's length, to spare a branch. */
-enum { SITES_PER_STEP = 8 };
-
-struct block_state {
-    uint64_t count;
-    uint64_t last_chunk;
-    uint32_t first_site;
-    uint32_t sites;
+struct column_reader {
+    const uint8_t *in;
+    const uint8_t *end;
+    const uint8_t *packed;
+    const uint8_t *packed_end;
+    struct run *run;
+    struct scatter *scatter;
+    uint64_t *offsets;
 };
-
-struct decoder decoder_create(void)
-{
-    return (struct decoder){
-        .block_ids = allocate(CHUNK_BLOCKS, sizeof(uint32_t)),
-        .deltas = allocate(CHUNK_ADDRESSES, sizeof(uint64_t)),
-        .sites = allocate(CHUNK_ADDRESSES + SITES_PER_STEP, sizeof(uint32_t)),
-    };
-}
 
 void decoder_free(struct decoder *decoder)
 {
-    free(decoder->block_ids);
-    free(decoder->deltas);
-    free(decoder->sites);
-    free(decoder->states);
-    free(decoder->previous);
-    free(decoder->executed.items);
+    chunk_tracks_free(&decoder->tracks);
+    free(decoder->entries.items);
+    free(decoder->columns.items);
+    free(decoder->runs.items);
+    free(decoder->scatters.items);
+    free(decoder->offsets.items);
+    free(decoder->laps.items);
+    free(decoder->places.items);
+    free(decoder->sites.items);
+    free(decoder->addresses.items);
+    free(decoder->loops.items);
+    free(decoder->strides.items);
 }
 
-void decoder_select_code(struct decoder *decoder, const struct code *code)
-{
-    decoder->code = code;
-    decoder->executed.count = 0;
-    decoder->previous = reallocate(decoder->previous, code->sites.count, sizeof(uint64_t));
-    decoder->states = reallocate(decoder->states, code->blocks.count, sizeof(struct block_state));
-    for (size_t i = 0; i < code->blocks.count; i++) {
-        const struct block *block = &code->blocks.items[i];
-        decoder->states[i] =
-            (struct block_state){.first_site = block->first_site, .sites = block->sites};
-    }
-}
-
-bool decoder_decode_blocks(struct decoder *decoder, const struct chunk_row *chunk,
-                           struct block_range dictionary, struct batch *batch)
-{
-    uint32_t *ids = decoder->block_ids;
-    size_t count = chunk->blocks;
-    uint32_t outside = 0;
-    for (size_t i = 0; i < count; i++) {
-        outside |= ids[i] >= dictionary.count;
-        ids[i] += dictionary.first;
-    }
-    *batch = (struct batch){.block_count = count, .blocks = ids};
-    return !outside;
-}
-
-static void enter_chunk(struct decoder *decoder, uint32_t block)
-{
-    struct block_state *state = &decoder->states[block];
-    state->last_chunk = decoder->chunk_number;
-    if (state->count == 0)
-        ARRAY_PUSH(&decoder->executed, (struct block_count){.block = block});
-    for (uint32_t site = state->first_site; site < state->first_site + state->sites; site++)
-        decoder->previous[site] = decoder->code->bases.items[site];
-}
-
-static inline void write_site_step(uint32_t *out, uint32_t first)
-{
-    typedef uint32_t site_vector __attribute__((vector_size(SITES_PER_STEP * sizeof(uint32_t))));
-    site_vector numbers = (site_vector){0, 1, 2, 3, 4, 5, 6, 7} + first;
-    memcpy(out, &numbers, sizeof numbers);
-}
-
-/* Lists the site of each access. Returns whether they are as many as the chunk's addresses. */
-HOT_LOOP static bool list_sites(struct decoder *decoder, const struct batch *batch, size_t expected)
-{
-    struct block_state *states = decoder->states;
-    uint64_t chunk_number = ++decoder->chunk_number;
-    const uint32_t *blocks = batch->blocks;
-    const uint32_t *blocks_end = blocks + batch->block_count;
-    uint32_t *out = decoder->sites;
-    size_t room = expected;
-    for (; blocks < blocks_end; blocks++) {
-        struct block_state *state = &states[*blocks];
-        uint32_t first = state->first_site;
-        uint32_t sites = state->sites;
-        if (UNLIKELY(state->last_chunk != chunk_number))
-            enter_chunk(decoder, *blocks);
-        state->count++;
-        if (UNLIKELY(sites > room))
-            return false;
-        write_site_step(out, first);
-        for (uint32_t done = SITES_PER_STEP; UNLIKELY(done < sites); done += SITES_PER_STEP)
-            write_site_step(out + done, first + done);
-        out += sites;
-        room -= sites;
-    }
-    return room == 0;
-}
-
-bool decoder_decode(struct decoder *decoder, const struct chunk_row *chunk,
+bool decode_summary(struct decoder *decoder, const struct code *code, const struct chunk_row *row,
                     struct block_range dictionary, struct batch *batch)
 {
-    size_t count = chunk->addresses;
-    if (!decoder_decode_blocks(decoder, chunk, dictionary, batch) ||
-        !list_sites(decoder, batch, count))
-        return false;
+    const struct buffer *track = &decoder->tracks.of[TRACK_SUMMARY];
+    const uint8_t *in = track->items;
+    const uint8_t *end = in + track->count;
+    struct summary_entry *entries =
+        ARRAY_RESERVE(&decoder->entries, min_u64(track->count, MOST_ENTRIES));
+    uint64_t number = 0;
+    size_t count = 0;
+    size_t columns = 0;
+    *batch = (struct batch){0};
+    for (; in < end && count < MOST_ENTRIES; count++) {
+        number += zigzag_decode(varint_take(&in));
+        uint64_t executions = varint_take(&in);
+        if (number >= dictionary.count || executions - 1 >= CHUNK_BLOCKS)
+            return false;
+        const struct block *block = &code->blocks.items[dictionary.first + number];
+        entries[count] = (struct summary_entry){
+            .block = (uint32_t)(dictionary.first + number),
+            .count = (uint32_t)executions,
+            .first_site = block->first_site,
+            .sites = block->sites,
+            .first_column = (uint32_t)columns,
+            .unordered = (uint32_t)executions,
+        };
+        columns += block->sites;
+        batch->block_count += executions;
+        batch->access_count += executions * block->sites;
+    }
+    decoder->code = code;
+    decoder->entries.count = count;
+    decoder->columns.count = columns;
+    return in == end && batch->block_count == row->blocks && row->blocks <= CHUNK_BLOCKS &&
+           batch->access_count == row->addresses && row->addresses <= CHUNK_ADDRESSES;
+}
 
-    const uint32_t *sites = decoder->sites;
-    uint64_t *previous = decoder->previous;
-    uint64_t *addresses = decoder->deltas;
-    for (size_t i = 0; i < count; i++)
-        addresses[i] = previous[sites[i]] += zigzag_decode(addresses[i]);
-    batch->access_count = count;
-    batch->sites = sites;
-    batch->addresses = addresses;
+static inline uint64_t take_bytes(const uint8_t **in, unsigned bytes)
+{
+    static const uint64_t masks[] = {0,
+                                     UINT64_MAX >> 56,
+                                     UINT64_MAX >> 48,
+                                     UINT64_MAX >> 40,
+                                     UINT64_MAX >> 32,
+                                     UINT64_MAX >> 24,
+                                     UINT64_MAX >> 16,
+                                     UINT64_MAX >> 8,
+                                     UINT64_MAX};
+    uint64_t number = load_word(*in) & masks[bytes];
+    *in += bytes;
+    return number;
+}
+
+static inline bool read_runs(struct column_reader *reader, uint32_t site, uint64_t base,
+                             uint32_t left)
+{
+    uint64_t previous = base;
+    do {
+        unsigned codes = *reader->in++;
+        unsigned count_code = codes >> RUN_COUNT_SHIFT & RUN_COUNT_MASK;
+        uint64_t step = take_bytes(&reader->in, run_number_bytes(codes & RUN_LENGTH_MASK));
+        uint32_t count = (uint32_t)take_bytes(&reader->in, run_count_bytes(count_code)) + 1;
+        uint64_t stride = take_bytes(&reader->in, run_number_bytes(codes >> RUN_STRIDE_SHIFT));
+        count = count_code == RUN_TO_THE_END ? left : count;
+        if (UNLIKELY(count > left || reader->in > reader->end))
+            return false;
+        struct run run = {previous + zigzag_decode(step), zigzag_decode(stride), count, site};
+        *reader->run++ = run;
+        previous = run.start + run.stride * (count - 1);
+        left -= count;
+    } while (left > 0);
     return true;
 }
 
-void decoder_adopt(struct decoder *decoder, struct batch *batch)
+static inline bool read_packed(struct column_reader *reader, uint32_t site, uint64_t base,
+                               uint32_t count)
 {
-    list_sites(decoder, batch, batch->access_count);
-    batch->sites = decoder->sites;
+    unsigned shift = *reader->in++;
+    unsigned width = *reader->in++;
+    uint64_t least = zigzag_decode(varint_take(&reader->in));
+    size_t size = ((size_t)count * width + 7) / 8;
+    if (shift >= 64 || width == 0 || (width > WIDEST_PACKING && width != 64) ||
+        size > (size_t)(reader->packed_end - reader->packed))
+        return false;
+
+    const uint8_t *packed = reader->packed;
+    uint64_t *offsets = reader->offsets;
+    uint64_t mask = UINT64_MAX >> (64 - width);
+    uint64_t spread = 0;
+    for (size_t i = 0, bit = 0; i < count; i++, bit += width) {
+        offsets[i] = (load_word(packed + bit / 8) >> bit % 8 & mask) << shift;
+        spread = max_u64(spread, offsets[i]);
+    }
+    *reader->scatter++ = (struct scatter){base + least, spread, offsets, count, site};
+    reader->packed += size;
+    reader->offsets += count;
+    return true;
 }
 
-const struct block_count *decoder_take_counts(struct decoder *decoder, size_t *blocks)
+static inline void echo(const struct decoder *decoder, struct column_reader *reader,
+                        const struct decoded_column *original, uint32_t site, uint64_t shift)
 {
-    for (size_t i = 0; i < decoder->executed.count; i++) {
-        struct block_count *executed = &decoder->executed.items[i];
-        executed->count = decoder->states[executed->block].count;
-        decoder->states[executed->block].count = 0;
+    if (original->runs == 0) {
+        *reader->scatter = decoder->scatters.items[original->first];
+        reader->scatter->base += shift;
+        reader->scatter++->site = site;
     }
-    *blocks = decoder->executed.count;
-    decoder->executed.count = 0;
-    return decoder->executed.items;
+    const struct run *runs = decoder->runs.items + original->first;
+    for (uint32_t i = 0; i < original->runs; i++)
+        *reader->run++ = (struct run){runs[i].start + shift, runs[i].stride, runs[i].count, site};
+}
+
+static inline bool read_block(struct decoder *decoder, struct column_reader *reader,
+                              const struct summary_entry *entry)
+{
+    const uint64_t *bases = decoder->code->bases.items;
+    struct decoded_column *column = decoder->columns.items + entry->first_column;
+    for (uint32_t i = 0, site = entry->first_site; i < entry->sites; i++, site++, column++) {
+        const struct run *first_run = reader->run;
+        unsigned kind = *reader->in++;
+        uint32_t back = kind >= COLUMN_ECHO ? kind - COLUMN_ECHO + 1 : 0;
+        if (UNLIKELY(reader->in > reader->end || back > i))
+            return false;
+        if (back > 0)
+            echo(decoder, reader, column - back, site, bases[site] - bases[site - back]);
+        else if (kind == COLUMN_RUNS ? !read_runs(reader, site, bases[site], entry->count)
+                                     : !read_packed(reader, site, bases[site], entry->count))
+            return false;
+        uint32_t runs = (uint32_t)(reader->run - first_run);
+        ptrdiff_t first = runs > 0 ? first_run - decoder->runs.items
+                                   : reader->scatter - 1 - decoder->scatters.items;
+        *column = (struct decoded_column){(uint32_t)first, runs, back, 0};
+    }
+    return true;
+}
+
+HOT_LOOP bool decode_columns(struct decoder *decoder, struct batch *batch)
+{
+    const struct buffer *columns = &decoder->tracks.of[TRACK_COLUMNS];
+    const struct buffer *packed = &decoder->tracks.of[TRACK_PACKED];
+    ARRAY_RESERVE(&decoder->columns, decoder->columns.count);
+    struct column_reader reader = {
+        .in = columns->items,
+        .end = columns->items + columns->count,
+        .packed = packed->items,
+        .packed_end = packed->items + packed->count,
+    };
+    reader.run = batch->runs = ARRAY_RESERVE(&decoder->runs, batch->access_count);
+    batch->scatters = reader.scatter = ARRAY_RESERVE(&decoder->scatters, decoder->columns.count);
+    reader.offsets = ARRAY_RESERVE(&decoder->offsets, batch->access_count);
+    for (size_t i = 0; i < decoder->entries.count; i++)
+        if (!read_block(decoder, &reader, &decoder->entries.items[i]))
+            return false;
+    batch->run_count = (size_t)(reader.run - batch->runs);
+    batch->scatter_count = (size_t)(reader.scatter - batch->scatters);
+    return reader.in == reader.end && reader.packed == reader.packed_end;
+}
+
+HOT_LOOP bool decode_laps(struct decoder *decoder, struct batch *batch)
+{
+    const struct buffer *track = &decoder->tracks.of[TRACK_ORDER];
+    const uint16_t *in = (const void *)track->items;
+    const uint16_t *end = in + track->count / sizeof *in;
+    struct summary_entry *entries = decoder->entries.items;
+    size_t entry_count = decoder->entries.count;
+    struct lap *lap = batch->laps = ARRAY_RESERVE(&decoder->laps, batch->block_count);
+    size_t executions = 0;
+    while (in < end) {
+        uint16_t number = *in % LAP_HAS_COUNT;
+        unsigned has_count = *in / LAP_HAS_COUNT;
+        uint32_t count = 1 + has_count * (in[1] - 1U);
+        in += 1 + has_count;
+        if (UNLIKELY(number >= entry_count || count - 1 >= entries[number].unordered))
+            return false;
+        entries[number].unordered -= count;
+        entries[number].laps++;
+        executions += count;
+        *lap++ = (struct lap){entries[number].block, (uint16_t)count, number};
+    }
+    batch->lap_count = (size_t)(lap - batch->laps);
+    return track->count % sizeof *in == 0 && executions == batch->block_count;
 }

@@ -1,20 +1,9 @@
-/* Turns a chunk's stored columns into a batch, and counts block executions on the way. */
+/* Turns a chunk's tracks into a batch, in steps, so that nobody pays for a view that is not used.
+ * Each step returns false if the tracks contradict each other, the row or the dictionary. */
 #pragma once
 
-#include "decode/code.h"
-
-struct decoder {
-    /* The caller fills these two from the store; decoding rewrites them in place. */
-    uint32_t *block_ids;
-    uint64_t *deltas;
-
-    const struct code *code;
-    uint32_t *sites;
-    struct block_state *states; /* by block */
-    uint64_t *previous;         /* by site */
-    uint64_t chunk_number;
-    ARRAY(struct block_count) executed;
-};
+#include "chunk/tracks.h"
+#include "decode/batch.h"
 
 /* Where a chunk's dictionary lies among the code's blocks. */
 struct block_range {
@@ -22,22 +11,58 @@ struct block_range {
     uint32_t count;
 };
 
-struct decoder decoder_create(void);
+/* A distinct block of the chunk. */
+struct summary_entry {
+    uint32_t block;
+    uint32_t count;
+    uint32_t first_site;
+    uint32_t sites;
+    uint32_t first_column;
+
+    /* For the order. */
+    uint32_t laps;
+    uint32_t next_place; /* or PLACED_AS_LOOPS */
+    uint32_t unordered;  /* executions that no lap has yet */
+};
+
+struct decoded_column {
+    uint32_t first;    /* run, or scatter */
+    uint32_t runs;     /* 0 for a scatter */
+    uint32_t original; /* how many columns back it is, for an echo; otherwise 0 */
+    uint32_t taken;    /* of the first run, by loops */
+};
+
+/* A zeroed decoder is ready for use. A batch is valid until the next summary. */
+struct decoder {
+    struct chunk_tracks tracks; /* the caller fills in those that the steps need */
+    const struct code *code;
+    ARRAY(struct summary_entry) entries;
+
+    ARRAY(struct decoded_column) columns;
+    ARRAY(struct run) runs;
+    ARRAY(struct scatter) scatters;
+    struct u64_array offsets;
+
+    ARRAY(struct lap) laps;
+    struct u32_array places; /* the first access of each execution, by entry */
+    struct u32_array sites;
+    struct u64_array addresses;
+    ARRAY(struct loop) loops;
+    struct u64_array strides;
+};
+
 void decoder_free(struct decoder *decoder);
 
-/* The code must not change while it is selected. */
-void decoder_select_code(struct decoder *decoder, const struct code *code);
-
-/* Both return false if the chunk contradicts its dictionary. The first needs only `block_ids`,
- * and gives a batch with no accesses. */
-bool decoder_decode_blocks(struct decoder *decoder, const struct chunk_row *chunk,
-                           struct block_range dictionary, struct batch *batch);
-bool decoder_decode(struct decoder *decoder, const struct chunk_row *chunk,
+/* The first step. It needs TRACK_SUMMARY, and fills in `entries` and the batch's counts. */
+bool decode_summary(struct decoder *decoder, const struct code *code, const struct chunk_row *row,
                     struct block_range dictionary, struct batch *batch);
 
-/* For a batch that another decoder made, and whose blocks have changed since: lists its sites
- * anew, and counts the executions. */
-void decoder_adopt(struct decoder *decoder, struct batch *batch);
+/* Gives the runs and scatters, from TRACK_COLUMNS and TRACK_PACKED. */
+bool decode_columns(struct decoder *decoder, struct batch *batch);
 
-/* The executions since the last call, valid until the next decoding. */
-const struct block_count *decoder_take_counts(struct decoder *decoder, size_t *blocks);
+/* Gives the laps, from TRACK_ORDER. */
+bool decode_laps(struct decoder *decoder, struct batch *batch);
+
+/* After all of those: gives the sites, addresses and loops. The laps may have been split, and their
+ * blocks replaced by copies. */
+void decode_order(struct decoder *decoder, struct batch *batch);

@@ -38,7 +38,6 @@ static void add_block(struct block_dictionary *dictionary, const struct block_ex
     struct known_block block = {
         .address = execution->address,
         .mapping = mapping,
-        .last_chunk = NO_VALUE,
         .first_token = (uint32_t)dictionary->tokens.count,
         .first_site = (uint32_t)dictionary->bases.count,
         .tokens = (uint16_t)execution->token_count,
@@ -52,7 +51,6 @@ static void add_block(struct block_dictionary *dictionary, const struct block_ex
     }
     for (uint32_t i = 0; i < execution->access_count; i++)
         ARRAY_PUSH(&dictionary->bases, execution->accesses[i]);
-    ARRAY_RESERVE(&dictionary->previous, dictionary->bases.count);
     ARRAY_PUSH(&dictionary->blocks, block);
 }
 
@@ -130,6 +128,5 @@ void dictionary_free(struct block_dictionary *dictionary)
     free(dictionary->blocks.items);
     free(dictionary->tokens.items);
     free(dictionary->bases.items);
-    free(dictionary->previous.items);
     pair_map_free(&dictionary->numbers);
 }

@@ -32,7 +32,6 @@ struct block_execution {
 struct known_block {
     uint64_t address;
     uint64_t mapping;
-    uint64_t last_chunk; /* the builder's, to restart differences */
     uint32_t first_token;
     uint32_t first_site;
     uint16_t tokens;
@@ -45,8 +44,7 @@ enum { RECENT_BLOCK_BITS = 16 };
 struct block_dictionary {
     ARRAY(struct known_block) blocks;
     struct u32_array tokens;
-    struct u64_array bases;    /* by site */
-    struct u64_array previous; /* by site */
+    struct u64_array bases; /* by site */
     struct pair_map numbers;
     struct dictionary_row written; /* the extent of the last dictionary in the part */
     /* Direct-mapped, block + 1. A hit spares hashing the shape and searching the load map. */

@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+/* Small chunks stay in the processor's cache, and share out evenly among ranks. A chunk grows only
+ * while it has so many sites that their columns are short. */
+enum { USUAL_CHUNK_ROOM = 2 * MOST_ENTRIES, SHORTEST_MEAN_COLUMN = 64 };
+
 void builder_append(struct trace_builder *builder, enum trace_table table, const void *rows,
                     size_t count)
 {
@@ -43,6 +47,8 @@ struct trace_builder *builder_create(struct trace_sink sink)
 {
     struct trace_builder *builder = allocate(1, sizeof *builder);
     builder->sink = sink;
+    builder->draft = draft_create();
+    builder->chunk_room = USUAL_CHUNK_ROOM;
     builder->text.table = TRACE_TEXT;
     builder->names.table = TRACE_NAMES;
     builder->source.source = NO_VALUE;
@@ -73,6 +79,9 @@ void builder_finish(struct trace_builder *builder)
 {
     builder_end_source(builder);
     dictionary_free(&builder->dictionary);
+    draft_destroy(builder->draft);
+    chunk_encoder_free(&builder->encoder);
+    chunk_tracks_free(&builder->tracks);
     text_table_free(&builder->text);
     text_table_free(&builder->names);
     pair_map_free(&builder->place_parts);
@@ -135,12 +144,17 @@ static void end_chunk(struct trace_builder *builder)
 {
     struct chunk_row *chunk = &builder->chunk;
     struct segment_row *segment = &builder->segment;
-    if (chunk->blocks == 0)
+    if (builder->draft->executions == 0)
         return;
+    chunk->blocks = builder->draft->executions;
+    chunk->addresses = builder->draft->accesses;
     chunk->segment = builder->rows[TRACE_SEGMENTS];
     chunk->dictionary = builder->rows[TRACE_DICTIONARIES];
     chunk->position = segment->blocks;
-    builder->sink.write_chunk(builder->sink.context, *chunk, builder->block_ids, builder->deltas);
+    chunk_encode(&builder->encoder, builder->draft, &builder->tracks);
+    draft_clear(builder->draft);
+    builder->chunk_room = USUAL_CHUNK_ROOM;
+    builder->sink.write_chunk(builder->sink.context, *chunk, &builder->tracks);
     builder->rows[TRACE_CHUNKS]++;
     builder->references += chunk->instructions + chunk->addresses;
 
@@ -198,7 +212,7 @@ void builder_end_segment(struct trace_builder *builder)
 static uint64_t event_position(struct trace_builder *builder)
 {
     builder_end_block(builder);
-    return builder->segment.blocks + builder->chunk.blocks;
+    return builder->segment.blocks + builder->draft->executions;
 }
 
 void builder_mark(struct trace_builder *builder, enum mark_kind kind, uint64_t value)
@@ -210,7 +224,7 @@ void builder_mark(struct trace_builder *builder, enum mark_kind kind, uint64_t v
     builder->timestamp = value;
     if (builder->segment.timestamp == NO_VALUE)
         builder->segment.timestamp = value;
-    if (builder->chunk.blocks == 0)
+    if (builder->draft->executions == 0)
         builder->chunk.timestamp = value;
 }
 
@@ -243,28 +257,35 @@ static uint32_t look_up_block(struct trace_builder *builder, uint32_t *recent)
     return number;
 }
 
+static void make_room(struct trace_builder *builder)
+{
+    const struct chunk_draft *draft = builder->draft;
+    size_t room = builder->chunk_room;
+    /* A short segment keeps small chunks, so that it too can be shared out. */
+    bool grows = room < CHUNK_ADDRESSES && draft->columns * SHORTEST_MEAN_COLUMN > room &&
+                 draft->block_count < MOST_ENTRIES && room <= builder->segment.addresses / 8;
+    if (grows)
+        builder->chunk_room *= 2;
+    else
+        end_chunk(builder);
+}
+
 static inline void append_execution(struct trace_builder *builder, uint32_t number,
                                     const uint64_t *addresses, size_t count)
 {
-    struct block_dictionary *dictionary = &builder->dictionary;
-    struct chunk_row *chunk = &builder->chunk;
-    if (UNLIKELY(chunk->blocks == CHUNK_BLOCKS || chunk->addresses + count > CHUNK_ADDRESSES))
-        end_chunk(builder);
+    const struct block_dictionary *dictionary = &builder->dictionary;
+    struct chunk_draft *draft = builder->draft;
+    if (UNLIKELY(2 * draft->executions == builder->chunk_room ||
+                 draft->accesses + count > builder->chunk_room ||
+                 draft->block_count == MOST_ENTRIES))
+        make_room(builder);
 
-    struct known_block *block = &dictionary->blocks.items[number];
-    uint64_t *previous = dictionary->previous.items + block->first_site;
-    bool continues = block->last_chunk == builder->rows[TRACE_CHUNKS];
-    const uint64_t *origins = continues ? previous : dictionary->bases.items + block->first_site;
-    block->last_chunk = builder->rows[TRACE_CHUNKS];
-    uint64_t *deltas = builder->deltas + chunk->addresses;
-    for (size_t i = 0; i < count; i++) {
-        uint64_t address = addresses[i];
-        deltas[i] = zigzag_encode(address - origins[i]);
-        previous[i] = address;
-    }
-    builder->block_ids[chunk->blocks++] = number;
-    chunk->addresses += count;
-    chunk->instructions += block->fetches;
+    const struct known_block *block = &dictionary->blocks.items[number];
+    const uint64_t *bases = dictionary->bases.items + block->first_site;
+    uint64_t *offsets = draft_add(draft, number, (uint32_t)count);
+    for (size_t i = 0; i < count; i++)
+        offsets[i] = addresses[i] - bases[i];
+    builder->chunk.instructions += block->fetches;
     if (block->pushes_return_address)
         builder_note_stack(builder, addresses[count - 1]);
 }

@@ -1,10 +1,11 @@
-/* Turns a stream of references into blocks and chunks, for one store part.
+/* Turns a track of references into blocks and chunks, for one store part.
  *
  * An importer calls, nested in this order: begin_source (a traced program and its load map),
  * begin_segment (a stretch of one thread), then instruction, access, mark and heap_event. */
 #pragma once
 
 #include "base/string_pool.h"
+#include "chunk/encoder.h"
 #include "import/block_dictionary.h"
 
 struct trace_source {
@@ -50,8 +51,10 @@ struct trace_builder {
     uint64_t last_address; /* of the latest instruction */
 
     struct chunk_row chunk;
-    uint32_t block_ids[CHUNK_BLOCKS];
-    uint64_t deltas[CHUNK_ADDRESSES];
+    size_t chunk_room; /* in accesses, and half as many executions */
+    struct chunk_draft *draft;
+    struct chunk_encoder encoder;
+    struct chunk_tracks tracks;
     struct block_dictionary dictionary;
 
     bool in_segment;
@@ -119,13 +122,13 @@ void builder_end_block(struct trace_builder *builder);
 static inline uint64_t builder_count_references(struct trace_builder *builder)
 {
     builder_end_block(builder);
-    return builder->references + builder->chunk.instructions + builder->chunk.addresses;
+    return builder->references + builder->chunk.instructions + builder->draft->accesses;
 }
 
 /* The number of the block that has just ended. */
 static inline uint32_t builder_last_block(const struct trace_builder *builder)
 {
-    return builder->block_ids[builder->chunk.blocks - 1];
+    return builder->draft->last_block;
 }
 
 /* Another execution of a block of this source, with an address for each site. None may be open. */

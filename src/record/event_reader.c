@@ -59,7 +59,7 @@ static inline uint32_t read_run(struct event_reader *reader, const struct event 
 static void add_heap_event(struct trace_builder *builder, struct heap_row row)
 {
     /* A segment without a block would be dropped, and its events with it. */
-    if (builder->segment.blocks + builder->chunk.blocks == 0)
+    if (builder->segment.blocks + builder->draft->executions == 0)
         add_label(builder, row.caller, 0, BRANCH_NONE);
     builder_heap_event(builder, row);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "counters/counter_map.h"
-#include "decode/code.h"
+#include "decode/batch.h"
 #include "decode/heap_history.h"
 #include "descriptor/feature.h"
 #include "scan/settings.h"
@@ -36,7 +36,7 @@ struct scan_context {
 
     uint32_t process;
     uint32_t thread;
-    const struct code *code;           /* of the process */
+    const struct code *code;           /* of the process; copies by context join it at any batch */
     const struct event_source *events; /* clocks and allocations, during a pass */
 };
 
@@ -74,8 +74,9 @@ struct analysis {
     bool is_default;
     bool is_default_if_recorded; /* by hpcmem, with calls and allocations */
     bool needs_every_reference;  /* so a filtered or sampled trace will not do */
+    bool needs_order;            /* of a batch's accesses; a revisit always gets that */
     bool needs_objects;
-    bool charges_objects; /* it then gives each batch its `accounts` */
+    bool charges_objects; /* it then gives each batch its `changes` */
     bool charges_contexts;
     bool takes_samples;        /* of data addresses, as well as traces */
     const char *memory_remedy; /* if more ranks do not shrink its memory: what to tell the user */
@@ -90,7 +91,7 @@ struct analysis {
 
     /* For state that the next slice needs from its start: sees this slice's last batches, latest
      * first, and says what it needs of the one before. The first call follows begin_process. */
-    enum look_back (*look_back)(void *state, const struct batch *batch);
+    enum look_back (*look_back)(void *state, struct batch *batch);
     /* Collective. Hands that state on. */
     void (*warm_up)(void *state);
 

@@ -13,49 +13,56 @@ struct pass_state {
     const struct active_analysis *revisitor; /* NULL in the main pass */
     struct listener listeners[MOST_FEATURES];
     size_t listener_count;
+    unsigned views; /* that they need, as in enum batch_view */
     struct progress progress;
     struct memory_watch memory;
 };
 
-/* Whether the adopter counts the blocks, and not the reader's own decoder. */
-static bool changes_batches(const struct scan *scan)
-{
-    return scan->spans || scan->ledger.charges_contexts;
-}
-
 static bool load_process(struct scan *scan, uint32_t process, bool in_contexts, struct error *error)
 {
-    if (in_contexts ? !call_follower_load(&scan->follower, &scan->slice, process, error)
-                    : !chunk_reader_load(&scan->reader, &scan->slice, process, error))
-        return false;
-    if (changes_batches(scan))
-        decoder_select_code(&scan->adopter, &scan->reader.code);
     scan->context.process = process;
-    return true;
+    return in_contexts ? call_follower_load(&scan->follower, &scan->slice, process, error)
+                       : chunk_reader_load(&scan->reader, &scan->slice, process, error);
 }
 
-static bool read_batch(struct scan *scan, const struct slice_chunk *chunk, bool with_accesses,
+/* The stack has to follow the calls in a chunk that is not wanted, too. */
+static bool read_batch(struct scan *scan, const struct slice_chunk *chunk, unsigned views,
                        bool in_contexts, struct batch *batch, struct error *error)
 {
     const struct thread_span *span = scan->spans ? &scan->spans[chunk->segment->thread] : NULL;
     bool is_wanted = !span || span_meets_chunk(*span, chunk);
     *batch = (struct batch){0};
-    if ((is_wanted || in_contexts) &&
-        !chunk_reader_read(&scan->reader, chunk, with_accesses && is_wanted, batch, error))
+    if (!is_wanted && !in_contexts)
+        return true;
+    if (!is_wanted)
+        views = 0;
+    if (span && views & VIEW_COLUMNS)
+        views |= VIEW_ORDER;
+    if (span || in_contexts || views & VIEW_ORDER)
+        views |= VIEW_LAPS;
+    if (!chunk_reader_read(&scan->reader, chunk, views, batch, error) ||
+        (in_contexts && !call_follower_rewrite(&scan->follower, chunk, batch, error)))
         return false;
-    if (in_contexts)
-        call_follower_rewrite(&scan->follower, chunk, batch);
-    if (span && batch->block_count > 0)
+    if (views & VIEW_ORDER)
+        decode_order(&scan->reader.decoder, batch);
+    if (span)
         span_trim_batch(*span, &scan->reader.code, batch);
-    if (changes_batches(scan) && with_accesses)
-        decoder_adopt(&scan->adopter, batch);
     return true;
 }
 
-static const struct block_count *take_counts(struct scan *scan, size_t *blocks)
+/* The summary tells the counts, unless the laps were cut, or turned into copies by context. */
+static void count_blocks(struct scan *scan, const struct batch *batch)
 {
-    return decoder_take_counts(changes_batches(scan) ? &scan->adopter : &scan->reader.decoder,
-                               blocks);
+    const struct decoder *decoder = &scan->reader.decoder;
+    block_tally_fit(&scan->tally, &scan->reader.code);
+    if (scan->spans || scan->ledger.charges_contexts) {
+        for (size_t i = 0; i < batch->lap_count; i++)
+            block_tally_add(&scan->tally, batch->laps[i].block, batch->laps[i].count);
+    } else {
+        for (size_t i = 0; i < decoder->entries.count; i++)
+            block_tally_add(&scan->tally, decoder->entries.items[i].block,
+                            decoder->entries.items[i].count);
+    }
 }
 
 static bool look_back_for(struct scan *scan, const struct active_analysis *analysis,
@@ -70,16 +77,14 @@ static bool look_back_for(struct scan *scan, const struct active_analysis *analy
     enum look_back need = LOOK_BACK_AT_ACCESSES;
     for (size_t c = reader->chunks.count; need != LOOK_BACK_DONE && c-- > 0;) {
         const struct slice_chunk *chunk = &reader->chunks.items[c];
+        unsigned views = need == LOOK_BACK_AT_ACCESSES ? VIEW_COLUMNS | VIEW_ORDER : VIEW_LAPS;
         struct batch batch;
         if (chunk->segment->thread != scan->context.thread ||
-            !read_batch(scan, chunk, need == LOOK_BACK_AT_ACCESSES, false, &batch, error))
+            !read_batch(scan, chunk, views, false, &batch, error))
             break;
         if (batch.block_count > 0)
             need = analysis->type->look_back(analysis->state, &batch);
     }
-    /* The main pass counts these executions. */
-    size_t blocks;
-    take_counts(scan, &blocks);
     return !error_is_set(error);
 }
 
@@ -111,7 +116,7 @@ static void end_thread(struct pass_state *pass)
 {
     struct scan *scan = pass->scan;
     size_t blocks;
-    const struct block_count *counts = take_counts(scan, &blocks);
+    const struct block_count *counts = block_tally_take(&scan->tally, &blocks);
     if (!pass->revisitor)
         code_charge(&scan->reader.code, counts, blocks, &scan->ledger);
     for (size_t i = 0; i < pass->listener_count; i++)
@@ -124,13 +129,16 @@ static void choose_listeners(struct pass_state *pass, uint32_t process)
     const struct scan *scan = pass->scan;
     bool is_traced = catalog_is_traced(scan->context.catalog, process);
     pass->listener_count = 0;
+    pass->views = VIEW_COLUMNS | (scan->checks_order ? VIEW_LAPS : 0);
     for (size_t i = 0; i < scan->analysis_count; i++) {
         const struct active_analysis *analysis = &scan->analyses[i];
-        if (analysis->type->scan.feed && (is_traced || analysis->type->takes_samples) &&
-            (!pass->revisitor || analysis == pass->revisitor))
-            pass->listeners[pass->listener_count++] = (struct listener){
-                pass->revisitor ? &analysis->type->revisit : &analysis->type->scan,
-                analysis->state};
+        if (!analysis->type->scan.feed || !(is_traced || analysis->type->takes_samples) ||
+            (pass->revisitor && analysis != pass->revisitor))
+            continue;
+        pass->listeners[pass->listener_count++] = (struct listener){
+            pass->revisitor ? &analysis->type->revisit : &analysis->type->scan, analysis->state};
+        if (pass->revisitor || analysis->type->needs_order)
+            pass->views |= VIEW_ORDER;
     }
 }
 
@@ -156,9 +164,10 @@ static bool scan_process(struct pass_state *pass, struct error *error)
         if (c == 0 || thread != chunk[-1].segment->thread)
             begin_thread(pass, thread);
         struct batch batch;
-        if (!read_batch(pass->scan, chunk, true, pass->scan->ledger.charges_contexts, &batch,
+        if (!read_batch(pass->scan, chunk, pass->views, pass->scan->ledger.charges_contexts, &batch,
                         error))
             return false;
+        count_blocks(pass->scan, &batch);
         for (size_t i = 0; batch.block_count > 0 && i < pass->listener_count; i++)
             pass->listeners[i].hooks->feed(pass->listeners[i].state, &batch);
         if (c + 1 == reader->chunks.count || thread != chunk[1].segment->thread)

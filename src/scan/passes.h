@@ -2,6 +2,7 @@
 #pragma once
 
 #include "calls/call_follower.h"
+#include "decode/block_tally.h"
 #include "decode/chunk_reader.h"
 #include "scan/module_symbols.h"
 #include "scan/selection.h"
@@ -28,7 +29,8 @@ struct scan {
     struct module_symbols symbols;
     struct thread_span *spans; /* by thread; NULL if threads are taken whole */
     struct call_follower follower;
-    struct decoder adopter; /* of batches that were trimmed, or rewritten by context */
+    struct block_tally tally;
+    bool checks_order; /* of every chunk, even if no analysis needs it */
     struct event_source events;
     struct counter_maps counter_maps;
     struct scan_context context;

@@ -140,8 +140,6 @@ static bool begin_scan(struct scan *scan, const struct catalog *catalog, struct 
     scan->slice = slice_plan(&scan->events.rows, team);
     read_symbols(scan, catalog);
     scan->follower = call_follower_create(&scan->reader, scan->symbols.functions, plan->categories);
-    if (selection_has_cuts(&plan->settings->selection) || scan->ledger.charges_contexts)
-        scan->adopter = decoder_create();
 
     const struct slice *slice = &scan->slice;
     scan->context = (struct scan_context){
@@ -179,10 +177,9 @@ static bool begin_scan(struct scan *scan, const struct catalog *catalog, struct 
 static void release_code(struct scan *scan)
 {
     call_follower_free(&scan->follower);
-    decoder_free(&scan->adopter);
+    block_tally_free(&scan->tally);
     code_free(&scan->reader.code);
     scan->follower = (struct call_follower){0};
-    scan->adopter = (struct decoder){0};
 }
 
 static void end_scan(struct scan *scan)
@@ -292,6 +289,7 @@ bool scan_verify(struct scan_plan plan, const struct catalog *catalog, struct er
     struct timings timings = timings_start();
     struct scan scan = {.plan = &plan, .timings = &timings};
     plan.wanted = 0;
+    scan.checks_order = true;
     bool ok = begin_scan(&scan, catalog, error) && verify_events(&scan.reader, plan.team, error) &&
               pass_scan(&scan, error) && pass_units(&scan, error);
     end_scan(&scan);

@@ -55,12 +55,14 @@ static bool search_process(struct search *search, struct error *error)
         struct thread_span span = search->spans[chunk->segment->thread];
         struct batch batch;
         if (*entry != NO_VALUE || !span_meets_chunk(span, chunk) ||
-            !chunk_reader_read(reader, chunk, false, &batch, error))
+            !chunk_reader_read(reader, chunk, VIEW_LAPS, &batch, error))
             continue;
         span_trim_batch(span, code, &batch);
-        for (size_t i = 0; i < batch.block_count && *entry == NO_VALUE; i++)
-            if (is_named[batch.blocks[i]])
-                *entry = batch.position + i;
+        uint64_t position = batch.position;
+        for (size_t i = 0; i < batch.lap_count && *entry == NO_VALUE;
+             position += batch.laps[i++].count)
+            if (is_named[batch.laps[i].block])
+                *entry = position;
     }
     free(is_named);
     return !error_is_set(error);
@@ -145,27 +147,13 @@ struct thread_span *selection_find_spans(const struct selection *selection,
     return search.spans;
 }
 
-static size_t count_sites(const struct code *code, const uint32_t *blocks, size_t count)
-{
-    size_t sites = 0;
-    for (size_t i = 0; i < count; i++)
-        sites += code->blocks.items[blocks[i]].sites;
-    return sites;
-}
-
 void span_trim_batch(struct thread_span span, const struct code *code, struct batch *batch)
 {
     uint64_t end = batch->position + batch->block_count;
     uint64_t first = min_u64(max_u64(span.cuts[CUT_START], batch->position), end);
-    size_t dropped = first - batch->position;
     size_t kept = max_u64(min_u64(span.cuts[CUT_STOP], end), first) - first;
-    if (batch->addresses && kept < batch->block_count) {
-        batch->addresses += count_sites(code, batch->blocks, dropped);
-        batch->access_count = count_sites(code, batch->blocks + dropped, kept);
-    }
-    batch->position = first;
-    batch->blocks += dropped;
-    batch->block_count = kept;
+    if (kept < batch->block_count)
+        batch_trim(batch, code, first - batch->position, kept);
 }
 
 void selection_publish(const struct selection *selection, struct publisher *publisher)

@@ -27,7 +27,7 @@ static inline bool span_meets_chunk(struct thread_span span, const struct slice_
     return first < span.cuts[CUT_STOP] && span.cuts[CUT_START] < first + chunk->row.blocks;
 }
 
-/* Drops the blocks outside the span, and their addresses. The sites are then out of date. */
+/* Drops the executions outside the span. See batch_trim. */
 void span_trim_batch(struct thread_span span, const struct code *code, struct batch *batch);
 
 /* Says in the result what was left out. */

@@ -7,6 +7,9 @@
 #include <libdeflate.h>
 #include <string.h>
 
+/* HDF5 keeps a bit for each filter that a chunk skipped. */
+enum { SKIPS_BOTH_FILTERS = 3 };
+
 static hid_t create_row_type(const struct h5_layout *layout)
 {
     if (!layout->fields) {
@@ -28,6 +31,7 @@ static void initialize(struct h5_table *table, struct h5_file *file, const struc
         .file = file,
         .name = text_copy(layout->name),
         .shape = layout->shape,
+        .is_raw = layout->is_raw,
         .cached_chunk = NO_VALUE,
     };
 }
@@ -49,26 +53,24 @@ void h5_table_create(struct h5_table *table, struct h5_file *file, const struct 
     H5Tclose(type);
 }
 
-/* Stores `count` rows as the next chunk, and grows the dataset by `growth` rows. */
-static void write_chunk(struct h5_table *table, const void *rows, size_t count, size_t growth)
-{
-    struct h5_file *file = table->file;
-    hsize_t first = table->rows;
-    table->rows += growth;
-    if (error_is_set(file->write_error) ||
-        !h5_wrote(file, H5Dset_extent(table->id, (hsize_t[]){table->rows})))
-        return;
-    codec_encode(&file->codec, table->shape, rows, count);
-    h5_wrote(file, H5Dwrite_chunk(table->id, H5P_DEFAULT, 0, &first, file->codec.stored.count,
-                                  file->codec.stored.items));
-}
-
 static void write_pending(struct h5_table *table)
 {
+    struct h5_file *file = table->file;
     size_t count = table->chunk.count / table->shape.row_size;
-    if (count > 0)
-        write_chunk(table, table->chunk.items, count, count);
+    struct buffer stored = table->chunk;
+    hsize_t first = table->rows;
+    table->rows += count;
     table->chunk.count = 0;
+    if (count == 0 || error_is_set(file->write_error) ||
+        !h5_wrote(file, H5Dset_extent(table->id, (hsize_t[]){table->rows})))
+        return;
+    bool is_raw = table->is_raw && count == table->shape.rows;
+    if (!is_raw) {
+        codec_encode(&file->codec, table->shape, stored.items, count);
+        stored = file->codec.stored;
+    }
+    h5_wrote(file, H5Dwrite_chunk(table->id, H5P_DEFAULT, is_raw ? SKIPS_BOTH_FILTERS : 0, &first,
+                                  stored.count, stored.items));
 }
 
 void h5_table_append(struct h5_table *table, const void *rows, size_t count)
@@ -82,11 +84,6 @@ void h5_table_append(struct h5_table *table, const void *rows, size_t count)
         if (table->chunk.count == chunk_size)
             write_pending(table);
     }
-}
-
-void h5_table_append_chunk(struct h5_table *table, const void *rows, size_t count)
-{
-    write_chunk(table, rows, count, table->shape.rows);
 }
 
 hid_t h5_open_dataset(const struct h5_file *file, const char *name)
@@ -147,9 +144,9 @@ bool h5_table_open(struct h5_table *table, struct h5_file *file, const struct h5
                       layout->name);
 }
 
-static bool read_stored_chunk(struct h5_table *table, uint64_t chunk)
+static bool read_stored_chunk(struct h5_table *table, uint64_t chunk, struct buffer *stored,
+                              uint32_t expected_skips)
 {
-    struct buffer *stored = &table->file->codec.stored;
     hsize_t first = chunk * table->shape.rows;
     hsize_t size = 0;
     if (first >= table->rows || H5Dget_chunk_storage_size(table->id, &first, &size) < 0 ||
@@ -164,7 +161,7 @@ static bool read_stored_chunk(struct h5_table *table, uint64_t chunk)
 #else
     herr_t status = H5Dread_chunk(table->id, H5P_DEFAULT, &first, &skipped_filters, stored->items);
 #endif
-    return status >= 0 && skipped_filters == 0;
+    return status >= 0 && skipped_filters == expected_skips;
 }
 
 static bool report_damaged_chunk(const struct h5_table *table, uint64_t chunk, struct error *error)
@@ -179,10 +176,17 @@ static bool cache_chunk(struct h5_table *table, uint64_t chunk, struct error *er
     struct chunk_shape shape = table->shape;
     if (chunk == table->cached_chunk)
         return true;
-    ARRAY_RESERVE(&table->chunk, shape.rows * shape.row_size);
-    if (!read_stored_chunk(table, chunk) ||
-        !codec_decode(&table->file->codec, shape, true, table->chunk.items,
-                      min_u64(shape.rows, table->rows - chunk * shape.rows)))
+    struct codec *codec = &table->file->codec;
+    size_t size = shape.rows * shape.row_size;
+    size_t count = min_u64(shape.rows, table->rows - chunk * shape.rows);
+    ARRAY_RESERVE(&table->chunk, size);
+    table->cached_chunk = NO_VALUE;
+    bool ok = table->is_raw && count == shape.rows
+                  ? read_stored_chunk(table, chunk, &table->chunk, SKIPS_BOTH_FILTERS) &&
+                        table->chunk.count == size
+                  : read_stored_chunk(table, chunk, &codec->stored, 0) &&
+                        codec_decode(codec, shape, true, table->chunk.items, count);
+    if (!ok)
         return report_damaged_chunk(table, chunk, error);
     table->cached_chunk = chunk;
     return true;
@@ -209,7 +213,8 @@ bool h5_table_read(struct h5_table *table, uint64_t first, size_t count, void *r
 bool h5_table_read_chunk(struct h5_table *table, uint64_t chunk, size_t count, uint64_t crc32,
                          void *rows, struct error *error)
 {
-    if (count <= table->shape.rows && read_stored_chunk(table, chunk) &&
+    if (count <= table->shape.rows &&
+        read_stored_chunk(table, chunk, &table->file->codec.stored, 0) &&
         codec_decode(&table->file->codec, table->shape, false, rows, count) &&
         libdeflate_crc32(0, rows, count * table->shape.row_size) == crc32)
         return true;

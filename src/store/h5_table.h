@@ -10,6 +10,7 @@ struct h5_layout {
     const char *name;
     const char *fields; /* names of 64-bit fields, separated by spaces; NULL for plain integers */
     struct chunk_shape shape;
+    bool is_raw; /* only the last chunk, which is padded, goes through the filters */
 };
 
 struct h5_table {
@@ -17,6 +18,7 @@ struct h5_table {
     char *name;
     hid_t id;
     struct chunk_shape shape;
+    bool is_raw;
     uint64_t rows;
     struct buffer chunk;   /* rows yet to be written, or the chunk last read */
     uint64_t cached_chunk; /* when reading */
@@ -25,9 +27,6 @@ struct h5_table {
 /* Writing reports to the file's error. */
 void h5_table_create(struct h5_table *table, struct h5_file *file, const struct h5_layout *layout);
 void h5_table_append(struct h5_table *table, const void *rows, size_t count);
-
-/* Appends one whole chunk: these rows, then zeros. Do not mix with h5_table_append. */
-void h5_table_append_chunk(struct h5_table *table, const void *rows, size_t count);
 
 /* Opens a dataset that the file itself holds, as opposed to a link into another file. */
 hid_t h5_open_dataset(const struct h5_file *file, const char *name);

@@ -10,7 +10,7 @@ static const struct h5_kind profile_kind = {
     .remedy = "restore the file, or analyze the trace again",
 };
 
-static const struct h5_layout text_layout = {"text", NULL, {1, TABLE_CHUNK_ROWS}};
+static const struct h5_layout text_layout = {"text", .shape = {1, TABLE_CHUNK_ROWS}};
 
 /* The caller frees the layout's `fields`. */
 static struct h5_layout layout_of(const struct table *schema, char **fields)
@@ -21,8 +21,8 @@ static struct h5_layout layout_of(const struct table *schema, char **fields)
         text_append(fields, "%s ", name);
         free(name);
     }
-    return (struct h5_layout){
-        schema->name, *fields, {schema->width * sizeof(uint64_t), TABLE_CHUNK_ROWS}};
+    return (struct h5_layout){schema->name, *fields,
+                              .shape = {schema->width * sizeof(uint64_t), TABLE_CHUNK_ROWS}};
 }
 
 struct profile_writer {

@@ -1,21 +1,21 @@
 #include "store/trace_part.h"
 
-#include "store/h5_table.h"
+#include "store/old_chunks.h"
+#include "store/stored_tracks.h"
 #include "trace/gc_event.h"
 
 #include <inttypes.h>
-#include <libdeflate.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 
 static const struct h5_kind trace_kind = {
     .name = TRACE_PART_KIND,
-    .version = 2,
+    .version = TRACE_PART_VERSION,
     .remedy = "restore the file, or import or record the trace again",
 };
 
-enum { WORD_CHUNK_ROWS = 1 << 16 };
-enum { COLUMN_BLOCK_IDS = TRACE_TABLE_COUNT, COLUMN_DELTAS, DATASET_COUNT };
+enum { WORD_CHUNK_ROWS = 1 << 16, TRACK_CHUNK_BYTES = 1 << 16 };
+enum { DATASET_TRACKS = TRACE_TABLE_COUNT, DATASET_COUNT };
 
 #define ROWS_OF(type) .shape = {sizeof(type), TABLE_CHUNK_ROWS}
 
@@ -39,7 +39,7 @@ static const struct h5_layout layouts[DATASET_COUNT] = {
     [TRACE_SITES] = {"sites", "kind size base", ROWS_OF(struct site_row)},
     [TRACE_CHUNKS] = {"chunks",
                       "segment dictionary position blocks addresses instructions timestamp "
-                      "blocks_crc32 addresses_crc32",
+                      "first_byte order_bytes summary_bytes column_bytes packed_bytes",
                       ROWS_OF(struct chunk_row)},
     [TRACE_MARKS] = {"marks", "position kind value", ROWS_OF(struct mark_row)},
     [TRACE_HEAP] = {"heap", "position kind function address size caller", ROWS_OF(struct heap_row)},
@@ -48,15 +48,17 @@ static const struct h5_layout layouts[DATASET_COUNT] = {
     [TRACE_PLACES] = {"places", "module function_file function file line",
                       ROWS_OF(struct place_row)},
     [TRACE_COSTS] = {"costs", "mapping address metric value", ROWS_OF(struct cost_row)},
-    [TRACE_WORDS] = {"words", NULL, {sizeof(uint32_t), WORD_CHUNK_ROWS}},
+    [TRACE_WORDS] = {"words", NULL, .shape = {sizeof(uint32_t), WORD_CHUNK_ROWS}},
     [TRACE_GC_EVENTS] = {"gc_events", "time cycle kind name a b c d e f", ROWS_OF(struct gc_event)},
-    [COLUMN_BLOCK_IDS] = {"block_ids", NULL, {sizeof(uint32_t), CHUNK_BLOCKS}},
-    [COLUMN_DELTAS] = {"address_deltas", NULL, {sizeof(uint64_t), CHUNK_ADDRESSES}},
+    [DATASET_TRACKS] = {"tracks", NULL, {1, TRACK_CHUNK_BYTES}, .is_raw = true},
 };
 
 struct trace_part {
     struct h5_file file;
     struct h5_table tables[DATASET_COUNT];
+    struct track_codec codec;
+    uint64_t track_bytes;   /* written so far */
+    struct old_chunks *old; /* NULL in a part of today's version */
 };
 
 char *trace_part_path(const char *store, uint64_t part)
@@ -96,14 +98,14 @@ static void append_rows(void *context, enum trace_table table, const void *rows,
     h5_table_append(&part->tables[table], rows, count);
 }
 
-static void write_chunk(void *context, struct chunk_row row, const uint32_t *block_ids,
-                        const uint64_t *deltas)
+static void write_chunk(void *context, struct chunk_row row, const struct chunk_tracks *tracks)
 {
     struct trace_part *part = context;
-    row.blocks_crc32 = libdeflate_crc32(0, block_ids, row.blocks * sizeof *block_ids);
-    row.addresses_crc32 = libdeflate_crc32(0, deltas, row.addresses * sizeof *deltas);
-    h5_table_append_chunk(&part->tables[COLUMN_BLOCK_IDS], block_ids, row.blocks);
-    h5_table_append_chunk(&part->tables[COLUMN_DELTAS], deltas, row.addresses);
+    const struct buffer *stored = &part->codec.stored;
+    tracks_store(&part->codec, tracks, &row);
+    row.first_byte = part->track_bytes;
+    part->track_bytes += stored->count;
+    h5_table_append(&part->tables[DATASET_TRACKS], stored->items, stored->count);
     h5_table_append(&part->tables[TRACE_CHUNKS], &row, 1);
 }
 
@@ -144,15 +146,22 @@ bool trace_part_join_set(const char *path, const char *set, uint64_t part, uint6
     return !error_is_set(error);
 }
 
+static uint64_t first_version_with(size_t dataset)
+{
+    if (dataset == TRACE_CHUNKS || dataset == DATASET_TRACKS)
+        return 3;
+    return dataset >= TRACE_UNITS ? 2 : 1;
+}
+
 struct trace_part *trace_part_open(const char *path, struct error *error)
 {
     struct trace_part *part = allocate(1, sizeof *part);
     h5_open(&part->file, path, &trace_kind, error);
-    for (size_t i = 0; i < DATASET_COUNT && !error_is_set(error); i++) {
-        bool is_for_units = i >= TRACE_UNITS && i < TRACE_TABLE_COUNT;
-        if (!is_for_units || part->file.version >= 2)
+    for (size_t i = 0; i < DATASET_COUNT && !error_is_set(error); i++)
+        if (part->file.version >= first_version_with(i))
             h5_table_open(&part->tables[i], &part->file, &layouts[i], error);
-    }
+    if (!error_is_set(error) && part->file.version < first_version_with(DATASET_TRACKS))
+        part->old = old_chunks_open(&part->file, part->tables, error);
     return close_if_failed(part, error);
 }
 
@@ -162,6 +171,8 @@ void trace_part_close(struct trace_part *part)
         return;
     for (size_t i = 0; i < DATASET_COUNT; i++)
         h5_table_close(&part->tables[i]);
+    old_chunks_close(part->old);
+    track_codec_free(&part->codec);
     h5_close(&part->file);
     free(part);
 }
@@ -171,11 +182,18 @@ size_t trace_row_size(enum trace_table table)
     return layouts[table].shape.row_size;
 }
 
+uint64_t trace_part_count_rows(const struct trace_part *part, enum trace_table table)
+{
+    return part->tables[table].rows;
+}
+
 void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint64_t first,
                            size_t count, struct error *error)
 {
     void *rows = allocate(count, trace_row_size(table));
-    if (count > 0)
+    if (table == TRACE_CHUNKS && part->old)
+        old_chunks_read_rows(part->old, first, count, rows, error);
+    else if (count > 0)
         h5_table_read(&part->tables[table], first, count, rows, error);
     return rows;
 }
@@ -246,13 +264,33 @@ bool trace_part_read_header(struct trace_part *part, struct part_header *header,
     return !error_is_set(error);
 }
 
-bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct chunk_row *row,
-                           uint32_t *block_ids, uint64_t *deltas, struct error *error)
+static bool report_damaged_chunk(const struct trace_part *part, uint64_t chunk, struct error *error)
 {
-    return h5_table_read_chunk(&part->tables[COLUMN_BLOCK_IDS], chunk, row->blocks,
-                               row->blocks_crc32, block_ids, error) &&
-           (!deltas || h5_table_read_chunk(&part->tables[COLUMN_DELTAS], chunk, row->addresses,
-                                           row->addresses_crc32, deltas, error));
+    return h5_damaged(&part->file, error, "chunk %" PRIu64 " of the trace fails its checksum",
+                      chunk);
+}
+
+bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct chunk_row *row,
+                           struct track_range wanted, struct chunk_tracks *tracks,
+                           struct error *error)
+{
+    if (part->old)
+        return old_chunks_read(part->old, chunk, wanted, tracks, error);
+    struct buffer *stored = &part->codec.stored;
+    uint64_t first = row->first_byte;
+    for (enum track_kind kind = 0; kind < wanted.end; first += row->track_bytes[kind++]) {
+        uint64_t size = row->track_bytes[kind];
+        if (kind < wanted.first)
+            continue;
+        if (size > LONGEST_TRACK)
+            return report_damaged_chunk(part, chunk, error);
+        if (!h5_table_read(&part->tables[DATASET_TRACKS], first, size, ARRAY_RESERVE(stored, size),
+                           error))
+            return false;
+        if (!track_load(&part->codec, stored->items, size, &tracks->of[kind]))
+            return report_damaged_chunk(part, chunk, error);
+    }
+    return true;
 }
 
 bool trace_part_verify_table(struct trace_part *part, enum trace_table table, struct error *error)
@@ -269,15 +307,14 @@ bool trace_part_verify(struct trace_part *part, struct error *error)
     for (enum trace_table table = 0; table < TRACE_TABLE_COUNT; table++)
         trace_part_verify_table(part, table, error);
 
-    uint32_t *block_ids = allocate(CHUNK_BLOCKS, sizeof *block_ids);
-    uint64_t *deltas = allocate(CHUNK_ADDRESSES, sizeof *deltas);
-    struct h5_table *index = &part->tables[TRACE_CHUNKS];
-    struct chunk_row row;
-    for (uint64_t chunk = 0; chunk < index->rows && !error_is_set(error); chunk++)
-        if (h5_table_read(index, chunk, 1, &row, error))
-            trace_part_read_chunk(part, chunk, &row, block_ids, deltas, error);
-    free(deltas);
-    free(block_ids);
+    struct chunk_tracks tracks = {0};
+    for (uint64_t chunk = 0; chunk < part->tables[TRACE_CHUNKS].rows && !error_is_set(error); chunk++) {
+        struct chunk_row *row = trace_part_read_rows(part, TRACE_CHUNKS, chunk, 1, error);
+        if (!error_is_set(error))
+            trace_part_read_chunk(part, chunk, row, ALL_TRACKS, &tracks, error);
+        free(row);
+    }
+    chunk_tracks_free(&tracks);
     return !error_is_set(error);
 }
 

@@ -1,9 +1,12 @@
 /* One HDF5 file of a trace store. hdf5-schemas/trace-store.md specifies it. */
 #pragma once
 
+#include "chunk/tracks.h"
 #include "trace/part_header.h"
 
 #define TRACE_PART_KIND "hpcmem trace"
+
+enum { TRACE_PART_VERSION = 3 };
 
 struct trace_part;
 
@@ -37,6 +40,7 @@ bool trace_part_read_header(struct trace_part *part, struct part_header *header,
                             struct error *error);
 
 size_t trace_row_size(enum trace_table table);
+uint64_t trace_part_count_rows(const struct trace_part *part, enum trace_table table);
 
 /* Returns an array that the caller frees. After a failure it holds zeros. */
 void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint64_t first,
@@ -47,9 +51,10 @@ bool trace_part_copy_rows(struct trace_part *part, enum trace_table table, uint6
 void *trace_part_read_table(struct trace_part *part, enum trace_table table, size_t *count,
                             struct error *error);
 
-/* Reads a chunk's two columns and checks their checksums. Without `deltas`, only the first. */
+/* Reads some of a chunk's tracks, and checks their checksums. */
 bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct chunk_row *row,
-                           uint32_t *block_ids, uint64_t *deltas, struct error *error);
+                           struct track_range wanted, struct chunk_tracks *tracks,
+                           struct error *error);
 
 /* These read every row, of one table or of all tables and chunks, and check the checksums. */
 bool trace_part_verify_table(struct trace_part *part, enum trace_table table, struct error *error);

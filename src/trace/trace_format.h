@@ -9,8 +9,8 @@
 #include <stddef.h>
 
 enum {
-    CHUNK_BLOCKS = 1 << 15,
-    CHUNK_ADDRESSES = 1 << 16,
+    CHUNK_BLOCKS = 1 << 18,
+    CHUNK_ADDRESSES = 1 << 19,
     MAX_BLOCK_REFERENCES = 256,
     MAX_INSTRUCTION_LENGTH = 255,
     MAX_ACCESS_SIZE = (1 << 24) - 1,
@@ -157,6 +157,8 @@ struct site_row {
     uint64_t base;
 };
 
+enum track_kind { TRACK_ORDER, TRACK_SUMMARY, TRACK_COLUMNS, TRACK_PACKED, TRACK_KIND_COUNT };
+
 struct chunk_row {
     uint64_t segment;
     uint64_t dictionary;
@@ -165,8 +167,8 @@ struct chunk_row {
     uint64_t addresses;
     uint64_t instructions;
     uint64_t timestamp;
-    uint64_t blocks_crc32;
-    uint64_t addresses_crc32;
+    uint64_t first_byte;
+    uint64_t track_bytes[TRACK_KIND_COUNT];
 };
 
 struct mark_row {
@@ -213,24 +215,15 @@ static inline enum trace_table unit_table(uint64_t kind)
     return kind == UNIT_COSTS ? TRACE_COSTS : TRACE_WORDS;
 }
 
+struct chunk_tracks;
+
 /* A sink keeps its first failure in the error that it was created with, and then does nothing. */
 struct trace_sink {
     void *context;
     void (*append)(void *context, enum trace_table table, const void *rows, size_t count);
-    /* Fills in the checksums, and appends the row to TRACE_CHUNKS. */
-    void (*write_chunk)(void *context, struct chunk_row row, const uint32_t *block_ids,
-                        const uint64_t *deltas);
+    /* Fills in where the tracks lie, and appends the row to TRACE_CHUNKS. */
+    void (*write_chunk)(void *context, struct chunk_row row, const struct chunk_tracks *tracks);
 };
-
-static inline uint64_t zigzag_encode(uint64_t difference)
-{
-    return difference << 1 ^ (0 - (difference >> 63));
-}
-
-static inline uint64_t zigzag_decode(uint64_t code)
-{
-    return code >> 1 ^ (0 - (code & 1));
-}
 
 /* An access of size 0 touches its first byte, and none runs past the top of the address space. */
 static inline uint64_t last_byte(uint64_t address, uint64_t size)

@@ -5,13 +5,18 @@
 struct lru_cache lru_cache_create(struct cache_geometry geometry)
 {
     struct lru_cache cache = {
-        .lines = allocate(geometry.size / geometry.line_size, sizeof(uint64_t)),
+        .lines = allocate_table(geometry.size / geometry.line_size * sizeof(uint64_t)),
         .ways = geometry.ways,
         .set_mask = geometry.size / geometry.line_size / geometry.ways - 1,
         .line_bits = log2_exact(geometry.line_size),
     };
     lru_cache_clear(&cache);
     return cache;
+}
+
+void lru_cache_free(struct lru_cache *cache)
+{
+    release_table(cache->lines, lru_cache_capacity(cache) * sizeof *cache->lines);
 }
 
 void lru_cache_clear(struct lru_cache *cache)
@@ -47,6 +52,6 @@ void lru_cache_receive(struct lru_cache *cache, const struct team *team, uint32_
 {
     struct buffer received = {0};
     team_receive(team, from, &received);
-    free(cache->lines);
-    cache->lines = (void *)received.items;
+    memcpy(cache->lines, received.items, received.count);
+    free(received.items);
 }

@@ -17,8 +17,9 @@ enum lookup {
     LOOKUP_MISS_IN_OPEN_SET, /* the set had an empty way */
 };
 
-/* Starts empty. The caller frees `lines`. */
+/* Starts empty. */
 struct lru_cache lru_cache_create(struct cache_geometry geometry);
+void lru_cache_free(struct lru_cache *cache);
 void lru_cache_clear(struct lru_cache *cache);
 
 static inline size_t lru_cache_capacity(const struct lru_cache *cache)

@@ -1,4 +1,5 @@
 /* References per cache line, for instructions and for data. */
+#include "decode/sweep.h"
 #include "driver/result.h"
 #include "scan/analysis.h"
 
@@ -15,16 +16,10 @@ static const struct table_spec tables[] = {
     {0},
 };
 
-/* Counters are found and prefetched this many at a time, and only then incremented. */
-enum { GROUP = 256 };
-
 struct histogram {
     const struct scan_context *context;
     unsigned line_bits;
     struct counter_map *counts[STREAM_COUNT]; /* by line */
-    /* By site: below this offset in a line, an access is one plain count in that line. */
-    uint32_t *offset_limits;
-    uint64_t discarded; /* the counter of accesses that were counted some other way */
 };
 
 static void *create(const struct scan_context *context, const void *settings)
@@ -38,71 +33,120 @@ static void *create(const struct scan_context *context, const void *settings)
     return histogram;
 }
 
-static void destroy(void *state)
-{
-    struct histogram *histogram = state;
-    free(histogram->offset_limits);
-    free(histogram);
-}
-
 static void begin_process(void *state)
 {
     struct histogram *histogram = state;
-    const struct code *code = histogram->context->code;
-    uint64_t line_size = histogram->context->settings->line_size;
-    histogram->offset_limits =
-        reallocate(histogram->offset_limits, code->sites.count, sizeof(uint32_t));
-    for (size_t i = 0; i < code->sites.count; i++) {
-        const struct site *site = &code->sites.items[i];
-        bool is_plain = site->weight == 1 && site->kind != ACCESS_CODE_PREFETCH && site->size > 0 &&
-                        site->size <= line_size;
-        histogram->offset_limits[i] = is_plain ? (uint32_t)(line_size - site->size + 1) : 0;
-    }
     for (size_t stream = 0; stream < STREAM_COUNT; stream++)
         page_table_select(histogram->counts[stream]->dense, address_space(histogram->context));
 }
 
-__attribute__((noinline)) static uint64_t *
-count_unusual_access(struct histogram *histogram, uint32_t site_number, uint64_t address)
+__attribute__((noinline)) static void count_unusual_access(struct histogram *histogram,
+                                                           const struct site *site,
+                                                           uint64_t address, uint64_t amount)
 {
-    const struct site *site = &histogram->context->code->sites.items[site_number];
     /* drmemtrace gives xsave the size 0, and counts such an access only inside a line. */
     if (site->size == 0 && address % histogram->context->settings->line_size == 0)
-        return &histogram->discarded;
+        return;
     enum stream stream = site->kind == ACCESS_CODE_PREFETCH ? STREAM_INSTRUCTIONS : STREAM_DATA;
     uint64_t first = address >> histogram->line_bits;
     uint64_t last = last_byte(address, site->size) >> histogram->line_bits;
     for (uint64_t further = 0; further <= last - first; further++)
-        counter_map_put(histogram->counts[stream], first + further, site->weight);
-    return &histogram->discarded;
+        counter_map_put(histogram->counts[stream], first + further, amount);
 }
 
-HOT_LOOP static void count_group(struct histogram *histogram, const uint32_t *sites,
-                                 const uint64_t *addresses, size_t count)
+/* What the loops over many accesses keep in registers. */
+struct counting {
+    struct histogram *histogram;
+    const struct page_table *dense;
+    unsigned line_bits;
+    const struct site *site;
+    uint64_t reach; /* to an access's last byte; so long that none is plain, if none can be */
+};
+
+static inline void select_site(struct counting *counting, const struct site *site)
 {
-    const uint32_t *offset_limits = histogram->offset_limits;
-    const struct page_table *dense = histogram->counts[STREAM_DATA]->dense;
-    unsigned line_bits = histogram->line_bits;
-    uint32_t offset_mask = (UINT32_C(1) << line_bits) - 1;
-    uint64_t *counters[GROUP];
-    for (size_t i = 0; i < count; i++) {
-        uint64_t address = addresses[i];
-        bool is_plain = ((uint32_t)address & offset_mask) < offset_limits[sites[i]];
-        uint64_t *counter = LIKELY(is_plain) ? page_table_peek(dense, address >> line_bits) : NULL;
-        counters[i] =
-            LIKELY(counter) ? counter : count_unusual_access(histogram, sites[i], address);
-        __builtin_prefetch(counters[i], 1);
-    }
-    for (size_t i = 0; i < count; i++)
-        ++*counters[i];
+    counting->site = site;
+    counting->reach = site->kind == ACCESS_CODE_PREFETCH ? UINT32_MAX : site->size - 1;
 }
 
-static void feed(void *state, struct batch *batch)
+static inline void count_access(const struct counting *counting, uint64_t address, uint64_t amount)
+{
+    uint64_t line = address >> counting->line_bits;
+    bool is_plain = (address + counting->reach) >> counting->line_bits == line;
+    uint64_t *counter = LIKELY(is_plain) ? page_table_peek(counting->dense, line) : NULL;
+    if (LIKELY(counter))
+        *counter += amount;
+    else
+        count_unusual_access(counting->histogram, counting->site, address, amount);
+}
+
+static inline void count_sweep_line(const struct counting *counting, const struct sweep *sweep,
+                                    uint64_t line)
+{
+    uint64_t low = line << counting->line_bits;
+    uint64_t high = low + ((UINT64_C(1) << counting->line_bits) - 1);
+    uint64_t amount = counting->site->weight * sweep_count_touching(sweep, low, high);
+    uint64_t *counter = page_table_peek(counting->dense, line);
+    if (LIKELY(counter))
+        *counter += amount;
+    else
+        counter_map_put(counting->histogram->counts[STREAM_DATA], line, amount);
+}
+
+/* For a stride that skips no line. If it divides the line, all but the outer lines count alike. */
+static inline void count_sweep(const struct counting *counting, const struct sweep *sweep)
+{
+    uint64_t line = sweep->first >> counting->line_bits;
+    uint64_t last = sweep_last_byte(sweep) >> counting->line_bits;
+    uint64_t first_inner = ((sweep->first + sweep->reach) >> counting->line_bits) + 1;
+    uint64_t inner_end = sweep_last_start(sweep) >> counting->line_bits;
+    if (is_power_of_two(sweep->stride) && first_inner < inner_end) {
+        for (; line < first_inner; line++)
+            count_sweep_line(counting, sweep, line);
+        uint64_t low = line << counting->line_bits;
+        uint64_t high = ((line + 1) << counting->line_bits) - 1;
+        counter_map_put_range(counting->histogram->counts[STREAM_DATA], line, inner_end - line,
+                              counting->site->weight * sweep_count_touching(sweep, low, high));
+        line = inner_end;
+    }
+    for (; line <= last; line++)
+        count_sweep_line(counting, sweep, line);
+}
+
+static inline void count_run(const struct counting *counting, const struct run *run)
+{
+    const struct site *site = counting->site;
+    struct sweep sweep;
+    if (run->stride == 0) {
+        count_access(counting, run->start, (uint64_t)site->weight * run->count);
+    } else if (run->count >= SHORTEST_SWEEP && site->kind != ACCESS_CODE_PREFETCH &&
+               sweep_of(run, site->size, &sweep) &&
+               (sweep.stride - 1) >> counting->line_bits == 0) {
+        count_sweep(counting, &sweep);
+    } else {
+        for (uint32_t i = 0; i < run->count; i++)
+            count_access(counting, run->start + i * run->stride, site->weight);
+    }
+}
+
+HOT_LOOP static void feed(void *state, struct batch *batch)
 {
     struct histogram *histogram = state;
-    for (size_t first = 0; first < batch->access_count; first += GROUP)
-        count_group(histogram, batch->sites + first, batch->addresses + first,
-                    min_u64(GROUP, batch->access_count - first));
+    const struct site *sites = histogram->context->code->sites.items;
+    struct counting counting = {.histogram = histogram,
+                                .dense = histogram->counts[STREAM_DATA]->dense,
+                                .line_bits = histogram->line_bits};
+    for (const struct run *run = batch->runs, *end = run + batch->run_count; run < end; run++) {
+        select_site(&counting, &sites[run->site]);
+        count_run(&counting, run);
+    }
+    for (size_t i = 0; i < batch->scatter_count; i++) {
+        struct scatter scatter = batch->scatters[i];
+        uint64_t weight = sites[scatter.site].weight;
+        select_site(&counting, &sites[scatter.site]);
+        for (uint32_t j = 0; j < scatter.count; j++)
+            count_access(&counting, scatter.base + scatter.offsets[j], weight);
+    }
     counter_map_tidy(histogram->counts[STREAM_DATA]);
     histogram->context->counter_maps->lookups += batch->access_count;
 }
@@ -198,7 +242,7 @@ static const struct analysis analysis = {
     .create = create,
     .scan = {.begin_process = begin_process, .feed = feed, .end_thread = end_thread},
     .publish = publish,
-    .destroy = destroy,
+    .destroy = free,
 };
 
 static void summarize(const struct result *result, FILE *stream)

@@ -208,8 +208,12 @@ bool object_map_next_stretch(struct object_map *map, const struct batch *batch,
         stretch->end = batch->access_count;
         stretch->end_block = batch->block_count;
     }
-    while (stretch->end_block < min_u64(map->next_position - batch->position, batch->block_count))
-        stretch->end += map->context->code->blocks.items[batch->blocks[stretch->end_block++]].sites;
+    if (stretch->end_block < batch->block_count) {
+        size_t blocks = map->next_position - batch->position - stretch->end_block;
+        stretch->laps.lap = stretch->end_block == 0 ? batch->laps : stretch->laps.lap;
+        stretch->end += lap_skip(&stretch->laps, map->context->code, blocks);
+        stretch->end_block += blocks;
+    }
     return true;
 }
 

@@ -43,6 +43,7 @@ struct stretch {
     size_t first;
     size_t end;
     size_t end_block;
+    struct lap_cursor laps;
 };
 
 bool object_map_next_stretch(struct object_map *map, const struct batch *batch,

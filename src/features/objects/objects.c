@@ -1,4 +1,5 @@
 /* Charges each data access to the variable, allocation site or stack that holds its first byte. */
+#include "decode/sweep.h"
 #include "features/objects/naming.h"
 #include "features/objects/object_map.h"
 #include "tables/profile.h"
@@ -17,10 +18,10 @@ struct site_memory {
 struct objects {
     const struct scan_context *context;
     struct object_map map;
-    struct site_memory *memories; /* by site */
-    uint32_t first_thread;        /* of the process, among those that are analyzed */
+    ARRAY(struct site_memory) memories; /* by site */
+    uint32_t first_thread;              /* of the process, among those that are analyzed */
     struct table heap_sites;
-    uint32_t accounts[CHUNK_ADDRESSES];
+    ARRAY(struct account_change) changes; /* in the latest batch */
 };
 
 static void *create(const struct scan_context *context, const void *settings)
@@ -38,7 +39,8 @@ static void destroy(void *state)
     struct objects *objects = state;
     object_map_free(&objects->map);
     table_free(&objects->heap_sites);
-    free(objects->memories);
+    free(objects->memories.items);
+    free(objects->changes.items);
     free(objects);
 }
 
@@ -50,8 +52,7 @@ static void begin_process(void *state)
     objects->first_thread = catalog->processes.items[objects->context->process].first_thread;
     while (catalog->threads.items[objects->first_thread].is_left_out)
         objects->first_thread++;
-    free(objects->memories);
-    objects->memories = allocate(objects->context->code->sites.count, sizeof *objects->memories);
+    objects->memories.count = 0;
 }
 
 static void count_allocations(struct objects *objects)
@@ -89,42 +90,95 @@ static void begin_thread(void *state)
 
 static void forget(struct objects *objects, uint32_t site)
 {
-    struct site_memory *memory = &objects->memories[site];
+    struct site_memory *memory = &objects->memories.items[site];
     if (memory->count > 0)
         site_charge(&objects->context->code->sites.items[site], memory->account, memory->count,
                     objects->context->ledger);
     *memory = (struct site_memory){0};
 }
 
-static void look_up(struct objects *objects, uint32_t site, uint64_t address)
+static void look_up(struct objects *objects, uint32_t site, uint64_t address, size_t access)
 {
     forget(objects, site);
     struct object_range range = object_map_find(&objects->map, address);
-    objects->memories[site] = (struct site_memory){
+    uint32_t account = ledger_object_account(
+        objects->context->ledger, objects->context->code->sites.items[site].account, range.object);
+    objects->memories.items[site] = (struct site_memory){
         .first = range.span.first,
         .span = range.span.last - range.span.first,
         .valid_until = range.is_fixed ? NO_VALUE : objects->map.steps + 1,
-        .account =
-            ledger_object_account(objects->context->ledger,
-                                  objects->context->code->sites.items[site].account, range.object),
+        .account = account,
     };
+    ARRAY_PUSH(&objects->changes, ((struct account_change){(uint32_t)access, site, account}));
+}
+
+static inline bool remembers(const struct site_memory *memory, uint64_t address, uint64_t steps)
+{
+    return address - memory->first <= memory->span && memory->valid_until > steps;
+}
+
+static void follow_accesses(struct objects *objects, const struct batch *batch, size_t first,
+                            size_t end)
+{
+    struct site_memory *memories = objects->memories.items;
+    const uint32_t *sites = batch->sites;
+    const uint64_t *addresses = batch->addresses;
+    uint64_t steps = objects->map.steps;
+    for (size_t i = first; i < end; i++) {
+        if (UNLIKELY(!remembers(&memories[sites[i]], addresses[i], steps)))
+            look_up(objects, sites[i], addresses[i], i);
+        memories[sites[i]].count++;
+    }
+}
+
+/* Of `most` iterations, how many keep a site in the object that it is in now. */
+static uint64_t iterations_within(const struct site_memory *memory, uint64_t address,
+                                  uint64_t stride, uint64_t most)
+{
+    uint64_t length = stride_length(stride);
+    uint64_t below = address - memory->first;
+    uint64_t room = length == stride ? memory->span - below : below;
+    return (wide_uint)length * (most - 1) <= room ? most : room / length + 1;
+}
+
+static void follow_loop(struct objects *objects, const struct batch *batch, const struct loop *loop,
+                        size_t first, size_t end)
+{
+    struct site_memory *memories = objects->memories.items + batch->sites[loop->first];
+    uint64_t iteration = (first - loop->first) / loop->sites;
+    for (uint64_t left = (end - first) / loop->sites; left > 0;) {
+        uint64_t count = left;
+        for (uint32_t i = 0; i < loop->sites; i++) {
+            uint64_t address = batch->addresses[loop->first + i] + iteration * loop->strides[i];
+            if (UNLIKELY(!remembers(&memories[i], address, objects->map.steps)))
+                look_up(objects, batch->sites[loop->first + i], address,
+                        loop->first + iteration * loop->sites + i);
+            count = iterations_within(&memories[i], address, loop->strides[i], count);
+        }
+        for (uint32_t i = 0; i < loop->sites; i++)
+            memories[i].count += count;
+        iteration += count;
+        left -= count;
+    }
 }
 
 static void feed(void *state, struct batch *batch)
 {
     struct objects *objects = state;
+    while (objects->memories.count < objects->context->code->sites.count)
+        ARRAY_PUSH(&objects->memories, (struct site_memory){0});
+    objects->changes.count = 0;
+    struct passage passage = {0};
     for (struct stretch stretch = {0}; object_map_next_stretch(&objects->map, batch, &stretch);) {
-        uint64_t steps = objects->map.steps;
-        for (size_t i = stretch.first; i < stretch.end; i++) {
-            struct site_memory *memory = &objects->memories[batch->sites[i]];
-            if (UNLIKELY(batch->addresses[i] - memory->first > memory->span ||
-                         memory->valid_until <= steps))
-                look_up(objects, batch->sites[i], batch->addresses[i]);
-            memory->count++;
-            objects->accounts[i] = memory->account;
+        while (batch_next_passage(batch, stretch.end, &passage)) {
+            if (passage.loop)
+                follow_loop(objects, batch, passage.loop, passage.first, passage.end);
+            else
+                follow_accesses(objects, batch, passage.first, passage.end);
         }
     }
-    batch->accounts = objects->accounts;
+    batch->changes = objects->changes.items;
+    batch->change_count = objects->changes.count;
 }
 
 static void end_thread(void *state, const struct block_count *counts, size_t blocks)
@@ -141,8 +195,8 @@ static void end_thread(void *state, const struct block_count *counts, size_t blo
 static bool settle(void *state)
 {
     struct objects *objects = state;
-    free(objects->memories);
-    objects->memories = NULL;
+    free(objects->memories.items);
+    objects->memories.items = NULL;
     object_heap_free(&objects->map.heap);
     return false;
 }
@@ -181,6 +235,7 @@ static void publish(void *state, struct publisher *publisher)
 static const struct analysis analysis = {
     .is_default_if_recorded = true,
     .takes_samples = true,
+    .needs_order = true,
     .needs_objects = true,
     .charges_objects = true,
     .memory_remedy = "objects keeps each live heap block, at about 100 bytes, so allow more "

@@ -1,9 +1,10 @@
 /* Data traffic and live bytes per aligned region of the address space. */
+#include "decode/sweep.h"
 #include "driver/result.h"
 #include "scan/analysis.h"
 
 /* A counter of `live` has a bit for each 8-byte word of a stretch of 512 bytes. */
-enum { WORD_BITS = 3, STRETCH_BITS = WORD_BITS + 6, GROUP = 256 };
+enum { WORD_BITS = 3, STRETCH_BITS = WORD_BITS + 6 };
 
 /* A region has four counters in `sums`, in the order of the table's columns. */
 enum sum { SUM_ACCESSES, SUM_LIVE, SUM_READ, SUM_WRITTEN, SUM_COUNT };
@@ -32,22 +33,13 @@ static const struct option_spec options[] = {
     {0},
 };
 
-/* During a batch, a region's accesses and bytes are fields of one word, so one addition counts all
- * three. They have room for a chunk of accesses up to this size. */
-enum { LARGEST_PLAIN_ACCESS = 64, BYTES_BITS = 23, TALLY_BITS = 10 };
-_Static_assert(CHUNK_ADDRESSES *LARGEST_PLAIN_ACCESS < 1 << BYTES_BITS &&
-                   2 * CHUNK_ADDRESSES < 1 << (64 - 2 * BYTES_BITS),
-               "a field could overflow");
+enum { TALLY_BITS = 10 };
 
+/* The sums of a region that is in use, until another region takes its place. */
 struct tally {
     uint64_t region;
-    uint64_t fields;
-};
-
-struct site_plan {
-    uint64_t fields;
-    uint32_t last_offset;  /* of an access's last byte from its first */
-    uint32_t offset_limit; /* below this offset in a stretch and a region, it lies in one of each */
+    uint64_t accesses;
+    uint64_t bytes[ACCESS_KIND_COUNT];
 };
 
 struct regions {
@@ -56,7 +48,6 @@ struct regions {
     uint64_t piece_size; /* of a stretch or a region, whichever is smaller */
     struct counter_map *live;
     struct counter_map *sums;
-    struct site_plan *plans;
     struct tally tallies[1 << TALLY_BITS];
 };
 
@@ -72,38 +63,9 @@ static void *create(const struct scan_context *context, const void *settings)
     return regions;
 }
 
-static void destroy(void *state)
-{
-    free(((struct regions *)state)->plans);
-    free(state);
-}
-
-static uint64_t bytes_read(const struct site *site, uint64_t bytes)
-{
-    return site->kind == ACCESS_LOAD || site->kind == ACCESS_MODIFY ? bytes : 0;
-}
-
-static uint64_t bytes_written(const struct site *site, uint64_t bytes)
-{
-    return site->kind == ACCESS_STORE || site->kind == ACCESS_MODIFY ? bytes : 0;
-}
-
 static void begin_process(void *state)
 {
     struct regions *regions = state;
-    const struct code *code = regions->context->code;
-    regions->plans = reallocate(regions->plans, code->sites.count, sizeof *regions->plans);
-    for (size_t i = 0; i < code->sites.count; i++) {
-        const struct site *site = &code->sites.items[i];
-        bool is_plain = site->kind != ACCESS_CODE_PREFETCH && site->size > 0 &&
-                        site->size <= min_u64(regions->piece_size, LARGEST_PLAIN_ACCESS);
-        regions->plans[i] = (struct site_plan){
-            .fields = (uint64_t)site->weight << 2 * BYTES_BITS |
-                      bytes_read(site, site->size) << BYTES_BITS | bytes_written(site, site->size),
-            .last_offset = site->size - 1,
-            .offset_limit = is_plain ? (uint32_t)(regions->piece_size - site->size + 1) : 0,
-        };
-    }
     page_table_select(regions->live->dense, address_space(regions->context));
     page_table_select(regions->sums->dense, address_space(regions->context));
 }
@@ -117,11 +79,75 @@ static void add_sum(struct regions *regions, uint64_t region, enum sum sum, uint
 __attribute__((noinline)) static void restart_tally(struct regions *regions, struct tally *tally,
                                                     uint64_t region)
 {
-    const uint64_t mask = (1 << BYTES_BITS) - 1;
-    add_sum(regions, tally->region, SUM_ACCESSES, tally->fields >> 2 * BYTES_BITS);
-    add_sum(regions, tally->region, SUM_READ, tally->fields >> BYTES_BITS & mask);
-    add_sum(regions, tally->region, SUM_WRITTEN, tally->fields & mask);
+    const uint64_t *bytes = tally->bytes;
+    add_sum(regions, tally->region, SUM_ACCESSES, tally->accesses);
+    add_sum(regions, tally->region, SUM_READ, bytes[ACCESS_LOAD] + bytes[ACCESS_MODIFY]);
+    add_sum(regions, tally->region, SUM_WRITTEN, bytes[ACCESS_STORE] + bytes[ACCESS_MODIFY]);
     *tally = (struct tally){.region = region};
+}
+
+static inline struct tally *tally_at(struct regions *regions, uint64_t address)
+{
+    uint64_t region = address >> regions->region_bits;
+    struct tally *tally = &regions->tallies[front_slot(region) >> (FRONT_BITS - TALLY_BITS)];
+    if (UNLIKELY(tally->region != region))
+        restart_tally(regions, tally, region);
+    return tally;
+}
+
+/* For accesses that lie wholly in the region of this address. */
+static inline void tally_accesses(struct regions *regions, struct site site, uint64_t address,
+                                  uint64_t count)
+{
+    struct tally *tally = tally_at(regions, address);
+    tally->accesses += count * site.weight;
+    tally->bytes[site.kind] += count * site.size;
+}
+
+static inline bool in_one_region(const struct regions *regions, uint64_t first, uint64_t last)
+{
+    return (first ^ last) >> regions->region_bits == 0;
+}
+
+/* An access counts in each region that it touches, with the bytes that it has there. */
+__attribute__((noinline)) static void tally_in_pieces(struct regions *regions, struct site site,
+                                                      uint64_t address, uint64_t count)
+{
+    uint64_t last = last_byte(address, site.size);
+    for (uint64_t first = address;;) {
+        uint64_t stop = min_u64(last, first | ((UINT64_C(1) << regions->region_bits) - 1));
+        struct site piece = site;
+        piece.size = site.size ? (uint32_t)(stop - first + 1) : 0;
+        tally_accesses(regions, piece, first, count);
+        if (stop == last)
+            return;
+        first = stop + 1;
+    }
+}
+
+static inline void tally_access(struct regions *regions, struct site site, uint64_t address,
+                                uint64_t count)
+{
+    if (LIKELY(in_one_region(regions, address, address + site.size - 1)))
+        tally_accesses(regions, site, address, count);
+    else
+        tally_in_pieces(regions, site, address, count);
+}
+
+static void tally_sweep(struct regions *regions, struct site site, const struct sweep *sweep)
+{
+    for (uint64_t done = 0; done < sweep->count;) {
+        uint64_t address = sweep->first + done * sweep->stride;
+        uint64_t region_end = ((address >> regions->region_bits) + 1) << regions->region_bits;
+        uint64_t inside = in_one_region(regions, address, sweep_last_byte(sweep))
+                              ? sweep->count
+                              : sweep_count_below(sweep, region_end);
+        if (inside > done)
+            tally_accesses(regions, site, address, inside - done);
+        else
+            tally_in_pieces(regions, site, address, 1);
+        done = max_u64(inside, done + 1);
+    }
 }
 
 /* For bytes of one stretch. */
@@ -130,76 +156,88 @@ static inline uint64_t live_bits(uint64_t first, uint64_t last)
     return bit_range((first >> WORD_BITS) % 64, (last >> WORD_BITS) % 64);
 }
 
-__attribute__((noinline)) static void count_unusual_access(struct regions *regions,
-                                                           uint32_t site_number, uint64_t address)
+__attribute__((noinline)) static void mark_range(struct regions *regions, uint64_t first,
+                                                 uint64_t last)
 {
-    const struct site *site = &regions->context->code->sites.items[site_number];
-    if (site->kind == ACCESS_CODE_PREFETCH)
+    uint64_t stretch = first >> STRETCH_BITS;
+    uint64_t further = (last >> STRETCH_BITS) - stretch;
+    counter_map_put(regions->live, stretch, live_bits(first, further > 0 ? UINT64_MAX : last));
+    if (further > 1)
+        counter_map_put_range(regions->live, stretch + 1, further - 1, UINT64_MAX);
+    if (further > 0)
+        counter_map_put(regions->live, stretch + further, live_bits(0, last));
+}
+
+static inline void mark_access(struct regions *regions, const struct page_table *live,
+                               uint64_t address, uint32_t size)
+{
+    uint64_t last = address + size - (size > 0);
+    uint64_t *bits = page_table_peek(live, address >> STRETCH_BITS);
+    if (LIKELY(bits && (address ^ last) >> STRETCH_BITS == 0))
+        *bits |= live_bits(address, last);
+    else
+        mark_range(regions, address, last_byte(address, size));
+}
+
+static inline void count_run(struct regions *regions, const struct page_table *live,
+                             struct site site, const struct run *run)
+{
+    if (run->stride == 0) {
+        tally_access(regions, site, run->start, run->count);
+        mark_access(regions, live, run->start, site.size);
         return;
-    uint64_t last = last_byte(address, site->size);
-    for (uint64_t first = address;;) {
-        uint64_t stop = min_u64(last, first | (regions->piece_size - 1));
-        uint64_t bytes = site->size ? stop - first + 1 : 0;
-        uint64_t region = first >> regions->region_bits;
-        if (first == address || first == region << regions->region_bits)
-            add_sum(regions, region, SUM_ACCESSES, site->weight);
-        add_sum(regions, region, SUM_READ, bytes_read(site, bytes));
-        add_sum(regions, region, SUM_WRITTEN, bytes_written(site, bytes));
-        counter_map_put(regions->live, first >> STRETCH_BITS, live_bits(first, stop));
-        if (stop == last)
-            return;
-        first = stop + 1;
     }
+    struct sweep sweep;
+    bool is_sweep = sweep_of(run, site.size, &sweep);
+    if (is_sweep)
+        tally_sweep(regions, site, &sweep);
+    for (uint32_t i = 0; !is_sweep && i < run->count; i++)
+        tally_access(regions, site, run->start + i * run->stride, 1);
+
+    bool skips_no_word = is_sweep && sweep.stride < site.size + (1U << WORD_BITS);
+    if (skips_no_word)
+        mark_range(regions, sweep.first, sweep_last_byte(&sweep));
+    for (uint32_t i = 0; !skips_no_word && i < run->count; i++)
+        mark_access(regions, live, run->start + i * run->stride, site.size);
 }
 
-/* The counters of live bits are found and prefetched for a group of accesses, and only then
- * updated.
- */
-HOT_LOOP static void count_group(struct regions *regions, const uint32_t *sites,
-                                 const uint64_t *addresses, size_t count)
+static inline void count_scatter(struct regions *regions, const struct page_table *live,
+                                 struct site site, struct scatter scatter)
 {
-    const struct site_plan *plans = regions->plans;
-    const struct page_table *live = regions->live->dense;
-    unsigned region_bits = regions->region_bits;
-    uint32_t offset_mask = (uint32_t)regions->piece_size - 1;
-    uint64_t *counters[GROUP];
-    uint64_t bits[GROUP];
-    size_t found = 0;
-
-    for (size_t i = 0; i < count; i++) {
-        const struct site_plan *plan = &plans[sites[i]];
-        uint64_t address = addresses[i];
-        uint64_t *counter = page_table_peek(live, address >> STRETCH_BITS);
-        if (UNLIKELY(!counter || ((uint32_t)address & offset_mask) >= plan->offset_limit)) {
-            count_unusual_access(regions, sites[i], address);
-            continue;
-        }
-        __builtin_prefetch(counter, 1);
-        counters[found] = counter;
-        bits[found++] = live_bits(address, address + plan->last_offset);
-
-        uint64_t region = address >> region_bits;
-        struct tally *tally = &regions->tallies[front_slot(region) >> (FRONT_BITS - TALLY_BITS)];
-        if (UNLIKELY(tally->region != region))
-            restart_tally(regions, tally, region);
-        tally->fields += plan->fields;
-    }
-    for (size_t i = 0; i < found; i++)
-        *counters[i] |= bits[i];
+    uint64_t last = scatter.base + scatter.spread + site.size;
+    bool is_close =
+        scatter.spread >> regions->region_bits == 0 && in_one_region(regions, scatter.base, last);
+    if (is_close)
+        tally_accesses(regions, site, scatter.base, scatter.count);
+    for (uint32_t i = 0; !is_close && i < scatter.count; i++)
+        tally_access(regions, site, scatter.base + scatter.offsets[i], 1);
+    for (uint32_t i = 0; i < scatter.count; i++)
+        mark_access(regions, live, scatter.base + scatter.offsets[i], site.size);
 }
 
-static void feed(void *state, struct batch *batch)
+HOT_LOOP static void feed(void *state, struct batch *batch)
 {
     struct regions *regions = state;
-    for (size_t first = 0; first < batch->access_count; first += GROUP)
-        count_group(regions, batch->sites + first, batch->addresses + first,
-                    min_u64(GROUP, batch->access_count - first));
-    for (size_t i = 0; i < COUNT_OF(regions->tallies); i++)
-        if (regions->tallies[i].fields != 0)
-            restart_tally(regions, &regions->tallies[i], regions->tallies[i].region);
+    const struct site *sites = regions->context->code->sites.items;
+    const struct page_table *live = regions->live->dense;
+    for (const struct run *run = batch->runs, *end = run + batch->run_count; run < end; run++)
+        if (sites[run->site].kind != ACCESS_CODE_PREFETCH)
+            count_run(regions, live, sites[run->site], run);
+    for (size_t i = 0; i < batch->scatter_count; i++)
+        if (sites[batch->scatters[i].site].kind != ACCESS_CODE_PREFETCH)
+            count_scatter(regions, live, sites[batch->scatters[i].site], batch->scatters[i]);
     counter_map_tidy(regions->live);
     counter_map_tidy(regions->sums);
     regions->context->counter_maps->lookups += batch->access_count;
+}
+
+static void end_thread(void *state, const struct block_count *counts, size_t blocks)
+{
+    (void)counts, (void)blocks;
+    struct regions *regions = state;
+    for (size_t i = 0; i < COUNT_OF(regions->tallies); i++)
+        if (regions->tallies[i].accesses > 0)
+            restart_tally(regions, &regions->tallies[i], regions->tallies[i].region);
 }
 
 static void count_live_bytes(void *state, struct counter counter)
@@ -266,9 +304,9 @@ static const struct analysis analysis = {
     .takes_samples = true,
     .is_default = true,
     .create = create,
-    .scan = {.begin_process = begin_process, .feed = feed},
+    .scan = {.begin_process = begin_process, .feed = feed, .end_thread = end_thread},
     .publish = publish,
-    .destroy = destroy,
+    .destroy = free,
 };
 
 static void summarize(const struct result *result, FILE *stream)

@@ -2,6 +2,7 @@
  *
  * In a slice that starts inside a thread, only first touches are in doubt. They are set aside, and
  * replayed on the stack that the slices before it left, as in PARDA. */
+#include "decode/steady.h"
 #include "features/cache/settings.h"
 #include "features/reuse/lru_stack.h"
 #include "scan/analysis.h"
@@ -81,9 +82,14 @@ struct reuse {
     ARRAY(struct first_touch) first_touches;
 
     ARRAY(struct event) events;
-    struct event_range *block_events;
+    ARRAY(struct event_range) block_events;
+    struct steady_finder steady;
+
+    /* The references that wait for the stack. */
+    size_t count;
     uint64_t lines[GROUP + MAX_BLOCK_REFERENCES + LOOKAHEAD];
     uint32_t accounts[GROUP + MAX_BLOCK_REFERENCES];
+    uint32_t repeats[GROUP + MAX_BLOCK_REFERENCES]; /* how many each stands for */
 };
 
 static bool sum_could_wrap(const struct catalog *catalog, bool has_instructions)
@@ -123,6 +129,7 @@ static void *create(const struct scan_context *context, const void *settings)
     reuse->has_instructions = *(const bool *)settings;
     reuse->splits_sum = sum_could_wrap(context->catalog, reuse->has_instructions);
     reuse->line_bits = log2_exact(context->settings->line_size);
+    reuse->steady.line_size = context->settings->line_size;
     reuse->d1_lines = max_u64(caches[CACHE_D1].size >> reuse->line_bits, 1);
     reuse->ll_lines = max_u64(caches[CACHE_LL].size >> reuse->line_bits, 1);
     return reuse;
@@ -134,7 +141,7 @@ static void destroy(void *state)
     lru_stack_free(&reuse->stack);
     free(reuse->first_touches.items);
     free(reuse->events.items);
-    free(reuse->block_events);
+    free(reuse->block_events.items);
     free(reuse);
 }
 
@@ -148,7 +155,7 @@ static struct event_range list_events(struct reuse *reuse, const struct block *b
         struct event fetch = {address >> reuse->line_bits, instructions[i].account, false};
         const struct event *last = reuse->events.count > first ? ARRAY_LAST(&reuse->events) : NULL;
         bool repeats = last && !last->is_access && last->line == fetch.line;
-        if (instructions[i].fetch == FETCH_NORMAL && !repeats)
+        if (instructions[i].fetch == FETCH_NORMAL && reuse->has_instructions && !repeats)
             ARRAY_PUSH(&reuse->events, fetch);
         for (uint32_t site = 0; site < instructions[i].sites; site++)
             ARRAY_PUSH(&reuse->events, ((struct event){0, instructions[i].account, true}));
@@ -159,14 +166,7 @@ static struct event_range list_events(struct reuse *reuse, const struct block *b
 static void begin_process(void *state)
 {
     struct reuse *reuse = state;
-    const struct code *code = reuse->context->code;
-    if (!reuse->has_instructions)
-        return;
-    reuse->events.count = 0;
-    reuse->block_events =
-        reallocate(reuse->block_events, code->blocks.count, sizeof *reuse->block_events);
-    for (size_t i = 0; i < code->blocks.count; i++)
-        reuse->block_events[i] = list_events(reuse, &code->blocks.items[i]);
+    reuse->events.count = reuse->block_events.count = 0;
 }
 
 static void begin_thread(void *state)
@@ -176,31 +176,32 @@ static void begin_thread(void *state)
     reuse->is_continued = thread_is_continued(reuse->context);
 }
 
-static inline void count_distance(struct reuse *reuse, uint32_t account, uint64_t distance)
+static inline void count_distance(struct reuse *reuse, uint32_t account, uint64_t distance,
+                                  uint64_t repeats)
 {
     struct ledger *ledger = reuse->context->ledger;
     if (UNLIKELY(distance == FIRST_TOUCH)) {
         ledger_charge(ledger, account, reuse->first_metric + COLD, 1);
         return;
     }
-    reuse->bins[bit_width(distance)]++;
+    reuse->bins[bit_width(distance)] += repeats;
     uint64_t high = reuse->splits_sum ? distance >> LOW_BITS : 0;
     if (high > 0)
-        ledger_charge(ledger, account, reuse->first_metric + HIGH_SUM, high);
+        ledger_charge(ledger, account, reuse->first_metric + HIGH_SUM, high * repeats);
     ledger_charge(ledger, account, reuse->first_metric + DISTANCE_SUM,
-                  distance - (high << LOW_BITS));
+                  (distance - (high << LOW_BITS)) * repeats);
     if (distance >= reuse->d1_lines)
-        ledger_charge(ledger, account, reuse->first_metric + BEYOND_D1, 1);
+        ledger_charge(ledger, account, reuse->first_metric + BEYOND_D1, repeats);
     if (distance >= reuse->ll_lines)
-        ledger_charge(ledger, account, reuse->first_metric + BEYOND_LL, 1);
+        ledger_charge(ledger, account, reuse->first_metric + BEYOND_LL, repeats);
 }
 
-HOT_LOOP static void run_group(struct reuse *reuse, size_t count)
+HOT_LOOP static void run_group(struct reuse *reuse)
 {
     enum { CACHED_ENTRIES = 1 << 15 };
     struct lru_stack *stack = &reuse->stack;
     bool is_large = stack->times.capacity > CACHED_ENTRIES;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0, count = reuse->count; i < count; i++) {
         if (is_large)
             pair_map_prefetch(&stack->times, 0, reuse->lines[i + LOOKAHEAD]);
         uint64_t distance = lru_stack_touch(stack, reuse->lines[i]);
@@ -208,49 +209,70 @@ HOT_LOOP static void run_group(struct reuse *reuse, size_t count)
             ARRAY_PUSH(&reuse->first_touches,
                        ((struct first_touch){reuse->lines[i], reuse->accounts[i]}));
         else if (distance > 0)
-            count_distance(reuse, reuse->accounts[i], distance);
+            count_distance(reuse, reuse->accounts[i], distance, reuse->repeats[i]);
     }
+    reuse->count = 0;
 }
 
-static void feed_accesses(struct reuse *reuse, const struct batch *batch)
+static inline void add_execution(struct reuse *reuse, struct event_range range,
+                                 const uint64_t *address, uint32_t repeats)
 {
-    const struct site *sites = reuse->context->code->sites.items;
-    for (size_t first = 0; first < batch->access_count; first += GROUP) {
-        size_t count = min_u64(GROUP, batch->access_count - first);
-        for (size_t i = 0; i < count; i++) {
-            reuse->lines[i] = batch->addresses[first + i] >> reuse->line_bits;
-            reuse->accounts[i] = sites[batch->sites[first + i]].account;
-        }
-        run_group(reuse, count);
+    const struct event *event = reuse->events.items + range.first;
+    size_t at = reuse->count;
+    for (const struct event *end = event + range.count; event < end; event++, at++) {
+        reuse->lines[at] = event->is_access ? *address++ >> reuse->line_bits : event->line;
+        reuse->accounts[at] = event->account;
+        reuse->repeats[at] = repeats;
     }
+    reuse->count = at;
+    if (at >= GROUP)
+        run_group(reuse);
 }
 
-HOT_LOOP static void feed_blocks(struct reuse *reuse, const struct batch *batch)
+static inline void add_loop(struct reuse *reuse, struct event_range range, const struct loop *loop,
+                            const uint64_t *starts)
 {
-    const uint64_t *address = batch->addresses;
-    unsigned line_bits = reuse->line_bits;
-    size_t count = 0;
-    for (size_t i = 0; i < batch->block_count; i++) {
-        struct event_range range = reuse->block_events[batch->blocks[i]];
-        const struct event *event = reuse->events.items + range.first;
-        for (const struct event *end = event + range.count; event < end; event++, count++) {
-            reuse->lines[count] = event->is_access ? *address++ >> line_bits : event->line;
-            reuse->accounts[count] = event->account;
-        }
-        if (count >= GROUP || i + 1 == batch->block_count) {
-            run_group(reuse, count);
-            count = 0;
-        }
+    uint64_t crossings = 0;
+    for (uint32_t i = 0; i < loop->sites; i++)
+        crossings |= steady_crossings(&reuse->steady, starts[i], loop->strides[i]);
+    for (uint64_t iteration = 0; iteration < loop->iterations; iteration++) {
+        uint64_t addresses[MAX_BLOCK_REFERENCES];
+        for (uint32_t i = 0; i < loop->sites; i++)
+            addresses[i] = starts[i] + iteration * loop->strides[i];
+        add_execution(reuse, range, addresses, 1);
+        uint64_t steady =
+            min_u64(steady_after(crossings, iteration), loop->iterations - iteration - 1);
+        if (steady > 0)
+            add_execution(reuse, range, addresses, (uint32_t)steady);
+        iteration += steady;
     }
 }
 
-static void feed(void *state, struct batch *batch)
+HOT_LOOP static void feed(void *state, struct batch *batch)
 {
     struct reuse *reuse = state;
-    if (reuse->has_instructions)
-        feed_blocks(reuse, batch);
-    else
-        feed_accesses(reuse, batch);
+    const struct code *code = reuse->context->code;
+    for (size_t i = reuse->block_events.count; i < code->blocks.count; i++)
+        ARRAY_PUSH(&reuse->block_events, list_events(reuse, &code->blocks.items[i]));
+
+    size_t access = 0;
+    size_t next_loop = 0;
+    for (size_t i = 0; i < batch->lap_count; i++) {
+        struct lap lap = batch->laps[i];
+        struct event_range range = reuse->block_events.items[lap.block];
+        uint32_t sites = code->blocks.items[lap.block].sites;
+        for (uint32_t left = lap.count, taken; left > 0;
+             left -= taken, access += (size_t)taken * sites) {
+            bool is_loop = sites > 0 && next_loop < batch->loop_count &&
+                           batch->loops[next_loop].first == access;
+            taken = is_loop ? batch->loops[next_loop].iterations : 1;
+            if (is_loop)
+                add_loop(reuse, range, &batch->loops[next_loop++], batch->addresses + access);
+            else
+                add_execution(reuse, range, batch->addresses + access, 1);
+        }
+    }
+    run_group(reuse);
 }
 
 /* Hands on the older lines that this slice did not touch, below its own. The ranks of a thread do
@@ -277,12 +299,13 @@ static void replay_first_touches(struct reuse *reuse)
     ledger_select_thread(reuse->context->ledger, reuse->context->first_thread);
     reuse->is_continued = false;
     for (size_t first = 0; first < reuse->first_touches.count; first += GROUP) {
-        size_t count = min_u64(GROUP, reuse->first_touches.count - first);
-        for (size_t i = 0; i < count; i++) {
+        reuse->count = min_u64(GROUP, reuse->first_touches.count - first);
+        for (size_t i = 0; i < reuse->count; i++) {
             reuse->lines[i] = touches[first + i].line;
             reuse->accounts[i] = touches[first + i].account;
+            reuse->repeats[i] = 1;
         }
-        run_group(reuse, count);
+        run_group(reuse);
     }
 }
 
@@ -359,6 +382,7 @@ static uint64_t memory_held(const void *state)
 
 static const struct analysis analysis = {
     .needs_every_reference = true,
+    .needs_order = true,
     .memory_remedy = "reuse keeps one thread's whole footprint on a rank, at about 100 bytes a "
                      "line, so allow more memory, or raise --line-size",
     .memory_held = memory_held,

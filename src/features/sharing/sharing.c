@@ -1,4 +1,5 @@
 /* Lines that one thread writes and another touches: false sharing if their bytes are disjoint. */
+#include "decode/sweep.h"
 #include "features/sharing/detail.h"
 #include "features/sharing/sharers.h"
 #include "team/mailbox.h"
@@ -62,7 +63,8 @@ static void destroy(void *state)
     free(sharing);
 }
 
-static void count_piece(struct sharing *sharing, enum access_kind kind, struct line_piece piece)
+static void count_piece(struct sharing *sharing, enum access_kind kind, struct line_piece piece,
+                        uint64_t accesses)
 {
     size_t number = sharing->first_use + pair_map_number(&sharing->use_numbers, 0, piece.line);
     uint64_t *use = number < sharing->uses.rows ? table_row(&sharing->uses, number)
@@ -70,8 +72,8 @@ static void count_piece(struct sharing *sharing, enum access_kind kind, struct l
     use[USE_PROCESS] = sharing->context->process;
     use[USE_ADDRESS] = piece.line;
     use[USE_THREAD] = sharing->context->thread;
-    use[USE_READS] += kind != ACCESS_STORE;
-    use[USE_WRITES] += kind != ACCESS_LOAD;
+    use[USE_READS] += kind != ACCESS_STORE ? accesses : 0;
+    use[USE_WRITES] += kind != ACCESS_LOAD ? accesses : 0;
     for (uint64_t word = piece.first_byte / 64; word <= piece.last_byte / 64; word++) {
         uint64_t *masks = use + USE_MASKS + word * MASK_COUNT;
         uint64_t bytes = bit_range(max_u64(piece.first_byte, word * 64) % 64,
@@ -81,22 +83,56 @@ static void count_piece(struct sharing *sharing, enum access_kind kind, struct l
     }
 }
 
+static void count_access(struct sharing *sharing, const struct site *site, uint64_t address,
+                         uint64_t count)
+{
+    uint64_t line_size = sharing->context->settings->line_size;
+    uint64_t last = last_byte(address, site->size);
+    struct line_piece piece = piece_from(address, last, line_size);
+    do
+        count_piece(sharing, site->kind, piece, count);
+    while (next_piece(&piece, last, line_size));
+}
+
+/* For accesses that leave no byte out between them. */
+static void count_sweep(struct sharing *sharing, const struct site *site, const struct sweep *sweep)
+{
+    uint64_t line_size = sharing->context->settings->line_size;
+    uint64_t last = sweep_last_byte(sweep);
+    struct line_piece piece = piece_from(sweep->first, last, line_size);
+    do
+        count_piece(sharing, site->kind, piece,
+                    sweep_count_touching(sweep, piece.line, piece.line + piece.last_byte));
+    while (next_piece(&piece, last, line_size));
+}
+
+static void count_run(struct sharing *sharing, const struct site *site, const struct run *run)
+{
+    struct sweep sweep;
+    if (run->stride == 0)
+        count_access(sharing, site, run->start, run->count);
+    else if (sweep_of(run, site->size, &sweep) && sweep.stride <= site->size)
+        count_sweep(sharing, site, &sweep);
+    else
+        for (uint32_t i = 0; i < run->count; i++)
+            count_access(sharing, site, run->start + i * run->stride, 1);
+}
+
 static void feed(void *state, struct batch *batch)
 {
     struct sharing *sharing = state;
     const struct scan_context *context = sharing->context;
-    uint64_t line_size = context->settings->line_size;
+    const struct site *sites = context->code->sites.items;
     if (context->catalog->processes.items[context->process].threads < 2)
         return;
-    for (size_t i = 0; i < batch->access_count; i++) {
-        const struct site *site = &context->code->sites.items[batch->sites[i]];
-        if (site->kind >= ACCESS_PREFETCH)
-            continue;
-        uint64_t last = last_byte(batch->addresses[i], site->size);
-        struct line_piece piece = piece_from(batch->addresses[i], last, line_size);
-        do
-            count_piece(sharing, site->kind, piece);
-        while (next_piece(&piece, last, line_size));
+    for (size_t i = 0; i < batch->run_count; i++)
+        if (sites[batch->runs[i].site].kind < ACCESS_PREFETCH)
+            count_run(sharing, &sites[batch->runs[i].site], &batch->runs[i]);
+    for (size_t i = 0; i < batch->scatter_count; i++) {
+        const struct scatter *scatter = &batch->scatters[i];
+        const struct site *site = &sites[scatter->site];
+        for (uint32_t j = 0; site->kind < ACCESS_PREFETCH && j < scatter->count; j++)
+            count_access(sharing, site, scatter->base + scatter->offsets[j], 1);
     }
 }
 
@@ -246,6 +282,7 @@ static void revisit_thread(void *state)
 
 static void revisit_batch(void *state, struct batch *batch)
 {
+    batch_unroll(batch);
     sharing_detail_feed(&((struct sharing *)state)->detail, batch);
 }
 
