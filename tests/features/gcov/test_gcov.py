@@ -326,7 +326,10 @@ class Programs(Case):
             self.run_ranks(1, 2, 3)
             # As after a race between threads, which makes other counts negative.
             raced = self.dir / "sets/rank2/program.gcda"
-            raced.write_bytes(re.sub(rb"(?s)(\0\0\xa1\x01.\0\0\0.).", rb"\1z", raced.read_bytes()))
+            first_counter = rb"(?s)(\0\0\xa1\x01..\0\0.)."
+            content, changes = re.subn(first_counter, rb"\1z", raced.read_bytes())
+            self.assertGreater(changes, 0)
+            raced.write_bytes(content)
             few = self.analyze("build", "sets").table("threads")
             for rank in range(3, 66):
                 shutil.copytree(self.dir / f"sets/rank{rank % 3}", self.dir / f"sets/rank{rank}")
