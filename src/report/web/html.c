@@ -182,11 +182,17 @@ static void write_table(const struct result *result, const struct profile_table 
         for (size_t i = 0; i < schema->width; i++) {
             bool is_text =
                 column_is_text(&schema->columns[i]) || schema->columns[i].type == COLUMN_HEX;
-            char *cell =
-                table_cell_text(result, schema, row, i, is_text ? FOR_PEOPLE : FOR_PROGRAMS);
-            fputs(i > 0 ? "," : cursor.next > 1 ? ",\n[" : "[", stream);
-            (is_text ? write_json_text : write_number)(stream, cell);
-            free(cell);
+            if (i == 0 && cursor.next > 1)
+                fputs_unlocked(",\n", stream);
+            putc_unlocked(i > 0 ? ',' : '[', stream);
+            if (is_text) {
+                char *cell = table_cell_text(result, schema, row, i, FOR_PEOPLE);
+                write_json_text(stream, cell);
+                free(cell);
+            } else {
+                write_number(stream,
+                             number_cell_text(&schema->columns[i], row[i], FOR_PROGRAMS).text);
+            }
         }
         putc(']', stream);
     }
