@@ -37,18 +37,21 @@ static void begin_unit(struct gc_jvms *jvms, struct gc_jvm *jvm)
     free(path);
 }
 
+static void store_waiting(struct gc_jvms *jvms, struct gc_jvm *jvm)
+{
+    if (!jvm->has_unit)
+        begin_unit(jvms, jvm);
+    builder_add_rows(jvms->task->builder, jvm->waiting.items, jvm->waiting.count);
+    jvm->waiting.count = 0;
+}
+
 static void add_event(void *context, const struct gc_event *event)
 {
+    enum { BATCH = 64 };
     struct gc_jvm *jvm = context;
-    struct gc_jvms *jvms = jvm->jvms;
-    if (!jvm->has_unit) {
-        if (jvm->number != jvms->first_open) {
-            ARRAY_PUSH(&jvm->waiting, *event);
-            return;
-        }
-        begin_unit(jvms, jvm);
-    }
-    builder_add_rows(jvms->task->builder, event, 1);
+    ARRAY_PUSH(&jvm->waiting, *event);
+    if (jvm->has_unit ? jvm->waiting.count >= BATCH : jvm->number == jvm->jvms->first_open)
+        store_waiting(jvm->jvms, jvm);
 }
 
 struct gc_jvm *gc_jvms_add(struct gc_jvms *jvms, const struct decorations *decorations)
@@ -80,10 +83,8 @@ void gc_jvms_end(struct gc_jvms *jvms, struct gc_jvm *jvm)
     jvm->has_ended = true;
     for (; jvms->first_open < jvms->all.count; jvms->first_open++) {
         struct gc_jvm *first = jvms->all.items[jvms->first_open];
-        if (!first->has_unit && first->waiting.count > 0) {
-            begin_unit(jvms, first);
-            builder_add_rows(jvms->task->builder, first->waiting.items, first->waiting.count);
-        }
+        if (first->waiting.count > 0)
+            store_waiting(jvms, first);
         if (!first->has_ended)
             return;
         if (first->has_unit)

@@ -28,18 +28,19 @@ static void read_zgc_tables(const struct jvm *jvm, struct allocation_finder *fin
 {
     uint64_t used = NO_VALUE;
     uint64_t freed = 0;
-    for (const struct gc_event *event = jvm->events; event < jvm->events + jvm->count; event++) {
-        enum gc_event_kind kind = gc_kind(event);
+    enum gc_event_kind row = jvm->is_generational ? GC_GENERATION_ROW : GC_HEAP_ROW;
+    enum gc_event_kind end = jvm->is_generational ? GC_GENERATION : GC_CYCLE;
+    FOR_EVENTS (event, jvm, EVENT_BIT(row) | EVENT_BIT(end)) {
         uint64_t value = event->values[AT_RELOCATE_END];
         if (gc_generation(event) == GC_OLD)
             continue;
-        if (kind == (jvm->is_generational ? GC_GENERATION_ROW : GC_HEAP_ROW) && value != NO_VALUE) {
-            const char *name = jvm_name(jvm, event->name);
-            if (text_equal(name, "Used"))
+        if (gc_kind(event) == row && value != NO_VALUE) {
+            if (jvm_name_is(jvm, event->name, "Used"))
                 used = value;
-            if (text_equal(name, "Reclaimed") || text_equal(name, "Promoted"))
+            if (jvm_name_is(jvm, event->name, "Reclaimed") ||
+                jvm_name_is(jvm, event->name, "Promoted"))
                 freed += value;
-        } else if (kind == (jvm->is_generational ? GC_GENERATION : GC_CYCLE) && used != NO_VALUE) {
+        } else if (gc_kind(event) == end && used != NO_VALUE) {
             add_reading(finder, event->time, used, freed);
             used = NO_VALUE;
             freed = 0;
@@ -49,10 +50,10 @@ static void read_zgc_tables(const struct jvm *jvm, struct allocation_finder *fin
 
 static void read_pauses(const struct jvm *jvm, struct allocation_finder *finder)
 {
-    for (const struct gc_event *event = jvm->events; event < jvm->events + jvm->count; event++) {
+    FOR_EVENTS (event, jvm, EVENT_BIT(GC_PAUSE)) {
         uint64_t before = event->values[TIMED_BEFORE];
         uint64_t after = event->values[TIMED_AFTER];
-        if (gc_kind(event) != GC_PAUSE || before == NO_VALUE || after == NO_VALUE)
+        if (before == NO_VALUE || after == NO_VALUE)
             continue;
         add_reading(finder, event->time, before, 0);
         finder->used = after;

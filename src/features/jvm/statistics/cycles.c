@@ -137,7 +137,11 @@ void jvm_list_cycles(struct jvm *jvm)
     struct cycle_lister lister = {.jvm = jvm, .previous_start = NO_VALUE};
     struct open_cycles open = {0};
     jvm->row[JVM_CYCLES] = 0;
-    for (const struct gc_event *event = jvm->events; event < jvm->events + jvm->count; event++) {
+    jvm_expect_rows(jvm, OF_PAUSES, EVENT_BIT(GC_PAUSE));
+    jvm_expect_rows(jvm, OF_CYCLES, EVENT_BIT(GC_CYCLE) | (jvm->is_zgc ? 0 : EVENT_BIT(GC_PAUSE)));
+    uint32_t kinds =
+        EVENTS_UP_TO(GC_CONCURRENT) | EVENT_BIT(GC_CYCLE_START) | EVENT_BIT(GC_HEAP_ROW);
+    FOR_EVENTS (event, jvm, kinds) {
         enum gc_event_kind kind = gc_kind(event);
         const uint64_t *values = event->values;
         if (kind == GC_CYCLE_START)
@@ -156,7 +160,7 @@ void jvm_list_cycles(struct jvm *jvm)
                       event);
         if (kind <= GC_CONCURRENT)
             raise_peak(&jvm->row[JVM_HEAP_PEAK], values[TIMED_BEFORE]);
-        if (kind == GC_HEAP_ROW && text_equal(jvm_name(jvm, event->name), "Used"))
+        if (kind == GC_HEAP_ROW && jvm_name_is(jvm, event->name, "Used"))
             raise_peak(&jvm->row[JVM_HEAP_PEAK], values[AT_HIGH]);
     }
     close_phased_cycle(&lister, false);

@@ -54,7 +54,9 @@ static void add_heap_row(struct jvm *jvm, const struct gc_event *event)
 void jvm_list_figures(struct jvm *jvm)
 {
     struct figure_lister lister = {.jvm = jvm};
-    for (const struct gc_event *event = jvm->events; event < jvm->events + jvm->count; event++) {
+    jvm_expect_rows(jvm, OF_HEAP, EVENT_BIT(GC_HEAP_ROW) | EVENT_BIT(GC_GENERATION_ROW));
+    jvm_expect_rows(jvm, OF_REFERENCES, EVENT_BIT(GC_REFERENCES));
+    FOR_EVENTS (event, jvm, EVENTS_UP_TO(GC_REFERENCES) & ~EVENTS_UP_TO(GC_GENERATION_START)) {
         const uint64_t *values = event->values;
         switch (gc_kind(event)) {
         case GC_HEAP_ROW:

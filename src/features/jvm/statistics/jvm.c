@@ -53,6 +53,29 @@ uint64_t *jvm_add_row(struct jvm *jvm, enum gc_table table)
     return row;
 }
 
+size_t jvm_count_events(const struct jvm *jvm, uint32_t kinds)
+{
+    size_t count = 0;
+    for (size_t kind = 0; kind < UNKNOWN_KIND; kind++)
+        count += kinds & EVENT_BIT(kind) ? jvm->kind_counts[kind] : 0;
+    return count;
+}
+
+void jvm_expect_rows(struct jvm *jvm, enum gc_table table, uint32_t kinds)
+{
+    struct table *rows = &jvm->out->tables[table];
+    ARRAY_RESERVE(&rows->cells, (rows->rows + jvm_count_events(jvm, kinds)) * rows->width);
+}
+
+static void list_kinds(struct jvm *jvm)
+{
+    uint8_t *kinds = jvm->kinds = allocate(jvm->count, sizeof *kinds);
+    for (size_t i = 0; i < jvm->count; i++) {
+        kinds[i] = (uint8_t)min_u64(gc_kind(&jvm->events[i]), UNKNOWN_KIND);
+        jvm->kind_counts[kinds[i]]++;
+    }
+}
+
 static void read_closing_event(struct jvm *jvm, const struct gc_event *log)
 {
     jvm->is_zgc = text_equal(jvm_name(jvm, log->name), ZGC_NAME);
@@ -85,6 +108,7 @@ bool jvm_analyze(struct jvm *jvm, struct ledger *ledger, size_t first_metric,
     for (size_t i = 0; i < jvm->count && !jvm->has_collected; i++)
         jvm->has_collected =
             jvm->events[i].cycle != NO_VALUE || gc_kind(&jvm->events[i]) == GC_STALL;
+    list_kinds(jvm);
     jvm_find_spans(jvm, ledger, first_metric);
     jvm_list_cycles(jvm);
     jvm_describe_pauses(jvm, windows);
@@ -96,6 +120,7 @@ bool jvm_analyze(struct jvm *jvm, struct ledger *ledger, size_t first_metric,
         jvm->row[JVM_REASON] = jvm_text(jvm, jvm->reasons);
     table_add(&jvm->out->tables[OF_JVMS], jvm->row);
     pair_map_free(&jvm->text_numbers);
+    free(jvm->kinds);
     free(jvm->reasons);
     free(jvm->phases.items);
     free(jvm->spans.items);

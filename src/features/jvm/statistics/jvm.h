@@ -42,10 +42,14 @@ struct gc_phase {
     const char *name;
 };
 
+enum { UNKNOWN_KIND = GC_LOG + 1 };
+
 struct jvm {
     uint64_t process;
     const struct gc_event *events;
     size_t count;
+    uint8_t *kinds; /* of the events, so that a pass need not load those that it skips */
+    size_t kind_counts[UNKNOWN_KIND + 1];
     const char *names;
     size_t names_size;
     struct gc_tables *out;
@@ -79,6 +83,46 @@ static inline const char *jvm_name(const struct jvm *jvm, uint64_t offset)
 {
     return offset < jvm->names_size ? jvm->names + offset : "";
 }
+
+#define EVENT_BIT(kind) (UINT32_C(1) << (kind))
+#define EVENTS_UP_TO(kind) (EVENT_BIT((kind) + 1) - 1)
+
+/* `kinds` has a bit for each. */
+size_t jvm_count_events(const struct jvm *jvm, uint32_t kinds);
+
+/* The next of these kinds after `event`, or the first after NULL. NULL at the end. */
+static inline const struct gc_event *jvm_next_event(const struct jvm *jvm, uint32_t kinds,
+                                                    const struct gc_event *event)
+{
+    enum { AHEAD = 128 };
+    if (!event && jvm_count_events(jvm, kinds) == 0)
+        return NULL;
+    for (size_t i = event ? (size_t)(event - jvm->events) + 1 : 0; i < jvm->count; i++) {
+        /* The processor's own prefetching loses track of a pass that skips. */
+        if (i + AHEAD < jvm->count && kinds & EVENT_BIT(jvm->kinds[i + AHEAD])) {
+            __builtin_prefetch(&jvm->events[i + AHEAD]);
+            __builtin_prefetch(&jvm->events[i + AHEAD].values[GC_VALUES - 1]);
+        }
+        if (kinds & EVENT_BIT(jvm->kinds[i]))
+            return &jvm->events[i];
+    }
+    return NULL;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): it declares a variable.
+#define FOR_EVENTS(event, jvm, kinds) \
+    for (const struct gc_event *event = NULL; (event = jvm_next_event(jvm, kinds, event));)
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* The first letter settles most cases without a call. */
+static inline bool jvm_name_is(const struct jvm *jvm, uint64_t offset, const char *text)
+{
+    const char *name = jvm_name(jvm, offset);
+    return *name == *text && text_equal(name, text);
+}
+
+/* Makes room for a row for each event of these kinds. A table that grows gets no huge pages. */
+void jvm_expect_rows(struct jvm *jvm, enum gc_table table, uint32_t kinds);
 
 /* Both give a text cell. */
 uint64_t jvm_text(struct jvm *jvm, const char *text);

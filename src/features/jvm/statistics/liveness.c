@@ -107,14 +107,12 @@ void jvm_list_regions(struct jvm *jvm)
     if (jvm->is_zgc)
         return;
     struct region_table table = {0};
-    bool has_cache = false;
-    for (const struct gc_event *event = jvm->events; event < jvm->events + jvm->count; event++) {
+    FOR_EVENTS (event, jvm, EVENT_BIT(GC_REGION_TABLE) | EVENT_BIT(GC_REGION)) {
         if (gc_kind(event) == GC_REGION_TABLE)
             table = begin_table(jvm, event);
-        else if (gc_kind(event) == GC_REGION && table.start)
+        else if (table.start)
             add_region(jvm, &table, event);
-        has_cache |= gc_kind(event) == GC_MARK_CACHE;
     }
-    if (has_cache)
+    if (jvm->kind_counts[GC_MARK_CACHE] > 0)
         list_mark_cache(jvm);
 }

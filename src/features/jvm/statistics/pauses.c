@@ -4,6 +4,7 @@
 #include <string.h>
 
 enum { LENGTH_DURATION, LENGTH_COUNT };
+enum { RECENT_LENGTHS = 4096 };
 enum { TOTAL, MAXIMUM, FIRST_PERCENTILE };
 
 /* A percentile is the least duration that so many of all do not exceed. */
@@ -32,19 +33,33 @@ struct phase_tally {
     struct table lengths; /* only of pauses and stalls */
 };
 
+/* Logs round their durations, so most repeat. Those need no row of their own to be sorted. */
+static void count_length(struct table *lengths, size_t recent[RECENT_LENGTHS],
+                         const struct gc_span *span)
+{
+    uint64_t duration = span->duration;
+    size_t *row = &recent[hash_pair(duration, span->phase) % RECENT_LENGTHS];
+    if (*row >= lengths->rows || table_row(lengths, *row)[LENGTH_DURATION] != duration) {
+        *row = lengths->rows;
+        table_add(lengths, (uint64_t[]){duration, 0});
+    }
+    table_row(lengths, *row)[LENGTH_COUNT]++;
+}
+
 static struct phase_tally *tally_phases(const struct jvm *jvm)
 {
     struct phase_tally *tallies = allocate(jvm->phases.count, sizeof *tallies);
     for (size_t i = 0; i < jvm->phases.count; i++)
         if (jvm->phases.items[i].kind == GC_PAUSE || jvm->phases.items[i].kind == GC_STALL)
             tallies[i].lengths = table_create("", "", "duration count");
+    size_t recent[RECENT_LENGTHS] = {0}; /* rows, by a hash of the phase and the duration */
     FOR_EACH (const struct gc_span, span, &jvm->spans) {
         struct phase_tally *tally = &tallies[span->phase];
         tally->count++;
         tally->total += span->duration;
         tally->maximum = max_u64(tally->maximum, span->duration);
         if (tally->lengths.width > 0)
-            table_add(&tally->lengths, (uint64_t[]){span->duration, 1});
+            count_length(&tally->lengths, recent, span);
     }
     return tallies;
 }

@@ -84,7 +84,8 @@ static uint32_t add_span(struct span_finder *finder, uint32_t parent, const stru
 
 static bool is_concurrent(const struct span_finder *finder, const struct gc_event *subphase)
 {
-    return text_starts_with(jvm_name(finder->jvm, subphase->name), "Concurrent");
+    const char *name = jvm_name(finder->jvm, subphase->name);
+    return *name == 'C' && text_starts_with(name, "Concurrent");
 }
 
 static void adopt_subphases(struct span_finder *finder, uint32_t parent, size_t generation,
@@ -123,9 +124,9 @@ static void read_event(struct span_finder *finder, const struct gc_event *event)
 void jvm_find_spans(struct jvm *jvm, struct ledger *ledger, size_t first_metric)
 {
     struct span_finder finder = {.jvm = jvm, .ledger = ledger, .first_metric = first_metric};
-    for (size_t i = 0; i < jvm->count; i++)
-        if (gc_kind(&jvm->events[i]) <= GC_GENERATION_START)
-            read_event(&finder, &jvm->events[i]);
+    ARRAY_RESERVE(&jvm->spans, jvm_count_events(jvm, EVENTS_UP_TO(GC_STALL)));
+    FOR_EVENTS (event, jvm, EVENTS_UP_TO(GC_GENERATION_START))
+        read_event(&finder, event);
 
     /* With no collection at all, it is true that there was no pause. */
     jvm->has_pauses |= !jvm->has_collected && jvm->unbroken_since == NO_VALUE;

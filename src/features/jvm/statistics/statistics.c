@@ -204,10 +204,8 @@ static void read_table(struct statistics *statistics)
 {
     const struct jvm *jvm = statistics->jvm;
     enum part young = NO_PART;
-    for (const struct gc_event *event = jvm->events; event + 1 < jvm->events + jvm->count;
-         event++) {
-        if (gc_kind(event) != GC_TABLE_AVERAGES)
-            continue;
+    /* Each has a successor, since the closing event is last. */
+    FOR_EVENTS (event, jvm, EVENT_BIT(GC_TABLE_AVERAGES)) {
         /* This row comes twice: for major collections, then for minor ones. */
         bool is_young =
             text_equal(jvm_name(jvm, event->name), "Young Generation: Young Generation");

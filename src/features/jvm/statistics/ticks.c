@@ -31,9 +31,8 @@ static uint64_t find_origin(const struct jvm *jvm, const struct u64_array *table
 static uint64_t find_last_tick(const struct jvm *jvm, uint64_t *origin)
 {
     struct u64_array tables = {0};
-    for (size_t i = 0; i < jvm->count; i++)
-        if (gc_kind(&jvm->events[i]) == GC_TABLE)
-            ARRAY_PUSH(&tables, jvm->events[i].time);
+    FOR_EVENTS (event, jvm, EVENT_BIT(GC_TABLE))
+        ARRAY_PUSH(&tables, event->time);
 
     uint64_t interval = DEFAULT_INTERVAL * SECOND;
     *origin = find_origin(jvm, &tables, &interval);
