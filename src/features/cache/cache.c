@@ -63,12 +63,12 @@ static void begin_process(void *state)
 
 static bool is_full(const struct cache_analysis *cache, enum cache_name name)
 {
-    return cache->filled[name] == lru_cache_capacity(&cache->simulation->caches[name]);
+    return cache->filled[name] == lru_cache_capacity(&cache->starts[name]);
 }
 
 static void add_older(struct cache_analysis *cache, enum cache_name name, struct extent extent)
 {
-    struct lru_cache *level = &cache->simulation->caches[name];
+    struct lru_cache *level = simulation_cache(cache->simulation, name);
     cache->filled[name] += lru_cache_add_older(level, extent.last >> level->line_bits);
     cache->filled[name] += lru_cache_add_older(level, extent.first >> level->line_bits);
 }
@@ -86,14 +86,14 @@ static enum look_back look_back(void *state, struct batch *batch)
             continue;
         cache->is_block_seen[block] = true;
         struct block_plan plan = plans->blocks.items[block];
-        for (uint32_t f = plan.fetches; f-- > 0;)
-            add_older(cache, CACHE_I1, plans->fetches.items[plan.first_fetch + f].extent);
+        for (uint32_t line = plan.lines; line-- > 0;)
+            add_older(cache, CACHE_I1, plans->lines.items[plan.first_line + line].fetch);
     }
     batch_unroll(batch);
     for (size_t i = batch->access_count; i-- > 0 && !is_full(cache, CACHE_D1);) {
         const struct site_plan *plan = &plans->sites.items[batch->sites[i]];
         uint64_t address = batch->addresses[i];
-        if (plan->offset_limit > 0)
+        if (plan->request != REQUEST_NONE)
             add_older(cache, CACHE_D1,
                       (struct extent){address, saturating_add(address, plan->reach)});
     }
@@ -118,19 +118,18 @@ static void relay(const struct scan_context *context, struct lru_cache *own,
 static void warm_up(void *state)
 {
     struct cache_analysis *cache = state;
-    for (size_t i = 0; i < CACHE_LL; i++)
-        relay(cache->context, &cache->simulation->caches[i], &cache->starts[i]);
+    for (enum cache_name i = 0; i < CACHE_LL; i++)
+        relay(cache->context, simulation_cache(cache->simulation, i), &cache->starts[i]);
 }
 
 static void begin_thread(void *state)
 {
     struct cache_analysis *cache = state;
-    struct lru_cache *levels = cache->simulation->caches;
     bool is_continued = thread_is_continued(cache->context);
-    for (size_t i = 0; i < CACHE_COUNT; i++)
-        lru_cache_clear(&levels[i]);
-    for (size_t i = 0; is_continued && i < CACHE_LL; i++)
-        lru_cache_extend(&levels[i], &cache->starts[i]);
+    for (enum cache_name i = 0; i < CACHE_COUNT; i++)
+        lru_cache_clear(simulation_cache(cache->simulation, i));
+    for (enum cache_name i = 0; is_continued && i < CACHE_LL; i++)
+        lru_cache_extend(simulation_cache(cache->simulation, i), &cache->starts[i]);
     simulation_begin_thread(cache->simulation, is_continued);
 }
 
@@ -149,7 +148,7 @@ static bool settle(void *state)
     struct simulation *simulation = cache->simulation;
     const struct scan_context *context = cache->context;
     struct lru_cache older = lru_cache_create(cache->geometries[CACHE_LL]);
-    relay(context, &simulation->caches[CACHE_LL], &older);
+    relay(context, &simulation->last_level, &older);
     if (simulation->undecided.count > 0)
         ledger_select_thread(context->ledger, context->first_thread);
     for (size_t i = 0; i < simulation->undecided.count; i++) {

@@ -2,10 +2,16 @@
 
 #include <string.h>
 
+/* A vector that lies across two of the processor's lines is slow. */
+enum { ALIGNMENT = 64 };
+
 struct lru_cache lru_cache_create(struct cache_geometry geometry)
 {
+    char *memory =
+        allocate_table(geometry.size / geometry.line_size * sizeof(uint64_t) + ALIGNMENT);
     struct lru_cache cache = {
-        .lines = allocate_table(geometry.size / geometry.line_size * sizeof(uint64_t)),
+        .memory = memory,
+        .lines = (void *)(memory + (0 - (uintptr_t)memory) % ALIGNMENT),
         .ways = geometry.ways,
         .set_mask = geometry.size / geometry.line_size / geometry.ways - 1,
         .line_bits = log2_exact(geometry.line_size),
@@ -16,7 +22,7 @@ struct lru_cache lru_cache_create(struct cache_geometry geometry)
 
 void lru_cache_free(struct lru_cache *cache)
 {
-    release_table(cache->lines, lru_cache_capacity(cache) * sizeof *cache->lines);
+    release_table(cache->memory, lru_cache_capacity(cache) * sizeof *cache->lines + ALIGNMENT);
 }
 
 void lru_cache_clear(struct lru_cache *cache)

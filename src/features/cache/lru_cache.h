@@ -9,6 +9,7 @@ struct lru_cache {
     size_t ways;
     uint64_t set_mask;
     unsigned line_bits;
+    void *memory;
 };
 
 enum lookup {

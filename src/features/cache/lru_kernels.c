@@ -1,12 +1,26 @@
 #include "features/cache/lru_kernels.h"
 
-enum { MOST_VECTOR_WAYS = 16 };
+enum { MOST_VECTOR_WAYS = 16, LOOKAHEAD = 24, WAYS_PER_PREFETCH = 8 };
+
+/* A last level is larger than the processor's own second level. */
+static inline void prefetch_ahead(const struct lru_cache *cache, size_t ways,
+                                  const uint64_t *addresses, size_t left)
+{
+    if (ways <= WAYS_PER_PREFETCH || left <= LOOKAHEAD)
+        return;
+    const uint64_t *set =
+        cache->lines + (addresses[LOOKAHEAD] >> cache->line_bits & cache->set_mask) * ways;
+    __builtin_prefetch(set, 1);
+    __builtin_prefetch(set + WAYS_PER_PREFETCH, 1);
+}
 
 static void touch_all_portably(struct lru_cache cache, const uint64_t *addresses, size_t count,
                                uint8_t *lookups)
 {
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        prefetch_ahead(&cache, cache.ways, addresses + i, count - i);
         lookups[i] = (uint8_t)lru_cache_touch(&cache, addresses[i] >> cache.line_bits);
+    }
 }
 
 #ifdef __x86_64__
@@ -16,9 +30,11 @@ static void touch_all_portably(struct lru_cache cache, const uint64_t *addresses
 #define WITH_AVX512 __attribute__((target("avx512f,bmi,bmi2")))
 #define SPECIALIZED __attribute__((always_inline)) static inline
 
+_Static_assert(LOOKUP_MISS == 1 && LOOKUP_MISS_IN_OPEN_SET == 2, "lookup_of shifts a bit");
+
 static inline uint8_t lookup_of(unsigned matches, uint64_t oldest)
 {
-    return (uint8_t)((matches == 0) * (LOOKUP_MISS + (oldest == NO_VALUE)));
+    return (uint8_t)((matches == 0) << (oldest == NO_VALUE));
 }
 
 WITH_AVX2 SPECIALIZED void touch_with_avx2(struct lru_cache cache, size_t ways,
@@ -29,6 +45,7 @@ WITH_AVX2 SPECIALIZED void touch_with_avx2(struct lru_cache cache, size_t ways,
     static const int64_t ones_then_zeros[2 * MOST_VECTOR_WAYS] = {-1, -1, -1, -1, -1, -1, -1, -1,
                                                                   -1, -1, -1, -1, -1, -1, -1, -1};
     for (size_t i = 0; i < count; i++) {
+        prefetch_ahead(&cache, ways, addresses + i, count - i);
         uint64_t line = addresses[i] >> cache.line_bits;
         uint64_t *set = cache.lines + (line & cache.set_mask) * ways;
         __m256i carried = _mm256_set1_epi64x((int64_t)line);
@@ -72,6 +89,7 @@ WITH_AVX512 SPECIALIZED void touch_with_avx512(struct lru_cache cache, size_t wa
 {
     enum { LANES = 8 };
     for (size_t i = 0; i < count; i++) {
+        prefetch_ahead(&cache, ways, addresses + i, count - i);
         uint64_t line = addresses[i] >> cache.line_bits;
         uint64_t *set = cache.lines + (line & cache.set_mask) * ways;
         __m512i carried = _mm512_set1_epi64((int64_t)line);

@@ -2,7 +2,7 @@
 
 void plans_clear(struct plans *plans)
 {
-    plans->blocks.count = plans->fetches.count = plans->sites.count = 0;
+    plans->blocks.count = plans->lines.count = plans->sites.count = 0;
 }
 
 /* cachegrind cuts a reference down to the shortest line. */
@@ -19,34 +19,39 @@ static void plan_block(struct plans *plans, const struct code *code, const struc
 {
     const struct instruction *instructions = code->instructions.items + block->first_instruction;
     unsigned line_bits = log2_exact(geometries[CACHE_I1].line_size);
-    struct block_plan plan = {.first_fetch = (uint32_t)plans->fetches.count};
+    struct block_plan plan = {.first_line = (uint32_t)plans->lines.count};
     uint64_t address = block->address;
-    uint64_t current_line = NO_VALUE;
+    uint64_t current = NO_VALUE;
     for (uint32_t i = 0; i < block->instructions; i++) {
-        struct fetch fetch = {extent_of(geometries, address, instructions[i].length),
-                              instructions[i].account, plan.accesses};
-        bool stays = fetch.extent.first >> line_bits == current_line &&
-                     fetch.extent.last >> line_bits == current_line;
-        if (instructions[i].fetch == FETCH_NORMAL && !stays) {
-            ARRAY_PUSH(&plans->fetches, fetch);
-            plan.fetches++;
-            current_line = fetch.extent.last >> line_bits;
-        }
+        struct extent fetch = extent_of(geometries, address, instructions[i].length);
+        bool adds_first = fetch.first >> line_bits != current;
+        struct fetched_line line = {fetch, instructions[i].account, plan.accesses, false, false};
         address += instructions[i].length;
         plan.accesses += instructions[i].sites;
+        if (instructions[i].fetch != FETCH_NORMAL)
+            continue;
+        if (adds_first)
+            ARRAY_PUSH(&plans->lines, line);
+        line.is_last = true;
+        line.follows_first = adds_first;
+        current = fetch.last >> line_bits;
+        if (current != fetch.first >> line_bits)
+            ARRAY_PUSH(&plans->lines, line);
     }
+    plan.lines = (uint16_t)(plans->lines.count - plan.first_line);
+    for (size_t i = 0; plan.lines > 0 && i < COUNT_OF(plan.leading); i++)
+        plan.leading[i] =
+            fetched_address(&plans->lines.items[plan.first_line + min_u64(i, plan.lines - 1U)]);
     ARRAY_PUSH(&plans->blocks, plan);
 }
 
 static struct site_plan plan_site(const struct site *site, const struct cache_geometry *geometries)
 {
-    uint32_t reach = (uint32_t)extent_of(geometries, 0, site->size).last;
+    enum request request = site->kind == ACCESS_STORE ? REQUEST_WRITE : REQUEST_READ;
     return (struct site_plan){
-        .offset_limit =
-            site->kind < ACCESS_PREFETCH ? (uint32_t)geometries[CACHE_D1].line_size - reach : 0,
-        .reach = reach,
         .account = site->account,
-        .request = site->kind == ACCESS_STORE ? REQUEST_WRITE : REQUEST_READ,
+        .reach = extent_of(geometries, 0, site->size).last & MAX_ACCESS_SIZE,
+        .request = (uint8_t)(site->kind < ACCESS_PREFETCH ? request : REQUEST_NONE),
     };
 }
 
@@ -62,6 +67,6 @@ void plans_extend(struct plans *plans, const struct code *code,
 void plans_free(struct plans *plans)
 {
     free(plans->blocks.items);
-    free(plans->fetches.items);
+    free(plans->lines.items);
     free(plans->sites.items);
 }

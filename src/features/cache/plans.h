@@ -5,7 +5,13 @@
 #include "features/cache/settings.h"
 
 /* In the order of their metrics, first level and then last. */
-enum request { REQUEST_FETCH, REQUEST_READ, REQUEST_WRITE, REQUEST_COUNT };
+enum request {
+    REQUEST_FETCH,
+    REQUEST_READ,
+    REQUEST_WRITE,
+    REQUEST_COUNT,
+    REQUEST_NONE = REQUEST_COUNT
+};
 
 /* The bytes that a reference presents to a cache: one line or two. */
 struct extent {
@@ -13,29 +19,37 @@ struct extent {
     uint64_t last;
 };
 
-/* A fetch that can miss: it reaches a line that the fetch before it in the block did not. */
-struct fetch {
-    struct extent extent;
+/* A line of I1 that a block's fetches reach. Fetches that stay in the line before change nothing.
+ */
+struct fetched_line {
+    struct extent fetch;
     uint32_t account;
-    uint32_t accesses_before; /* in its block */
+    uint16_t accesses_before; /* in its block */
+    bool is_last;             /* of the fetch's lines */
+    bool follows_first;       /* which is the item before this one */
 };
 
+static inline uint64_t fetched_address(const struct fetched_line *line)
+{
+    return line->is_last ? line->fetch.last : line->fetch.first;
+}
+
 struct block_plan {
-    uint32_t first_fetch;
-    uint16_t fetches;
+    uint64_t leading[2]; /* addresses in its first two lines, or twice in the only one */
+    uint32_t first_line;
+    uint16_t lines;
     uint16_t accesses;
 };
 
 struct site_plan {
-    uint32_t offset_limit; /* below this offset, an access lies in one D1 line; 0 for a prefetch */
-    uint32_t reach;        /* from the first byte of its extent to the last */
-    uint32_t account;      /* as of the latest change that the simulation has passed */
-    enum request request;
+    uint32_t account;     /* as of the latest change that the simulation has passed */
+    uint32_t reach : 24;  /* from the first byte of its extent to the last */
+    uint32_t request : 8; /* REQUEST_NONE for a prefetch */
 };
 
 struct plans {
     ARRAY(struct block_plan) blocks;
-    ARRAY(struct fetch) fetches;
+    ARRAY(struct fetched_line) lines;
     ARRAY(struct site_plan) sites;
 };
 

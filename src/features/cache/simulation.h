@@ -1,26 +1,13 @@
 /* Runs batches through one thread's caches.
  *
  * It works in stages, each a tight loop over many references. Fetches run first, as I1 does not
- * depend on the data. Then a filter drops each access to the line that its set saw last, which
- * changes nothing. The rest go to D1, and the misses of both go to the last level, in order. */
+ * depend on the data. Then the accesses go to D1, and the misses of both to the last level, in
+ * order. */
 #pragma once
 
 #include "decode/steady.h"
-#include "features/cache/lru_kernels.h"
+#include "features/cache/first_level.h"
 #include "features/cache/plans.h"
-
-enum { TOUCH_GROUP = 1024, MOST_TOUCHES = 3 * TOUCH_GROUP };
-
-struct fetch_miss {
-    uint32_t fetch;
-    uint32_t accesses_before; /* in the batch */
-};
-
-/* What a lookup in D1 belongs to. */
-struct touch_origin {
-    uint32_t access; /* with SECOND_LINE, if the touch is of its last byte */
-    uint32_t site;
-};
 
 struct first_level_miss {
     uint32_t account;
@@ -40,19 +27,17 @@ struct simulation {
     struct ledger *ledger;
     size_t first_metric;
     struct plans plans;
-    struct lru_cache caches[CACHE_COUNT];
-    enum lru_kernel kernels[CACHE_COUNT];
+    struct first_level first_levels[CACHE_LL];
+    struct lru_cache last_level;
+    enum lru_kernel last_level_kernel;
     bool is_continued; /* so the last level has started empty, and its misses may be undecided */
     ARRAY(struct undecided) undecided;
 
-    ARRAY(struct fetch_miss) fetch_misses; /* of the batch */
+    ARRAY(struct touch_origin) fetch_misses; /* of the batch */
     size_t next_fetch_miss;
     size_t next_change;
 
     struct steady_finder steady;
-    uint64_t *latest_lines; /* by set of D1 */
-    uint64_t touches[MOST_TOUCHES];
-    struct touch_origin origins[MOST_TOUCHES];
 
     ARRAY(struct first_level_miss) misses;
     struct u64_array last_level_touches;
@@ -62,6 +47,12 @@ struct simulation {
 struct simulation *simulation_create(const struct cache_geometry *geometries, struct ledger *ledger,
                                      size_t first_metric);
 void simulation_destroy(struct simulation *simulation);
+
+static inline struct lru_cache *simulation_cache(struct simulation *simulation,
+                                                 enum cache_name name)
+{
+    return name == CACHE_LL ? &simulation->last_level : &simulation->first_levels[name].cache;
+}
 
 /* Call when the caches hold what a thread starts with. */
 void simulation_begin_thread(struct simulation *simulation, bool is_continued);

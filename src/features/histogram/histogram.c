@@ -69,11 +69,17 @@ static inline void select_site(struct counting *counting, const struct site *sit
     counting->reach = site->kind == ACCESS_CODE_PREFETCH ? UINT32_MAX : site->size - 1;
 }
 
-static inline void count_access(const struct counting *counting, uint64_t address, uint64_t amount)
+/* NULL unless the access lies in one line of data, whose counter is at hand. */
+static inline uint64_t *find_counter(const struct counting *counting, uint64_t address)
 {
     uint64_t line = address >> counting->line_bits;
     bool is_plain = (address + counting->reach) >> counting->line_bits == line;
-    uint64_t *counter = LIKELY(is_plain) ? page_table_peek(counting->dense, line) : NULL;
+    return LIKELY(is_plain) ? page_table_peek(counting->dense, line) : NULL;
+}
+
+static inline void count_access(const struct counting *counting, uint64_t address, uint64_t amount)
+{
+    uint64_t *counter = find_counter(counting, address);
     if (LIKELY(counter))
         *counter += amount;
     else
@@ -129,7 +135,39 @@ static inline void count_run(const struct counting *counting, const struct run *
     }
 }
 
-HOT_LOOP static void feed(void *state, struct batch *batch)
+/* The counters of a group are all found and prefetched before any is changed. */
+HOT_LOOP static void count_far_group(const struct counting *counting, uint64_t base,
+                                   const uint64_t *offsets, size_t count)
+{
+    uint64_t *counters[SCATTER_GROUP];
+    uint64_t weight = counting->site->weight;
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t *counter = find_counter(counting, base + offsets[i]);
+        if (LIKELY(counter)) {
+            __builtin_prefetch(counter, 1);
+            counters[found++] = counter;
+        } else {
+            count_unusual_access(counting->histogram, counting->site, base + offsets[i], weight);
+        }
+    }
+    for (size_t i = 0; i < found; i++)
+        *counters[i] += weight;
+}
+
+static inline void count_scatter(const struct counting *counting, struct scatter scatter)
+{
+    uint64_t weight = counting->site->weight;
+    if (scatter.spread >> counting->line_bits < CACHED_COUNTERS)
+        for (uint32_t i = 0; i < scatter.count; i++)
+            count_access(counting, scatter.base + scatter.offsets[i], weight);
+    else
+        for (uint32_t i = 0; i < scatter.count; i += SCATTER_GROUP)
+            count_far_group(counting, scatter.base, scatter.offsets + i,
+                            min_u64(scatter.count - i, SCATTER_GROUP));
+}
+
+HOT_LOOP static void count_lines(void *state, struct batch *batch)
 {
     struct histogram *histogram = state;
     const struct site *sites = histogram->context->code->sites.items;
@@ -141,11 +179,8 @@ HOT_LOOP static void feed(void *state, struct batch *batch)
         count_run(&counting, run);
     }
     for (size_t i = 0; i < batch->scatter_count; i++) {
-        struct scatter scatter = batch->scatters[i];
-        uint64_t weight = sites[scatter.site].weight;
-        select_site(&counting, &sites[scatter.site]);
-        for (uint32_t j = 0; j < scatter.count; j++)
-            count_access(&counting, scatter.base + scatter.offsets[j], weight);
+        select_site(&counting, &sites[batch->scatters[i].site]);
+        count_scatter(&counting, batch->scatters[i]);
     }
     counter_map_tidy(histogram->counts[STREAM_DATA]);
     histogram->context->counter_maps->lookups += batch->access_count;
@@ -240,7 +275,7 @@ static const struct analysis analysis = {
     .takes_samples = true,
     .is_default = true,
     .create = create,
-    .scan = {.begin_process = begin_process, .feed = feed, .end_thread = end_thread},
+    .scan = {.begin_process = begin_process, .feed = count_lines, .end_thread = end_thread},
     .publish = publish,
     .destroy = free,
 };

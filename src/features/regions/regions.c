@@ -168,12 +168,20 @@ __attribute__((noinline)) static void mark_range(struct regions *regions, uint64
         counter_map_put(regions->live, stretch + further, live_bits(0, last));
 }
 
+/* NULL unless the bytes lie in one stretch, whose counter is at hand. */
+static inline uint64_t *find_live(const struct page_table *live, uint64_t first, uint64_t last)
+{
+    return LIKELY((first ^ last) >> STRETCH_BITS == 0)
+               ? page_table_peek(live, first >> STRETCH_BITS)
+               : NULL;
+}
+
 static inline void mark_access(struct regions *regions, const struct page_table *live,
                                uint64_t address, uint32_t size)
 {
     uint64_t last = address + size - (size > 0);
-    uint64_t *bits = page_table_peek(live, address >> STRETCH_BITS);
-    if (LIKELY(bits && (address ^ last) >> STRETCH_BITS == 0))
+    uint64_t *bits = find_live(live, address, last);
+    if (LIKELY(bits))
         *bits |= live_bits(address, last);
     else
         mark_range(regions, address, last_byte(address, size));
@@ -201,6 +209,30 @@ static inline void count_run(struct regions *regions, const struct page_table *l
         mark_access(regions, live, run->start + i * run->stride, site.size);
 }
 
+/* The counters of a group are all found and prefetched before any is changed. */
+HOT_LOOP static void mark_far_group(struct regions *regions, const struct page_table *live,
+                                  uint64_t base, const uint64_t *offsets, size_t count,
+                                  uint32_t size)
+{
+    uint64_t *counters[SCATTER_GROUP];
+    uint64_t bits[SCATTER_GROUP];
+    size_t found = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = base + offsets[i];
+        uint64_t last = address + size - (size > 0);
+        uint64_t *counter = find_live(live, address, last);
+        if (LIKELY(counter)) {
+            __builtin_prefetch(counter, 1);
+            counters[found] = counter;
+            bits[found++] = live_bits(address, last);
+        } else {
+            mark_range(regions, address, last_byte(address, size));
+        }
+    }
+    for (size_t i = 0; i < found; i++)
+        *counters[i] |= bits[i];
+}
+
 static inline void count_scatter(struct regions *regions, const struct page_table *live,
                                  struct site site, struct scatter scatter)
 {
@@ -211,11 +243,16 @@ static inline void count_scatter(struct regions *regions, const struct page_tabl
         tally_accesses(regions, site, scatter.base, scatter.count);
     for (uint32_t i = 0; !is_close && i < scatter.count; i++)
         tally_access(regions, site, scatter.base + scatter.offsets[i], 1);
-    for (uint32_t i = 0; i < scatter.count; i++)
-        mark_access(regions, live, scatter.base + scatter.offsets[i], site.size);
+    if (scatter.spread >> STRETCH_BITS < CACHED_COUNTERS)
+        for (uint32_t i = 0; i < scatter.count; i++)
+            mark_access(regions, live, scatter.base + scatter.offsets[i], site.size);
+    else
+        for (uint32_t i = 0; i < scatter.count; i += SCATTER_GROUP)
+            mark_far_group(regions, live, scatter.base, scatter.offsets + i,
+                           min_u64(scatter.count - i, SCATTER_GROUP), site.size);
 }
 
-HOT_LOOP static void feed(void *state, struct batch *batch)
+HOT_LOOP static void count_regions(void *state, struct batch *batch)
 {
     struct regions *regions = state;
     const struct site *sites = regions->context->code->sites.items;
@@ -304,7 +341,7 @@ static const struct analysis analysis = {
     .takes_samples = true,
     .is_default = true,
     .create = create,
-    .scan = {.begin_process = begin_process, .feed = feed, .end_thread = end_thread},
+    .scan = {.begin_process = begin_process, .feed = count_regions, .end_thread = end_thread},
     .publish = publish,
     .destroy = free,
 };
