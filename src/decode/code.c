@@ -85,7 +85,6 @@ bool code_add_dictionary(struct code *code, const struct stored_dictionary *dict
         !range_fits(code->sites.count, extent->sites, NO_INDEX) ||
         !fits_metrics(dictionary, ledger->catalog))
         return false;
-    ledger_expect(ledger, extent->instructions);
 
     struct dictionary_cursor cursor = {.dictionary = dictionary};
     for (size_t i = 0; i < extent->blocks; i++)

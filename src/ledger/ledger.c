@@ -1,8 +1,11 @@
 #include "ledger/ledger.h"
 
+#include "system/budget.h"
+
 #include <string.h>
 
 enum { ACCESSES = METRIC_BYTES_WRITTEN + 1, SAMPLES };
+enum { GROUP_BITS = 6 };
 
 const struct metric_spec ledger_metrics[] = {
     [METRIC_INSTRUCTIONS] = {.name = "instructions"},
@@ -100,51 +103,82 @@ void ledger_open(struct ledger *ledger)
         start_sums(ledger, &(struct table_spec){"", "", "object module address", 0});
 }
 
-/* There can be many millions of accounts, so the slots do not repeat their keys. */
+static inline bool share_group(const struct account *a, const struct account *b)
+{
+    return (a->address ^ b->address) >> GROUP_BITS == 0 && a->module == b->module &&
+           a->object == b->object && a->context == b->context;
+}
+
+static inline bool leads_to(const struct account *earlier, const struct account *later)
+{
+    return share_group(earlier, later) && earlier->address < later->address;
+}
+
+/* There can be many millions of groups, so the slots do not repeat their keys. */
 static uint32_t *find_slot(const struct ledger *ledger, const struct account *key)
 {
     uint64_t variant = hash_pair((uint64_t)key->context << 32 | key->object, key->module);
-    for (size_t at = hash_pair(variant, key->address);; at++) {
+    for (size_t at = hash_pair(variant, key->address >> GROUP_BITS);; at++) {
         uint32_t *slot = &ledger->slots[at & (ledger->slot_count - 1)];
-        if (*slot == 0)
-            return slot;
-        const struct account *account = &ledger->accounts.items[*slot - 1];
-        if (account->address == key->address && account->context == key->context &&
-            account->object == key->object && account->module == key->module)
+        if (*slot == 0 || share_group(&ledger->accounts.items[*slot - 1], key))
             return slot;
     }
 }
 
-void ledger_expect(struct ledger *ledger, size_t accounts)
+static void grow_slots(struct ledger *ledger)
 {
-    if (2 * accounts < ledger->slot_count)
-        return;
-    if (accounts >= NO_INDEX)
-        fatal("error: more than 2^32 distinct items on one rank; use more ranks");
-    while (2 * accounts >= ledger->slot_count)
-        ledger->slot_count = max_u64(2 * ledger->slot_count, 1);
+    enum { FEWEST_SLOTS = 1024 };
+    ledger->slot_count = max_u64(2 * ledger->slot_count, FEWEST_SLOTS);
     free(ledger->slots);
     ledger->slots = allocate(ledger->slot_count, sizeof *ledger->slots);
-    for (uint32_t i = 0; i < ledger->accounts.count; i++)
-        *find_slot(ledger, &ledger->accounts.items[i]) = i + 1;
+    const struct account *accounts = ledger->accounts.items;
+    for (uint32_t i = 0; i < ledger->accounts.count; i++) {
+        if (i > 0 && leads_to(&accounts[i - 1], &accounts[i]))
+            continue;
+        uint32_t *slot = find_slot(ledger, &accounts[i]);
+        if (*slot == 0 || accounts[i].address < accounts[*slot - 1].address)
+            *slot = i + 1;
+    }
 }
 
-static uint32_t open_account(struct ledger *ledger, struct account account)
+/* The link that holds the key's account, or would. A new group is counted. */
+static inline uint32_t *find_link(struct ledger *ledger, const struct account *key)
 {
-    ledger_expect(ledger, ledger->accounts.count + 1);
-    uint32_t *slot = find_slot(ledger, &account);
-    if (*slot == 0) {
-        ARRAY_PUSH(&ledger->accounts, account);
-        ledger->context_accounts += account.context != 0;
-        *slot = (uint32_t)ledger->accounts.count;
+    struct account *accounts = ledger->accounts.items;
+    uint32_t *link;
+    if (ledger->latest != 0 && leads_to(&accounts[ledger->latest - 1], key)) {
+        link = &accounts[ledger->latest - 1].next;
+    } else {
+        if (2 * ledger->groups >= ledger->slot_count)
+            grow_slots(ledger);
+        link = find_slot(ledger, key);
+        ledger->groups += *link == 0;
     }
-    return *slot - 1;
+    while (*link != 0 && accounts[*link - 1].address < key->address)
+        link = &accounts[*link - 1].next;
+    return link;
+}
+
+static inline uint32_t open_account(struct ledger *ledger, struct account account)
+{
+    uint32_t *link = find_link(ledger, &account);
+    if (*link != 0 && ledger->accounts.items[*link - 1].address == account.address) {
+        ledger->latest = *link;
+        return *link - 1;
+    }
+    if (ledger->accounts.count + 1 >= NO_INDEX)
+        fatal("error: more than 2^32 distinct items on one rank; use more ranks");
+    account.next = *link;
+    ledger->latest = *link = (uint32_t)ledger->accounts.count + 1;
+    ARRAY_PUSH(&ledger->accounts, account);
+    ledger->context_accounts += account.context != 0;
+    return ledger->latest - 1;
 }
 
 uint32_t ledger_account(struct ledger *ledger, struct location location)
 {
     return open_account(ledger,
-                        (struct account){location.address, location.module, NO_INDEX, 0, 0});
+                        (struct account){location.address, location.module, .object = NO_INDEX});
 }
 
 uint32_t ledger_place_account(struct ledger *ledger, uint64_t place)
@@ -155,15 +189,15 @@ uint32_t ledger_place_account(struct ledger *ledger, uint64_t place)
 uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object)
 {
     const struct account *plain = &ledger->accounts.items[account];
-    return open_account(ledger,
-                        (struct account){plain->address, plain->module, object, plain->context, 0});
+    return open_account(
+        ledger, (struct account){plain->address, plain->module, object, .context = plain->context});
 }
 
 uint32_t ledger_context_account(struct ledger *ledger, uint32_t account, uint32_t context)
 {
     const struct account *plain = &ledger->accounts.items[account];
-    return open_account(ledger,
-                        (struct account){plain->address, plain->module, NO_INDEX, context, 0});
+    return open_account(
+        ledger, (struct account){plain->address, plain->module, NO_INDEX, .context = context});
 }
 
 void ledger_note_charged(struct ledger *ledger, uint32_t account)
@@ -175,11 +209,13 @@ void ledger_note_charged(struct ledger *ledger, uint32_t account)
     ledger->accounts.items[account].row = (uint32_t)ledger->charged.count;
 }
 
-static void add_charge(struct table *table, const uint64_t *keys, const uint64_t *values,
-                       size_t width)
+static inline void add_charge(struct table *table, const uint64_t *keys, const uint64_t *values,
+                              size_t width)
 {
-    uint64_t *row = table_add(table, NULL);
-    memcpy(row, keys, (table->width - width) * sizeof *row);
+    ARRAY_RESERVE(&table->cells, (table->rows + 1) * table->width);
+    uint64_t *row = table_row(table, table->rows++);
+    for (size_t key = 0; key < table->width - width; key++)
+        row[key] = keys[key];
     memcpy(row + table->width - width, values, width * sizeof *row);
 }
 
@@ -190,41 +226,91 @@ static bool keeps_modules(const struct ledger *ledger)
            ledger->catalog->threads.count > 1;
 }
 
-/* Moves the charged accounts' values into tables, from the last, so that one shrinks as the others
- * grow. */
-static void flush_accounts(struct ledger *ledger)
+static struct row_sums *charges_to_flush_into(struct ledger *ledger)
+{
+    return ledger->keeps_threads ? &ledger->thread_charges : &ledger->charges;
+}
+
+/* Moves an account's values into tables. */
+static void flush_account(struct ledger *ledger, struct account *account)
+{
+    size_t width = ledger->metrics.count;
+    struct row_sums *charges = charges_to_flush_into(ledger);
+    const uint64_t *values = ledger->values.items + (account->row - 1) * width;
+    const uint64_t keys[] = {ledger->thread, account->module, account->address};
+    add_charge(&charges->table, keys + !ledger->keeps_threads, values, width);
+    if (keeps_modules(ledger))
+        add_charge(&ledger->module_charges.table, keys, values, width);
+    if (account->object != NO_INDEX) {
+        add_charge(&ledger->object_charges.table,
+                   (uint64_t[]){account->object, account->module, account->address}, values, width);
+        row_sums_tidy(&ledger->object_charges);
+    }
+    if (ledger->charges_contexts) {
+        add_charge(&ledger->context_charges.table,
+                   (uint64_t[]){ledger->keeps_threads ? ledger->thread : 0,
+                                context_key(&ledger->contexts, account->context), account->module,
+                                account->address},
+                   values, width);
+        /* These get an instruction's row once for each of its contexts. */
+        row_sums_tidy(charges);
+        row_sums_tidy(&ledger->module_charges);
+    }
+    account->row = 0;
+}
+
+/* The values shrink as the tables grow. */
+static void flush_from_last(struct ledger *ledger)
 {
     enum { ROWS_BETWEEN_SHRINKS = 1 << 16 };
-    size_t width = ledger->metrics.count;
-    struct row_sums *charges = ledger->keeps_threads ? &ledger->thread_charges : &ledger->charges;
+    struct u64_array *values = &ledger->values;
     for (size_t i = ledger->charged.count; i-- > 0;) {
-        struct account *account = &ledger->accounts.items[ledger->charged.items[i]];
-        const uint64_t *values = ledger->values.items + i * width;
-        const uint64_t keys[] = {ledger->thread, account->module, account->address};
-        add_charge(&charges->table, keys + !ledger->keeps_threads, values, width);
-        if (keeps_modules(ledger))
-            add_charge(&ledger->module_charges.table, keys, values, width);
-        if (account->object != NO_INDEX)
-            add_charge(&ledger->object_charges.table,
-                       (uint64_t[]){account->object, account->module, account->address}, values,
-                       width);
-        if (ledger->charges_contexts) {
-            add_charge(&ledger->context_charges.table,
-                       (uint64_t[]){ledger->keeps_threads ? ledger->thread : 0,
-                                    context_key(&ledger->contexts, account->context),
-                                    account->module, account->address},
-                       values, width);
-            /* These get an instruction's row once for each of its contexts. */
-            row_sums_tidy(charges);
-            row_sums_tidy(&ledger->module_charges);
-        }
-        row_sums_tidy(&ledger->object_charges);
-        account->row = 0;
+        flush_account(ledger, &ledger->accounts.items[ledger->charged.items[i]]);
         if (i > 0 && i % ROWS_BETWEEN_SHRINKS == 0) {
-            ledger->values.capacity = i * width;
-            ledger->values.items = reallocate(ledger->values.items, i * width, sizeof *values);
+            values->capacity = i * ledger->metrics.count;
+            values->items = reallocate(values->items, values->capacity, sizeof *values->items);
         }
     }
+}
+
+/* Sorting the few accounts from which the chains lead to all others spares sorting the rows. */
+static void flush_by_location(struct ledger *ledger)
+{
+    enum { START_ACCOUNT = CHARGE_KEYS, START_WIDTH };
+    struct account *accounts = ledger->accounts.items;
+    struct table starts = table_of_width(START_WIDTH);
+    const uint32_t *charged = ledger->charged.items;
+    for (size_t i = 0; i < ledger->charged.count; i++) {
+        const struct account *account = &accounts[charged[i]];
+        if (i == 0 || !leads_to(&accounts[charged[i - 1]], account))
+            table_add(&starts, (uint64_t[]){account->module, account->address, charged[i]});
+    }
+    table_sort(&starts, order_by_keys(CHARGE_KEYS));
+    struct table *charges = &charges_to_flush_into(ledger)->table;
+    ARRAY_RESERVE(&charges->cells, (charges->rows + ledger->charged.count) * charges->width);
+    FOR_ROWS (const uint64_t, start, &starts) {
+        if (accounts[start[START_ACCOUNT]].row == 0)
+            continue;
+        for (uint64_t link = start[START_ACCOUNT] + 1; link != 0; link = accounts[link - 1].next)
+            if (accounts[link - 1].row != 0)
+                flush_account(ledger, &accounts[link - 1]);
+    }
+    table_free(&starts);
+}
+
+static bool has_room_for_values_twice(const struct ledger *ledger)
+{
+    enum { LEAST_BUDGET_PER_BYTE = 16 };
+    uint64_t bytes = ledger->charged.count * ledger->metrics.count * sizeof(uint64_t);
+    return budget_get().bytes == 0 || bytes <= budget_get().bytes / LEAST_BUDGET_PER_BYTE;
+}
+
+static void flush_accounts(struct ledger *ledger)
+{
+    if (ledger->charges_contexts || ledger->charges_objects || !has_room_for_values_twice(ledger))
+        flush_from_last(ledger);
+    else
+        flush_by_location(ledger);
     ledger->charged.count = 0;
 }
 
@@ -326,8 +412,7 @@ void ledger_publish(struct ledger *ledger, struct publisher *publisher)
 
     if (ledger->keeps_threads) {
         table_reduce(publisher->team, thread_charges, THREAD_CHARGE_KEYS, THREAD_CHARGE_KEYS);
-        for (size_t row = 0; row < thread_charges->rows; row++)
-            table_add(charges, table_row(thread_charges, row) + THREAD_CHARGE_MODULE);
+        table_sum_over_first_key(thread_charges, CHARGE_KEYS, charges);
         publish_table(publisher, thread_charges, order_by_keys(THREAD_CHARGE_KEYS), NO_VALUE);
     }
     if (keeps_modules(ledger)) {

@@ -1,7 +1,10 @@
 /* One rank's additive metrics, by instruction and by thread.
  *
  * An account is an instruction's location, optionally narrowed to its calling context and to the
- * data object that it touched. Accounts are dense, so charging one is a few additions. */
+ * data object that it touched. Accounts are dense, so charging one is a few additions.
+ *
+ * Instructions come in rows, so accounts are found by group: those that differ only in the lowest
+ * bits of their addresses share one slot of the hash table, and are chained in order. */
 #pragma once
 
 #include "ledger/context_tree.h"
@@ -27,6 +30,7 @@ struct account {
     uint32_t object;  /* NO_INDEX for none */
     uint32_t context; /* 0 for the root, and for none */
     uint32_t row;     /* of values, plus 1; 0 unless it was charged since the last flush */
+    uint32_t next;    /* the next higher account of its group, plus 1; or 0 */
 };
 
 struct ledger {
@@ -39,8 +43,10 @@ struct ledger {
     size_t first_flat_metric;  /* those from here on have the names that their inputs give */
     size_t sample_metric;      /* if the run has samples of data addresses */
     struct text_list formulas; /* name, formula, name, formula, ... */
-    uint32_t *slots;           /* a hash table of the accounts' numbers, plus 1 */
+    uint32_t *slots;           /* a hash table of each group's lowest account, plus 1 */
     size_t slot_count;
+    size_t groups;
+    uint32_t latest; /* the account that was last asked for, plus 1 */
     struct context_tree contexts;
     ARRAY(struct account) accounts;
     size_t context_accounts;  /* how many of them have a context */
@@ -77,8 +83,6 @@ void ledger_open(struct ledger *ledger);
 /* An empty table with the spec's columns, and then a column per metric. */
 struct table ledger_metric_table(const struct ledger *ledger, const struct table_spec *spec);
 
-/* Makes room for this many accounts at once. */
-void ledger_expect(struct ledger *ledger, size_t accounts);
 uint32_t ledger_account(struct ledger *ledger, struct location location);
 /* `place` is a key among the ledger's places. */
 uint32_t ledger_place_account(struct ledger *ledger, uint64_t place);

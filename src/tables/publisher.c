@@ -200,6 +200,33 @@ void publish_table(struct publisher *publisher, struct table *table, struct row_
     table_free(table);
 }
 
+void table_sum_over_first_key(const struct table *table, size_t keys, struct table *sums)
+{
+    ARRAY(struct row_stream) heap = {0};
+    FOR_ROWS (const uint64_t, row, table) {
+        if (heap.count == 0 || *row != *(row - table->width))
+            ARRAY_PUSH(&heap, (struct row_stream){.row = row + 1});
+        ARRAY_LAST(&heap)->cells_left += table->width;
+    }
+    struct row_order order = order_by_keys(keys);
+    for (size_t at = heap.count / 2; at-- > 0;)
+        sift_down(heap.items, heap.count, at, order);
+
+    uint64_t *sum = NULL;
+    for (struct row_stream *least = heap.items; least && least->cells_left > 0;) {
+        if (sum && compare_rows(order, sum, least->row) == 0)
+            for (size_t column = keys; column < sums->width; column++)
+                sum[column] += least->row[column];
+        else
+            sum = table_add(sums, least->row);
+        least->cells_left -= table->width;
+        if (least->cells_left > 0)
+            least->row += table->width;
+        sift_down(heap.items, heap.count, 0, order);
+    }
+    free(heap.items);
+}
+
 static void add_row(void *table, const uint64_t *row)
 {
     table_add(table, row);

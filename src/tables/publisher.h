@@ -56,3 +56,7 @@ void table_gather(const struct team *team, struct table *table);
 
 /* Collective. Gives every rank the first rows of all ranks. */
 void top_rows_share(const struct team *team, struct top_rows *top);
+
+/* For a table that is sorted by its first column and `keys` more. Appends its rows to `sums`
+ * without that column, sorted, with the other columns of equal keys added up. */
+void table_sum_over_first_key(const struct table *table, size_t keys, struct table *sums);

@@ -207,10 +207,10 @@ static void sort_by_column(struct radix_sort *sort, const struct table *table, s
             sort_by_digit(sort, shift);
 }
 
-static bool is_sorted(const struct table *table, struct row_order order)
+static bool is_sorted(const struct table *table, struct row_order order, bool allows_ties)
 {
     for (size_t row = 1; row < table->rows; row++)
-        if (compare_rows(order, table_row(table, row - 1), table_row(table, row)) > 0)
+        if (compare_rows(order, table_row(table, row - 1), table_row(table, row)) >= allows_ties)
             return false;
     return true;
 }
@@ -243,7 +243,7 @@ static void move_in_order(struct table *table, struct sort_item *items)
 
 void table_sort(struct table *table, struct row_order order)
 {
-    if (is_sorted(table, order))
+    if (is_sorted(table, order, true))
         return;
     size_t bytes = 2 * table->rows * sizeof(struct sort_item);
     struct sort_item *memory = allocate_table(bytes);
@@ -266,6 +266,8 @@ void table_sort(struct table *table, struct row_order order)
 void table_sum_by_key(struct table *table, size_t keys)
 {
     struct row_order order = order_by_keys(keys);
+    if (is_sorted(table, order, false))
+        return;
     table_sort(table, order);
     size_t kept = 0;
     for (size_t i = 0; i < table->rows; i++) {

@@ -90,6 +90,24 @@ static void each_key_keeps_its_account_as_the_ledger_grows(void)
     ledger_free(&ledger);
 }
 
+static void neighbours_keep_their_accounts_in_any_order(void)
+{
+    enum { ADDRESSES = 100000 };
+    struct ledger ledger = ledger_create(&catalog);
+    uint32_t *known = allocate(ADDRESSES, sizeof *known); /* accounts, plus 1 */
+    uint64_t random = 3;
+    uint32_t opened = 0;
+    size_t wrong = 0;
+    for (size_t i = 0; i < ADDRESSES; i++) {
+        uint64_t address = test_random(&random) % (i + 1);
+        known[address] = known[address] ? known[address] : ++opened;
+        wrong += account_at(&ledger, address) != known[address] - 1;
+    }
+    CU_ASSERT_EQUAL(wrong, 0);
+    free(known);
+    ledger_free(&ledger);
+}
+
 /* Thread 0 is selected twice, and thread 1 never. */
 static char *publish_loads(bool keeps_threads, enum core_table table)
 {
@@ -204,6 +222,7 @@ static void a_place_is_known_by_its_description(void)
 CU_TestInfo ledger_tests[] = {
     TEST(metrics_are_numbered_and_formulas_are_not),
     TEST(each_key_keeps_its_account_as_the_ledger_grows),
+    TEST(neighbours_keep_their_accounts_in_any_order),
     TEST(charges_add_up_by_instruction_and_by_thread),
     TEST(threads_keep_their_instructions_or_else_their_modules),
     TEST(own_totals_replace_the_sum_of_the_threads),
