@@ -25,26 +25,57 @@ struct trace_part *chunk_reader_part(struct chunk_reader *reader, uint32_t part,
     if (!reader->file || part != reader->part) {
         trace_part_close(reader->file);
         reader->part = part;
-        reader->file = trace_part_open(open_header(reader)->path, error);
+        reader->file = trace_part_open_again(open_header(reader)->path, error);
     }
     return reader->file;
 }
 
-static bool load_dictionary(struct chunk_reader *reader, uint64_t number, struct error *error)
+/* Takes some blocks with their instructions and sites from the start of `rest`. False if the rows
+ * contradict. */
+static bool load_blocks(struct chunk_reader *reader, struct dictionary_row *rest,
+                        struct error *error)
 {
-    struct dictionary_row extent = open_header(reader)->dictionaries.items[number];
-    struct stored_dictionary stored = {.part = reader->part, .extent = extent};
+    enum { MOST_BLOCKS = 512 };
+    struct stored_dictionary stored = {.part = reader->part};
+    struct dictionary_row *taken = &stored.extent;
+    taken->blocks = min_u64(rest->blocks, MOST_BLOCKS);
     stored.blocks =
-        trace_part_read_rows(reader->file, TRACE_BLOCKS, extent.first_block, extent.blocks, error);
-    stored.instructions = trace_part_read_rows(
-        reader->file, TRACE_INSTRUCTIONS, extent.first_instruction, extent.instructions, error);
+        trace_part_read_rows(reader->file, TRACE_BLOCKS, rest->first_block, taken->blocks, error);
+    for (size_t i = 0; i < taken->blocks; i++)
+        taken->instructions = saturating_add(taken->instructions, stored.blocks[i].instructions);
+    taken->instructions = min_u64(taken->instructions, rest->instructions);
+    stored.instructions = trace_part_read_rows(reader->file, TRACE_INSTRUCTIONS,
+                                               rest->first_instruction, taken->instructions, error);
+    for (size_t i = 0; i < taken->instructions; i++)
+        taken->sites = saturating_add(taken->sites, stored.instructions[i].sites);
+    taken->sites = min_u64(taken->sites, rest->sites);
     stored.sites =
-        trace_part_read_rows(reader->file, TRACE_SITES, extent.first_site, extent.sites, error);
-    if (!error_is_set(error) && !code_add_dictionary(&reader->code, &stored, reader->ledger))
-        trace_part_inconsistent(open_header(reader)->path, "dictionary", number, error);
+        trace_part_read_rows(reader->file, TRACE_SITES, rest->first_site, taken->sites, error);
+
+    bool ok = error_is_set(error) || code_add_dictionary(&reader->code, &stored, reader->ledger);
+    *rest = (struct dictionary_row){
+        .first_block = rest->first_block + taken->blocks,
+        .blocks = rest->blocks - taken->blocks,
+        .first_instruction = rest->first_instruction + taken->instructions,
+        .instructions = rest->instructions - taken->instructions,
+        .first_site = rest->first_site + taken->sites,
+        .sites = rest->sites - taken->sites,
+    };
     free(stored.blocks);
     free(stored.instructions);
     free(stored.sites);
+    return ok;
+}
+
+/* A little at a time, since the rows take several times the memory of the code. */
+static bool load_dictionary(struct chunk_reader *reader, uint64_t number, struct error *error)
+{
+    struct dictionary_row rest = open_header(reader)->dictionaries.items[number];
+    bool ok = true;
+    while (ok && rest.blocks > 0 && !error_is_set(error))
+        ok = load_blocks(reader, &rest, error);
+    if (!error_is_set(error) && (!ok || rest.instructions > 0 || rest.sites > 0))
+        trace_part_inconsistent(open_header(reader)->path, "dictionary", number, error);
     return !error_is_set(error);
 }
 

@@ -153,16 +153,37 @@ static uint64_t first_version_with(size_t dataset)
     return dataset >= TRACE_UNITS ? 2 : 1;
 }
 
-struct trace_part *trace_part_open(const char *path, struct error *error)
+/* Opens the dataset if that is still to do. One that the part's version lacks has no rows. */
+static bool open_dataset(struct trace_part *part, size_t dataset, struct error *error)
+{
+    struct h5_table *table = &part->tables[dataset];
+    if (table->file || part->file.version < first_version_with(dataset) ||
+        h5_table_open(table, &part->file, &layouts[dataset], error))
+        return true;
+    h5_table_close(table);
+    return false;
+}
+
+static struct trace_part *open_part(const char *path, bool opens_all, struct error *error)
 {
     struct trace_part *part = allocate(1, sizeof *part);
     h5_open(&part->file, path, &trace_kind, error);
-    for (size_t i = 0; i < DATASET_COUNT && !error_is_set(error); i++)
-        if (part->file.version >= first_version_with(i))
-            h5_table_open(&part->tables[i], &part->file, &layouts[i], error);
-    if (!error_is_set(error) && part->file.version < first_version_with(DATASET_TRACKS))
+    bool is_old = part->file.version < first_version_with(DATASET_TRACKS);
+    for (size_t i = 0; (opens_all || is_old) && i < DATASET_COUNT && !error_is_set(error); i++)
+        open_dataset(part, i, error);
+    if (!error_is_set(error) && is_old)
         part->old = old_chunks_open(&part->file, part->tables, error);
     return close_if_failed(part, error);
+}
+
+struct trace_part *trace_part_open(const char *path, struct error *error)
+{
+    return open_part(path, true, error);
+}
+
+struct trace_part *trace_part_open_again(const char *path, struct error *error)
+{
+    return open_part(path, false, error);
 }
 
 void trace_part_close(struct trace_part *part)
@@ -193,20 +214,22 @@ void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint
     void *rows = allocate(count, trace_row_size(table));
     if (table == TRACE_CHUNKS && part->old)
         old_chunks_read_rows(part->old, first, count, rows, error);
-    else if (count > 0)
-        h5_table_read(&part->tables[table], first, count, rows, error);
+    else
+        trace_part_copy_rows(part, table, first, count, rows, error);
     return rows;
 }
 
 bool trace_part_copy_rows(struct trace_part *part, enum trace_table table, uint64_t first,
                           size_t count, void *rows, struct error *error)
 {
-    return count == 0 || h5_table_read(&part->tables[table], first, count, rows, error);
+    return count == 0 || (open_dataset(part, table, error) &&
+                          h5_table_read(&part->tables[table], first, count, rows, error));
 }
 
 void *trace_part_read_table(struct trace_part *part, enum trace_table table, size_t *count,
                             struct error *error)
 {
+    open_dataset(part, table, error);
     *count = part->tables[table].rows;
     return trace_part_read_rows(part, table, 0, *count, error);
 }
@@ -276,6 +299,8 @@ bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct
 {
     if (part->old)
         return old_chunks_read(part->old, chunk, wanted, tracks, error);
+    if (!open_dataset(part, DATASET_TRACKS, error))
+        return false;
     struct buffer *stored = &part->codec.stored;
     uint64_t first = row->first_byte;
     for (enum track_kind kind = 0; kind < wanted.end; first += row->track_bytes[kind++]) {
@@ -295,6 +320,7 @@ bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct
 
 bool trace_part_verify_table(struct trace_part *part, enum trace_table table, struct error *error)
 {
+    open_dataset(part, table, error);
     uint64_t rows = part->tables[table].rows;
     for (uint64_t first = 0; first < rows && !error_is_set(error); first += WORD_CHUNK_ROWS)
         free(trace_part_read_rows(part, table, first, min_u64(rows - first, WORD_CHUNK_ROWS),
@@ -308,7 +334,8 @@ bool trace_part_verify(struct trace_part *part, struct error *error)
         trace_part_verify_table(part, table, error);
 
     struct chunk_tracks tracks = {0};
-    for (uint64_t chunk = 0; chunk < part->tables[TRACE_CHUNKS].rows && !error_is_set(error); chunk++) {
+    for (uint64_t chunk = 0; chunk < part->tables[TRACE_CHUNKS].rows && !error_is_set(error);
+         chunk++) {
         struct chunk_row *row = trace_part_read_rows(part, TRACE_CHUNKS, chunk, 1, error);
         if (!error_is_set(error))
             trace_part_read_chunk(part, chunk, row, ALL_TRACKS, &tracks, error);

@@ -32,6 +32,10 @@ bool trace_part_join_set(const char *path, const char *set, uint64_t part, uint6
 
 struct trace_part *trace_part_open(const char *path, struct error *error);
 
+/* Quicker, for a part whose header was read: a table is opened and checked when it is first read.
+ * Not for trace_part_read_header and trace_part_count_rows. */
+struct trace_part *trace_part_open_again(const char *path, struct error *error);
+
 /* Marks a written part complete unless its error is set. Accepts NULL. */
 void trace_part_close(struct trace_part *part);
 
