@@ -137,7 +137,7 @@ static inline void count_run(const struct counting *counting, const struct run *
 
 /* The counters of a group are all found and prefetched before any is changed. */
 HOT_LOOP static void count_far_group(const struct counting *counting, uint64_t base,
-                                   const uint64_t *offsets, size_t count)
+                                     const uint64_t *offsets, size_t count)
 {
     uint64_t *counters[SCATTER_GROUP];
     uint64_t weight = counting->site->weight;
@@ -215,15 +215,20 @@ struct ranking {
     enum stream stream;
     unsigned line_bits;
     uint64_t lines;
+    uint64_t least_count; /* that can still be among the top rows */
 };
 
 static void rank_line(void *context, struct counter line)
 {
     struct ranking *ranking = context;
-    uint64_t row[LINE_WIDTH] = {ranking->stream, line.space, line.index << ranking->line_bits,
-                                line.value};
+    struct top_rows *top = &ranking->top;
     ranking->lines++;
-    top_rows_offer(&ranking->top, row);
+    if (line.value < ranking->least_count)
+        return;
+    top_rows_offer(top, (uint64_t[LINE_WIDTH]){ranking->stream, line.space,
+                                               line.index << ranking->line_bits, line.value});
+    if (top->has_cutoff && top->limit > 0)
+        ranking->least_count = table_row(&top->table, top->limit - 1)[LINE_COUNT];
 }
 
 static void locate_line(const struct scan_context *context, uint64_t *row)

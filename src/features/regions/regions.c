@@ -211,8 +211,8 @@ static inline void count_run(struct regions *regions, const struct page_table *l
 
 /* The counters of a group are all found and prefetched before any is changed. */
 HOT_LOOP static void mark_far_group(struct regions *regions, const struct page_table *live,
-                                  uint64_t base, const uint64_t *offsets, size_t count,
-                                  uint32_t size)
+                                    uint64_t base, const uint64_t *offsets, size_t count,
+                                    uint32_t size)
 {
     uint64_t *counters[SCATTER_GROUP];
     uint64_t bits[SCATTER_GROUP];
@@ -277,17 +277,36 @@ static void end_thread(void *state, const struct block_count *counts, size_t blo
             restart_tally(regions, &regions->tallies[i], regions->tallies[i].region);
 }
 
+/* Stretches mostly come in order, so a region's bytes are added up before they go into the map. */
+struct live_count {
+    struct regions *regions;
+    uint64_t space;
+    uint64_t region;
+    uint64_t bytes;
+};
+
+static void flush_live_count(struct live_count *count)
+{
+    page_table_select(count->regions->sums->dense, count->space);
+    add_sum(count->regions, count->region, SUM_LIVE, count->bytes);
+    counter_map_tidy(count->regions->sums);
+    count->bytes = 0;
+}
+
 static void count_live_bytes(void *state, struct counter counter)
 {
-    struct regions *regions = state;
-    page_table_select(regions->sums->dense, counter.space);
+    struct live_count *count = state;
+    const struct regions *regions = count->regions;
     for (uint64_t offset = 0; offset < 1 << STRETCH_BITS; offset += regions->piece_size) {
+        uint64_t region = (counter.index << STRETCH_BITS | offset) >> regions->region_bits;
+        if (region != count->region || counter.space != count->space)
+            flush_live_count(count);
+        count->space = counter.space;
+        count->region = region;
         uint64_t words =
             count_bits(counter.value & live_bits(offset, offset + regions->piece_size - 1));
-        add_sum(regions, (counter.index << STRETCH_BITS | offset) >> regions->region_bits, SUM_LIVE,
-                words << WORD_BITS);
+        count->bytes += words << WORD_BITS;
     }
-    counter_map_tidy(regions->sums);
 }
 
 struct listing {
@@ -314,7 +333,9 @@ static void publish(void *state, struct publisher *publisher)
     const struct scan_settings *settings = regions->context->settings;
     uint64_t region_size = UINT64_C(1) << regions->region_bits;
     struct listing all = {table_from(&tables[ALL_REGIONS]), regions->region_bits};
-    counter_map_reduce(regions->live, publisher->team, count_live_bytes, regions);
+    struct live_count live = {.regions = regions};
+    counter_map_reduce(regions->live, publisher->team, count_live_bytes, &live);
+    flush_live_count(&live);
     counter_map_reduce(regions->sums, publisher->team, list_sum, &all);
 
     char *title = text_format("%s of %s", tables[HOT_REGIONS].title, format_size(region_size).text);
