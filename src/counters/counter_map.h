@@ -11,9 +11,8 @@
 
 enum { CANDIDATE_BITS = 10 };
 
-/* Counters that are spread wider than this are slow to reach. They are better found and prefetched
- * a group at a time, and only then changed. */
-enum { CACHED_COUNTERS = 1 << 15, SCATTER_GROUP = 256 };
+/* Scattered counters are found and prefetched this many at a time, and only then changed. */
+enum { SCATTER_GROUP = 256 };
 
 struct counter_map {
     struct page_table *dense;

@@ -165,7 +165,7 @@ static inline bool read_block(struct decoder *decoder, struct column_reader *rea
     return true;
 }
 
-HOT_LOOP bool decode_columns(struct decoder *decoder, struct batch *batch)
+HOT_LOOP __attribute__((flatten)) bool decode_columns(struct decoder *decoder, struct batch *batch)
 {
     const struct buffer *columns = &decoder->tracks.of[TRACK_COLUMNS];
     const struct buffer *packed = &decoder->tracks.of[TRACK_PACKED];

@@ -1,17 +1,18 @@
 #include "features/cache/lru_kernels.h"
 
-enum { MOST_VECTOR_WAYS = 16, LOOKAHEAD = 24, WAYS_PER_PREFETCH = 8 };
+enum { MOST_VECTOR_WAYS = 16, LOOKAHEAD = 24, WAYS_PER_PREFETCH = 8, FEW_SETS = 256 };
 
-/* A last level is larger than the processor's own second level. */
+/* A first level is small enough to stay in the processor's own. */
 static inline void prefetch_ahead(const struct lru_cache *cache, size_t ways,
                                   const uint64_t *addresses, size_t left)
 {
-    if (ways <= WAYS_PER_PREFETCH || left <= LOOKAHEAD)
+    if (cache->set_mask < FEW_SETS || left <= LOOKAHEAD)
         return;
     const uint64_t *set =
         cache->lines + (addresses[LOOKAHEAD] >> cache->line_bits & cache->set_mask) * ways;
     __builtin_prefetch(set, 1);
-    __builtin_prefetch(set + WAYS_PER_PREFETCH, 1);
+    if (ways > WAYS_PER_PREFETCH)
+        __builtin_prefetch(set + WAYS_PER_PREFETCH, 1);
 }
 
 static void touch_all_portably(struct lru_cache cache, const uint64_t *addresses, size_t count,

@@ -1,8 +1,5 @@
 #include "features/cache/simulation.h"
 
-/* In the access of an origin: the touch is of the access's last byte. */
-#define SECOND_LINE UINT32_C(0x80000000)
-
 struct simulation *simulation_create(const struct cache_geometry *geometries, struct ledger *ledger,
                                      size_t first_metric)
 {
@@ -13,7 +10,6 @@ struct simulation *simulation_create(const struct cache_geometry *geometries, st
         first_level_open(&simulation->first_levels[i], geometries[i]);
     simulation->last_level = lru_cache_create(geometries[CACHE_LL]);
     simulation->last_level_kernel = lru_kernel_choose(&simulation->last_level);
-    simulation->steady.line_size = geometries[CACHE_D1].line_size;
     return simulation;
 }
 
@@ -239,30 +235,63 @@ HOT_LOOP static size_t filter_accesses(struct filter filter, const struct site_p
     return filter.count;
 }
 
-HOT_LOOP static size_t filter_loop(struct simulation *simulation, struct filter filter,
-                                   const struct batch *batch, struct loop loop)
+HOT_LOOP static size_t filter_iteration(struct filter filter, const struct site_plan *plans,
+                                        const struct batch *batch, const struct loop *loop,
+                                        uint32_t iteration)
 {
-    uint32_t first_site = batch->sites[loop.first];
-    const struct site_plan *plans = simulation->plans.sites.items + first_site;
-    const uint64_t *starts = batch->addresses + loop.first;
-    uint64_t crossings = 0;
-    for (uint32_t i = 0; i < loop.sites; i++)
-        crossings |=
-            steady_crossings(&simulation->steady, starts[i], loop.strides[i]) |
-            steady_crossings(&simulation->steady, starts[i] + plans[i].reach, loop.strides[i]);
+    uint32_t first_site = batch->sites[loop->first];
+    uint32_t access = loop->first + iteration * loop->sites;
+    const uint64_t *starts = batch->addresses + loop->first;
+    const uint64_t *strides = loop->strides;
+    for (uint32_t i = 0, sites = loop->sites; i < sites; i++)
+        if (LIKELY(plans[i].request != REQUEST_NONE))
+            filter_access(&filter, &plans[i], starts[i] + iteration * strides[i],
+                          (struct touch_origin){access + i, first_site + i});
+    return filter.count;
+}
 
-    for (uint64_t iteration = 0; iteration < loop.iterations; iteration++) {
-        make_room(simulation, &filter, batch);
-        size_t count_before = filter.count;
-        uint32_t access = loop.first + (uint32_t)iteration * loop.sites;
-        for (uint32_t i = 0; i < loop.sites; i++)
-            if (LIKELY(plans[i].request != REQUEST_NONE))
-                filter_access(&filter, &plans[i], starts[i] + iteration * loop.strides[i],
-                              (struct touch_origin){access + i, first_site + i});
-        if (filter_has_settled(&filter, count_before))
-            iteration += steady_after(crossings, iteration);
+/* Takes the first `count` touches of a period, which begins `accesses` after the first one did. */
+HOT_LOOP static size_t filter_period(struct filter filter, struct loop_touch *touch, size_t count,
+                                     uint32_t accesses)
+{
+    for (const struct loop_touch *end = touch + count; touch < end; touch++) {
+        uint64_t address = touch->address;
+        struct touch_origin origin = {touch->origin.access + accesses, touch->origin.source};
+        touch->address = address + touch->advance;
+        filter_offer(&filter, address, origin);
     }
     return filter.count;
+}
+
+/* Takes all iterations but the first and the last. */
+static void filter_periods(struct simulation *simulation, struct filter *filter,
+                           const struct batch *batch, const struct loop *loop)
+{
+    struct loop_touches *touches = &simulation->loop_touches;
+    for (uint32_t done = 0; done < loop->iterations - 2; done += touches->period) {
+        size_t end = loop_end(loop) - (size_t)(done + 1) * loop->sites;
+        size_t count = touches->count;
+        while (count > 0 && (touches->items[count - 1].origin.access & ~SECOND_LINE) >= end)
+            count--;
+        make_room(simulation, filter, batch);
+        filter->count = filter_period(*filter, touches->items, count, done * loop->sites);
+    }
+}
+
+static void filter_loop(struct simulation *simulation, struct filter *filter,
+                        const struct batch *batch, const struct loop *loop)
+{
+    const struct site_plan *plans = simulation->plans.sites.items + batch->sites[loop->first];
+    bool is_periodic =
+        loop_touches_list(&simulation->loop_touches, &filter->level->cache, batch, loop, plans);
+    for (uint32_t iteration = 0; iteration < loop->iterations; iteration++) {
+        if (is_periodic && iteration == 1) {
+            filter_periods(simulation, filter, batch, loop);
+            iteration = loop->iterations - 1;
+        }
+        make_room(simulation, filter, batch);
+        filter->count = filter_iteration(*filter, plans, batch, loop, iteration);
+    }
 }
 
 void simulation_run(struct simulation *simulation, const struct batch *batch)
@@ -272,7 +301,7 @@ void simulation_run(struct simulation *simulation, const struct batch *batch)
     struct filter filter = filter_of(&simulation->first_levels[CACHE_D1]);
     for (struct passage passage = {0}; batch_next_passage(batch, batch->access_count, &passage);) {
         if (passage.loop)
-            filter.count = filter_loop(simulation, filter, batch, *passage.loop);
+            filter_loop(simulation, &filter, batch, passage.loop);
         for (size_t first = passage.first; !passage.loop && first < passage.end;
              first += TOUCH_GROUP) {
             make_room(simulation, &filter, batch);

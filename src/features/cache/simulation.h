@@ -5,9 +5,7 @@
  * order. */
 #pragma once
 
-#include "decode/steady.h"
-#include "features/cache/first_level.h"
-#include "features/cache/plans.h"
+#include "features/cache/loop_touches.h"
 
 struct first_level_miss {
     uint32_t account;
@@ -37,7 +35,7 @@ struct simulation {
     size_t next_fetch_miss;
     size_t next_change;
 
-    struct steady_finder steady;
+    struct loop_touches loop_touches;
 
     ARRAY(struct first_level_miss) misses;
     struct u64_array last_level_touches;

@@ -135,9 +135,8 @@ static inline void count_run(const struct counting *counting, const struct run *
     }
 }
 
-/* The counters of a group are all found and prefetched before any is changed. */
-HOT_LOOP static void count_far_group(const struct counting *counting, uint64_t base,
-                                     const uint64_t *offsets, size_t count)
+static inline void count_group(const struct counting *counting, uint64_t base,
+                               const uint64_t *offsets, size_t count)
 {
     uint64_t *counters[SCATTER_GROUP];
     uint64_t weight = counting->site->weight;
@@ -155,19 +154,7 @@ HOT_LOOP static void count_far_group(const struct counting *counting, uint64_t b
         *counters[i] += weight;
 }
 
-static inline void count_scatter(const struct counting *counting, struct scatter scatter)
-{
-    uint64_t weight = counting->site->weight;
-    if (scatter.spread >> counting->line_bits < CACHED_COUNTERS)
-        for (uint32_t i = 0; i < scatter.count; i++)
-            count_access(counting, scatter.base + scatter.offsets[i], weight);
-    else
-        for (uint32_t i = 0; i < scatter.count; i += SCATTER_GROUP)
-            count_far_group(counting, scatter.base, scatter.offsets + i,
-                            min_u64(scatter.count - i, SCATTER_GROUP));
-}
-
-HOT_LOOP static void count_lines(void *state, struct batch *batch)
+HOT_LOOP __attribute__((flatten)) static void count_lines(void *state, struct batch *batch)
 {
     struct histogram *histogram = state;
     const struct site *sites = histogram->context->code->sites.items;
@@ -179,8 +166,11 @@ HOT_LOOP static void count_lines(void *state, struct batch *batch)
         count_run(&counting, run);
     }
     for (size_t i = 0; i < batch->scatter_count; i++) {
-        select_site(&counting, &sites[batch->scatters[i].site]);
-        count_scatter(&counting, batch->scatters[i]);
+        struct scatter scatter = batch->scatters[i];
+        select_site(&counting, &sites[scatter.site]);
+        for (uint32_t done = 0; done < scatter.count; done += SCATTER_GROUP)
+            count_group(&counting, scatter.base, scatter.offsets + done,
+                        min_u64(scatter.count - done, SCATTER_GROUP));
     }
     counter_map_tidy(histogram->counts[STREAM_DATA]);
     histogram->context->counter_maps->lookups += batch->access_count;

@@ -209,10 +209,8 @@ static inline void count_run(struct regions *regions, const struct page_table *l
         mark_access(regions, live, run->start + i * run->stride, site.size);
 }
 
-/* The counters of a group are all found and prefetched before any is changed. */
-HOT_LOOP static void mark_far_group(struct regions *regions, const struct page_table *live,
-                                    uint64_t base, const uint64_t *offsets, size_t count,
-                                    uint32_t size)
+static inline void mark_group(struct regions *regions, const struct page_table *live, uint64_t base,
+                              const uint64_t *offsets, size_t count, uint32_t size)
 {
     uint64_t *counters[SCATTER_GROUP];
     uint64_t bits[SCATTER_GROUP];
@@ -243,16 +241,12 @@ static inline void count_scatter(struct regions *regions, const struct page_tabl
         tally_accesses(regions, site, scatter.base, scatter.count);
     for (uint32_t i = 0; !is_close && i < scatter.count; i++)
         tally_access(regions, site, scatter.base + scatter.offsets[i], 1);
-    if (scatter.spread >> STRETCH_BITS < CACHED_COUNTERS)
-        for (uint32_t i = 0; i < scatter.count; i++)
-            mark_access(regions, live, scatter.base + scatter.offsets[i], site.size);
-    else
-        for (uint32_t i = 0; i < scatter.count; i += SCATTER_GROUP)
-            mark_far_group(regions, live, scatter.base, scatter.offsets + i,
-                           min_u64(scatter.count - i, SCATTER_GROUP), site.size);
+    for (uint32_t done = 0; done < scatter.count; done += SCATTER_GROUP)
+        mark_group(regions, live, scatter.base, scatter.offsets + done,
+                   min_u64(scatter.count - done, SCATTER_GROUP), site.size);
 }
 
-HOT_LOOP static void count_regions(void *state, struct batch *batch)
+HOT_LOOP __attribute__((flatten)) static void count_regions(void *state, struct batch *batch)
 {
     struct regions *regions = state;
     const struct site *sites = regions->context->code->sites.items;
