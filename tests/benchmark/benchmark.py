@@ -2,180 +2,220 @@
 """Whole-process CPU time of hpcmem beside drmemtrace, on real traces. See doc/performance.md.
 
 With DRRUN naming DynamoRIO's drrun, drmemtrace is the peer. Without it, the peer is baseline.c, a
-plain hash map.
+plain hash map. HPCMEM_BEFORE may name an earlier build of hpcmem, which then runs alongside.
 """
 import argparse
+import os
 import re
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import geometric_mean
+from typing import Optional, Union
 
 from measure import ROOT, Command, Cost, launcher, measure, print_table, read_totals
 from real_traces import DRRUN, HERE, WORKLOADS, obtain_trace, peer_command
 
-WITH_IMPORT = "import and histogram"
+DEFAULT_RUN, WITH_IMPORT, RECORDED_RUN = "default run", "import and histogram", "recorded run"
 ANALYSES: dict[str, list[str]] = {
     "histogram": ["--no-symbols", "-a", "histogram"],
     "cache": ["--no-symbols", "-a", "cache"],
     "reuse": ["--no-symbols", "-a", "reuse", "--reuse", "all"],
-    "default run": [],
+    DEFAULT_RUN: [],
 }
 # The other kinds of work are set against the peer's histogram.
 PEER_TOOLS = {
     "cache": ["-tool", "cache_simulator", "-cores", "1", "-data_prefetcher", "none"],
     "reuse": ["-tool", "reuse_distance"],
 }
+RECORDED = {"stencil": ["100", "10"], "spmv": ["100000", "12"]}
 LONGER = 10
+
+Row = list[Union[str, float]]
 
 
 @dataclass
 class Figures:
-    cpu: float
-    peak: float
-    peer: float
-    floor: float
+    own: Cost
+    before: Optional[Cost]
+    peer: Optional[float] = None
 
 
 @dataclass
 class TraceFigures:
-    million_references: float
-    store_percent: float
-    works: dict[str, Figures]
-
-
-def measure_peer(trace: Path, tool: Command, limit: int) -> Cost:
-    """A run that is stopped at the CPU limit makes the ratio a lower bound."""
-    stopping = f'ulimit -c 0; ulimit -t {limit}; "$@" || [ $? -gt 128 ]'
-    return measure(["sh", "-c", stopping, "sh", *peer_command(trace, tool)])
+    facts: dict[str, float] = field(default_factory=dict)
+    works: dict[str, Figures] = field(default_factory=dict)
 
 
 def total_size(files: list[Path]) -> int:
     return sum(file.stat().st_size for file in files)
 
 
-class Benchmark:
-    def __init__(self, name: str, options: argparse.Namespace):
-        self.options = options
-        self.folder: Path = options.folder.resolve()
-        self.trace = obtain_trace(name, self.folder)
-        self.files = sorted(self.trace.glob("trace/*.trace.zip")) or [self.trace]
-        self.store, self.result = self.folder / "store", self.folder / "result"
+class Build:
+    """One build of hpcmem, with a store and a result of its own."""
 
-    def run_import(self, trace: Path, repeats: int) -> Cost:
-        return measure([self.options.hpcmem, "import", "--force", "-o", self.store, trace], repeats)
+    def __init__(self, program: Path, folder: Path, repeats: int):
+        folder.mkdir(exist_ok=True)
+        self.program, self.repeats = program.resolve(), repeats
+        self.store, self.result = folder / "store", folder / "result"
+
+    def run_import(self, trace: Path) -> Cost:
+        return measure([self.program, "import", "--force", "-o", self.store, trace], self.repeats)
+
+    def record(self, name: str) -> None:
+        source, rebuilt = HERE / f"workloads/{name}.c", self.store.with_name(name)
+        measure([self.program, "cc", "gcc", "-O2", "-g", source, "-o", rebuilt])
+        measure([self.program, "record", "--force", "-o", self.store, rebuilt, *RECORDED[name]])
 
     def analyze(self, arguments: list[str], ranks: int = 1) -> Cost:
-        common: Command = [self.options.hpcmem, "-q", "--force", "-o", self.result, self.store]
-        return measure([*launcher(ranks), *common, *arguments], self.options.repeats)
+        common: Command = [self.program, "-q", "--force", "-o", self.result, self.store]
+        return measure([*launcher(ranks), *common, *arguments], self.repeats)
 
-    def floor(self, files: list[Path]) -> float:
-        if files[0].suffix == ".gz":
-            return measure(["gzip", "-t", *files]).cpu
-        return measure(
-            [self.options.hpcmem.parent / "tests/floor", *files], self.options.repeats
-        ).cpu
+    def store_size(self) -> int:
+        return total_size(list(self.store.iterdir()))
 
-    def peer_histogram(self) -> Cost:
+
+def in_sequence(first: Cost, second: Cost) -> Cost:
+    return Cost(first.cpu + second.cpu, first.wall + second.wall, max(first.peak, second.peak), "")
+
+
+class Benchmark:
+    def __init__(self, options: argparse.Namespace):
+        self.folder: Path = options.folder.resolve()
+        self.peer_limit: int = options.peer_limit
+        self.own = Build(options.hpcmem, self.folder / "own", options.repeats)
+        self.before: Optional[Build] = None
+        if before := os.environ.get("HPCMEM_BEFORE"):
+            self.before = Build(Path(before), self.folder / "before", options.repeats)
+
+    def analyze(self, arguments: list[str]) -> Figures:
+        figures = Figures(self.own.analyze(arguments), None)
+        if self.before:
+            figures.before = self.before.analyze(arguments)
+            for name in ("experiment.csv", "tables/totals.csv"):
+                own, earlier = self.own.result / name, self.before.result / name
+                if own.read_bytes() != earlier.read_bytes():
+                    sys.exit(f"{own} differs from {earlier}")
+        return figures
+
+    def peer_histogram(self, trace: Path) -> Cost:
         if DRRUN:
-            return measure(peer_command(self.trace, ["-tool", "histogram"]))
+            return measure(peer_command(trace, ["-tool", "histogram"]))
         measure(["gcc", "-O2", HERE / "baseline.c", "-o", self.folder / "baseline"])
-        return measure(["sh", "-c", 'gzip -dc "$0" | "$1"', self.trace, self.folder / "baseline"])
+        return measure(["sh", "-c", 'gzip -dc "$0" | "$1"', trace, self.folder / "baseline"])
 
-    def against_peer(self) -> TraceFigures:
-        peer = self.peer_histogram()
-        imported = self.run_import(self.trace, self.options.repeats)
-        parts = sorted(self.store.iterdir())
-        floor = self.floor(parts)
+    def peer_tool(self, trace: Path, tool: Command) -> Cost:
+        """A run that is stopped at the CPU limit makes the ratio a lower bound."""
+        stopping = f'ulimit -c 0; ulimit -t {self.peer_limit}; "$@" || [ $? -gt 128 ]'
+        return measure(["sh", "-c", stopping, "sh", *peer_command(trace, tool)])
+
+    def describe_store(self) -> dict[str, float]:
+        totals = read_totals(self.own.result)
+        references = sum(totals[metric] for metric in ("instructions", "loads", "stores"))
+        facts = {"million references": references / 1e6, "store (MB)": self.own.store_size() / 1e6}
+        if self.before:
+            facts["store (% of before)"] = 100 * self.own.store_size() / self.before.store_size()
+        return facts
+
+    def against_peer(self, name: str) -> TraceFigures:
+        trace = obtain_trace(name, self.folder)
+        peer = self.peer_histogram(trace)
+        imported = self.own.run_import(trace)
+        imported_before = self.before.run_import(trace) if self.before else None
         works = {}
-        for name, arguments in ANALYSES.items():
-            if name in PEER_TOOLS and not DRRUN:
-                continue
-            ours, theirs = self.analyze(arguments), peer
-            if name in PEER_TOOLS:
-                theirs = measure_peer(self.trace, PEER_TOOLS[name], self.options.peer_limit)
-            works[name] = Figures(ours.cpu, ours.peak, theirs.cpu, floor)
-            if name == "histogram":
-                peak, both_floors = max(ours.peak, imported.peak), floor + self.floor(self.files)
-                works[WITH_IMPORT] = Figures(ours.cpu + imported.cpu, peak, peer.cpu, both_floors)
+        for work, arguments in ANALYSES.items():
+            if DRRUN or work not in PEER_TOOLS:
+                works[work] = self.analyze(arguments)
+                theirs = self.peer_tool(trace, PEER_TOOLS[work]) if work in PEER_TOOLS else peer
+                works[work].peer = theirs.cpu
+        histogram = works["histogram"]
+        works[WITH_IMPORT] = Figures(in_sequence(imported, histogram.own), None, peer.cpu)
+        if imported_before and histogram.before:
+            works[WITH_IMPORT].before = in_sequence(imported_before, histogram.before)
 
-        totals = read_totals(self.result)
+        totals = read_totals(self.own.result)
         unique = [int(count) for count in re.findall(r"(\d+) unique cache lines", peer.output)]
         if unique != [totals["icache_lines"], totals["dcache_lines"]]:
-            sys.exit(f"{self.trace}: the peer counts {unique} unique lines, unlike hpcmem")
-        millions = sum(totals[metric] for metric in ("instructions", "loads", "stores")) / 1e6
-        return TraceFigures(millions, 100 * total_size(parts) / total_size(self.files), works)
+            sys.exit(f"{trace}: the peer counts {unique} unique lines, unlike hpcmem")
+        facts = self.describe_store()
+        if zips := sorted(trace.glob("trace/*.trace.zip")):
+            facts["store (% of the zip)"] = 100 * self.own.store_size() / total_size(zips)
+            floor = self.own.program.parent / "tests/floor"
+            facts["inflating the zip (s)"] = measure([floor, *zips], self.own.repeats).cpu
+        return TraceFigures(facts, works)
 
-    def print_scaling(self) -> None:
+    def recorded(self, name: str) -> TraceFigures:
+        """Both builds analyze the same recording: that of the earlier one, and its conversion."""
+        (self.before or self.own).record(name)
+        if self.before:
+            self.own.run_import(self.before.store)
+        figures = self.analyze([])
+        return TraceFigures(self.describe_store(), {RECORDED_RUN: figures})
+
+    def print_scaling(self, name: str) -> None:
         """Copies of a trace in one folder are one thread that runs that many times as long."""
+        trace = obtain_trace(name, self.folder)
+        files = sorted(trace.glob("trace/*.trace.zip")) or [trace]
         repeated = self.folder / "repeated"
         shutil.rmtree(repeated, ignore_errors=True)
         repeated.mkdir()
+        longest = max(files, key=lambda file: file.stat().st_size)
         for copy in range(LONGER):
-            shutil.copy(
-                max(self.files, key=lambda file: file.stat().st_size), repeated / f"{copy}.trace"
-            )
-        self.run_import(repeated, 1)
+            shutil.copy(longest, repeated / f"{copy}.trace")
+        measure([self.own.program, "import", "--force", "-o", self.own.store, repeated])
         shutil.rmtree(repeated)
-        costs = {
-            name: [self.analyze(ANALYSES[name], ranks) for ranks in (1, 2)] for name in ANALYSES
-        }
-        print_table(
-            [
-                f"One thread, {LONGER} times as long",
-                "one rank (s)",
-                "two ranks (x one)",
-                "peak (MiB)",
-            ],
-            [(name, one.wall, one.wall / two.wall, one.peak) for name, (one, two) in costs.items()],
-        )
+        rows: list[Row] = []
+        for work, arguments in ANALYSES.items():
+            one, two = (self.own.analyze(arguments, ranks) for ranks in (1, 2))
+            rows.append([work, one.wall, one.wall / two.wall, one.peak])
+        title = f"One thread, {LONGER} times as long"
+        print_table([title, "one rank (s)", "two ranks (x one)", "peak (MiB)"], rows)
 
     def print_start_up(self) -> None:
-        self.run_import(ROOT / "tests/data/drmemtrace/edges_zip", 1)
-        default, bare = self.analyze([]).wall, self.analyze(["--no-symbols"]).wall
+        self.own.run_import(ROOT / "tests/data/drmemtrace/edges_zip")
+        default, bare = self.own.analyze([]).wall, self.own.analyze(["--no-symbols"]).wall
         print(f"\nA tiny store takes {default:.2f} s, and {bare:.2f} s with --no-symbols.")
 
 
+def mean_and_worst(ratios: list[float]) -> Row:
+    return [geometric_mean(ratios), min(ratios)] if ratios else ["", ""]
+
+
 def print_summary(traces: list[TraceFigures]) -> None:
-    rows = []
+    rows: list[Row] = []
     for name in traces[0].works:
         works = [trace.works[name] for trace in traces]
-        ratios = [work.peer / work.cpu for work in works]
-        rate = geometric_mean(trace.million_references / trace.works[name].cpu for trace in traces)
-        distance = geometric_mean(work.cpu / work.floor for work in works)
+        rates = [trace.facts["million references"] / trace.works[name].own.cpu for trace in traces]
         rows.append(
-            (
+            [
                 name,
-                geometric_mean(ratios),
-                min(ratios),
-                rate,
-                max(work.peak for work in works),
-                distance,
-            )
+                *mean_and_worst([work.peer / work.own.cpu for work in works if work.peer]),
+                *mean_and_worst([work.before.cpu / work.own.cpu for work in works if work.before]),
+                geometric_mean(rates),
+                max(work.own.peak for work in works),
+            ]
         )
-    heading = [
-        "x peer, mean",
-        "x peer, worst",
-        "million references a second",
-        "peak (MiB)",
-        "x floor",
-    ]
-    print_table(["Work", *heading], rows)
+    ratios = [f"x {other}, {kind}" for other in ("peer", "before") for kind in ("mean", "worst")]
+    print_table(["Work", *ratios, "million references a second", "peak (MiB)"], rows)
 
 
 def print_traces(traces: dict[str, TraceFigures]) -> None:
-    figures = list(traces.values())
-    rows = {
-        "million references": [trace.million_references for trace in figures],
-        "store (% of the input)": [trace.store_percent for trace in figures],
-        "floor of the store (s)": [trace.works["histogram"].floor for trace in figures],
-    }
-    for name in figures[0].works:
-        rows[f"{name} (s)"] = [trace.works[name].cpu for trace in figures]
-        if name == "histogram" or name in PEER_TOOLS:
-            rows[f"{name}, peer (s)"] = [trace.works[name].peer for trace in figures]
-    print_table(["", *traces], [[name, *values] for name, values in rows.items()])
+    rows: dict[str, list[float]] = {}
+    for trace in traces.values():
+        cells = dict(trace.facts)
+        for name, work in trace.works.items():
+            cells[f"{name} (s)"] = work.own.cpu
+            if work.before:
+                cells[f"{name}, before (s)"] = work.before.cpu
+            if work.peer and (name == "histogram" or name in PEER_TOOLS):
+                cells[f"{name}, peer (s)"] = work.peer
+        for name, value in cells.items():
+            rows.setdefault(name, []).append(value)
+    print_summary(list(traces.values()))
+    print_table(
+        ["", *traces, "mean"], [[name, *row, geometric_mean(row)] for name, row in rows.items()]
+    )
 
 
 def main() -> None:
@@ -184,19 +224,20 @@ def main() -> None:
     parser.add_argument("--hpcmem", type=Path, default=ROOT / "build/hpcmem")
     parser.add_argument("--repeats", type=int, default=3, help="runs of hpcmem; the peer runs once")
     usual = [name for name in WORKLOADS if DRRUN or name != "mpi"]
-    parser.add_argument("--only", nargs="+", choices=usual, default=usual)
+    parser.add_argument("--only", nargs="*", choices=usual, default=usual, help="these traces")
     parser.add_argument("--peer-limit", type=int, default=150, help="CPU seconds per peer run")
     parser.add_argument("--scaling", action="store_true", help="only two ranks beside one")
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
 
-    if not options.scaling:
+    benchmark = Benchmark(options)
+    if options.scaling:
+        benchmark.print_scaling("spmv" if "spmv" in options.only else options.only[0])
+        return
+    if options.only:
         print(f"Peer: {'drmemtrace' if DRRUN else 'a plain hash map, not drmemtrace'}")
-        traces = {name: Benchmark(name, options).against_peer() for name in options.only}
-        print_summary(list(traces.values()))
-        print_traces(traces)
-    benchmark = Benchmark("spmv" if "spmv" in options.only else options.only[0], options)
-    benchmark.print_scaling()
+        print_traces({name: benchmark.against_peer(name) for name in options.only})
+    print_traces({name: benchmark.recorded(name) for name in RECORDED})
     benchmark.print_start_up()
 
 
