@@ -3,7 +3,8 @@
 
 #include "binary/elf_file.h"
 
-/* Afterwards libelf, and so libdw, gives the plain bytes. A damaged section stays as it is. */
+/* Afterwards libelf, and so libdw, gives the plain bytes. A damaged section stays as it is,
+ * and a compressed one that nothing here reads becomes empty. */
 void debug_sections_inflate(struct elf_file *file);
 
 /* Empty if there is none. Of namesakes the last, since GCC puts type units first. */
