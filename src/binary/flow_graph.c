@@ -99,6 +99,34 @@ static uint32_t *cut_into_blocks(struct flow_graph *graph, const struct machine_
     return node_of;
 }
 
+/* Sorted node by node, since most have only one or two. */
+static struct u64_array list_edges(const struct flow_graph *graph, const struct machine_code *code,
+                                   const struct u64_array *jumps, const uint32_t *node_of)
+{
+    struct u64_array edges = {0};
+    ARRAY_RESERVE(&edges, jumps->count + graph->nodes);
+    size_t jump = 0;
+    for (uint32_t node = 0; node + 1 < graph->nodes; node++) {
+        size_t first = edges.count;
+        uint32_t last = graph->first_instruction[node + 1] - 1;
+        bool runs_on = runs_into_next(code, last);
+        for (; jump < jumps->count && jumps->items[jump] >> 32 == last; jump++) {
+            uint32_t target = node_of[(uint32_t)jumps->items[jump]];
+            if (runs_on && target > node) {
+                add_edge(&edges, node, node + 1);
+                runs_on = false;
+            }
+            add_edge(&edges, node, target);
+        }
+        if (runs_on)
+            add_edge(&edges, node, node + 1);
+        if (code->instructions.items[last].flow == FLOW_DISPATCH)
+            array_sort(edges.items + first, edges.count - first, sizeof *edges.items,
+                       compare_leading_u64);
+    }
+    return edges;
+}
+
 static bool is_padding(const struct flow_graph *graph, const struct machine_code *code,
                        uint32_t node)
 {
@@ -165,12 +193,7 @@ struct flow_graph flow_graph_build(const struct machine_code *code, const struct
     uint32_t *node_of = cut_into_blocks(&graph, code, &jumps, entry);
     graph.entry = node_of[entry];
 
-    struct u64_array edges = {0};
-    for (size_t i = 0; i < jumps.count; i++)
-        add_edge(&edges, node_of[jumps.items[i] >> 32], node_of[(uint32_t)jumps.items[i]]);
-    for (uint32_t node = 0; node + 1 < graph.nodes; node++)
-        if (runs_into_next(code, graph.first_instruction[node + 1] - 1))
-            add_edge(&edges, node, node + 1);
+    struct u64_array edges = list_edges(&graph, code, &jumps, node_of);
     adopt_orphans(&graph, code, &edges);
     store_edges(&graph, &edges);
     mark_reachable(&graph);

@@ -86,14 +86,27 @@ static void remove_overlaps(struct functions *functions)
     functions->parts.count = kept;
 }
 
+static uint32_t number_stem(struct string_pool *stems, const char *symbol)
+{
+    const char *suffix = symbol ? strstr(symbol, ".cold") : NULL;
+    if (!suffix)
+        return NO_INDEX;
+    char *stem = text_copy_prefix(symbol, (size_t)(suffix - symbol));
+    uint32_t number = string_pool_number(stems, stem);
+    free(stem);
+    return number;
+}
+
 /* NAME.cold belongs to the NAME of its own object file, or else to the global one. */
 static void link_cold_parts(struct functions *functions)
 {
     struct function_part *parts = functions->parts.items;
     struct string_pool names = {0};
     struct pair_map owners = {0};
-    for (size_t i = 0; i < functions->parts.count; i++) {
-        if (!parts[i].symbol || parts[i].is_stub)
+    for (size_t i = 0; i < functions->parts.count; i++)
+        number_stem(&names, parts[i].symbol);
+    for (size_t i = 0; names.strings.count > 0 && i < functions->parts.count; i++) {
+        if (!parts[i].symbol || parts[i].is_stub || !string_pool_has(&names, parts[i].symbol))
             continue;
         uint32_t name = string_pool_number(&names, parts[i].symbol);
         *pair_map_slot(&owners, name, parts[i].object_file) = i + 1;
@@ -101,12 +114,9 @@ static void link_cold_parts(struct functions *functions)
         *pair_map_slot(&owners, name, NO_VALUE) = i + 1;
     }
     for (uint32_t i = 0; i < functions->parts.count; i++) {
-        const char *suffix = parts[i].symbol ? strstr(parts[i].symbol, ".cold") : NULL;
-        if (!suffix)
+        uint32_t name = number_stem(&names, parts[i].symbol);
+        if (name == NO_INDEX)
             continue;
-        char *stem = text_copy_prefix(parts[i].symbol, (size_t)(suffix - parts[i].symbol));
-        uint32_t name = string_pool_number(&names, stem);
-        free(stem);
         uint64_t owner = pair_map_get(&owners, name, parts[i].object_file);
         owner = owner ? owner : pair_map_get(&owners, name, 0);
         owner = owner ? owner : pair_map_get(&owners, name, NO_VALUE);
@@ -199,13 +209,14 @@ static bool is_known_not_to_return(const char *name)
                     text_starts_with(name, "_gfortran_error_stop_"));
 }
 
-static struct machine_code decode_parts(const struct functions *functions, uint32_t main_part)
+static struct machine_code decode_parts(const struct functions *functions, uint32_t main_part,
+                                        bool ends_at_return)
 {
     struct u64_array order = {0};
     for (uint32_t part = main_part; part != NO_INDEX; part = functions->parts.items[part].next_part)
         ARRAY_PUSH(&order, part);
     u64_array_make_set(&order);
-    struct machine_code code = {0};
+    struct machine_code code = {.ends_at_return = ends_at_return};
     for (size_t i = 0; i < order.count; i++)
         machine_code_decode(&code, functions->file, functions->parts.items[order.items[i]].range);
     free(order.items);
@@ -217,14 +228,23 @@ static bool can_leave(const struct machine_code *code)
     enum flow last = FLOW_NEXT;
     FOR_EACH (const struct machine_instruction, instruction, &code->instructions) {
         enum flow flow = instruction->flow;
-        if (flow == FLOW_RETURN || flow == FLOW_JUMP_SLOT || flow == FLOW_DISPATCH ||
-            ((flow == FLOW_JUMP || flow == FLOW_BRANCH) &&
-             machine_code_find(code, instruction->target) == NO_INDEX))
+        if (flow == FLOW_RETURN || flow == FLOW_JUMP_SLOT || flow == FLOW_DISPATCH)
             return true;
         last = flow == FLOW_PADDING ? last : flow;
     }
+    FOR_EACH (const struct machine_instruction, jump, &code->instructions)
+        if ((jump->flow == FLOW_JUMP || jump->flow == FLOW_BRANCH) &&
+            machine_code_find(code, jump->target) == NO_INDEX)
+            return true;
     /* Hand-written code may run on into the next function. */
     return last == FLOW_NEXT || last == FLOW_BRANCH;
+}
+
+static void decide_returning(struct function_part *part, const struct machine_code *code)
+{
+    if (part->returning == RETURN_UNDECIDED)
+        part->returning =
+            is_known_not_to_return(part->symbol) || !can_leave(code) ? NEVER_RETURNS : RETURNS;
 }
 
 static bool never_returns(struct functions *functions, uint64_t address)
@@ -234,9 +254,8 @@ static bool never_returns(struct functions *functions, uint64_t address)
         return false;
     struct function_part *callee = &functions->parts.items[holder];
     if (callee->returning == RETURN_UNDECIDED) {
-        struct machine_code code = decode_parts(functions, holder);
-        callee->returning =
-            is_known_not_to_return(callee->symbol) || !can_leave(&code) ? NEVER_RETURNS : RETURNS;
+        struct machine_code code = decode_parts(functions, holder, true);
+        decide_returning(callee, &code);
         machine_code_free(&code);
     }
     return callee->returning == NEVER_RETURNS;
@@ -244,7 +263,8 @@ static bool never_returns(struct functions *functions, uint64_t address)
 
 struct machine_code functions_decode(struct functions *functions, uint32_t main_part)
 {
-    struct machine_code code = decode_parts(functions, main_part);
+    struct machine_code code = decode_parts(functions, main_part, false);
+    decide_returning(&functions->parts.items[main_part], &code);
     FOR_EACH (struct machine_instruction, call, &code.instructions)
         if ((call->flow == FLOW_CALL && never_returns(functions, call->target)) ||
             (call->flow == FLOW_CALL_SLOT &&

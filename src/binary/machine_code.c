@@ -2,6 +2,9 @@
 
 #include "base/number.h"
 
+/* Few functions have a lower mean, so most arrays of instructions never grow. */
+enum { SHORT_INSTRUCTION = 3 };
+
 bool machine_code_is_supported(const struct elf_file *file)
 {
     return (file->header.e_machine == EM_X86_64 || file->header.e_machine == EM_AARCH64) &&
@@ -17,6 +20,8 @@ void machine_code_decode(struct machine_code *code, const struct elf_file *file,
             ARRAY_PUSH(&code->instructions,
                        ((struct machine_instruction){.address = address, .length = 1}));
     } else if (file->header.e_machine == EM_X86_64) {
+        ARRAY_RESERVE(&code->instructions,
+                      code->instructions.count + (range.end - range.start) / SHORT_INSTRUCTION);
         decode_x86_64(code, bytes, range);
     } else {
         decode_aarch64(code, bytes, range);

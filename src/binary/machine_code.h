@@ -37,6 +37,7 @@ struct jump_table {
 struct machine_code {
     ARRAY(struct machine_instruction) instructions;
     ARRAY(struct jump_table) tables;
+    bool ends_at_return; /* if set, decoding may stop after the first */
 };
 
 /* Whether control flow can be decoded for this file's architecture. */

@@ -85,7 +85,7 @@ static void describe_instructions(struct recovery *recovery)
     size_t count = recovery->code.instructions.count;
     recovery->positions = allocate(count, sizeof *recovery->positions);
     recovery->frames = allocate(count, sizeof *recovery->frames);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; recovery->program->debug && i < count; i++)
         recovery->positions[i] = debug_info_line(recovery->program->debug, instructions[i].address);
     for (size_t s = 0; s < recovery->source.spans.count; s++) {
         struct frame_span span = recovery->source.spans.items[s];
@@ -208,28 +208,46 @@ static void add_loops(struct recovery *recovery)
     }
 }
 
-static void add_lines(struct recovery *recovery, uint32_t node)
+static bool continues_line(const struct recovery *recovery, uint32_t instruction)
 {
-    const struct source_position *positions = recovery->positions;
-    uint32_t first = recovery->graph.first_instruction[node];
+    const struct source_position *position = &recovery->positions[instruction];
+    return recovery->frames[instruction] == recovery->frames[instruction - 1] &&
+           position->file == position[-1].file && position->line == position[-1].line;
+}
+
+static uint32_t add_line(struct recovery *recovery, uint32_t loop, uint32_t instruction)
+{
+    struct scope line = {
+        .kind = SCOPE_LINE,
+        .file = file_or(recovery->positions[instruction].file, recovery->file),
+        .line = recovery->positions[instruction].line,
+    };
+    uint32_t holder = scope_of(recovery, loop, recovery->frames[instruction]);
+    return scope_tree_child(&recovery->structure->tree, holder, line);
+}
+
+/* Covers each run of adjacent instructions that share their loop, frame and line. */
+static void add_lines(struct recovery *recovery)
+{
+    const struct machine_instruction *instructions = recovery->code.instructions.items;
+    const uint32_t *first = recovery->graph.first_instruction;
+    struct address_range run = {0};
     uint32_t line = NO_INDEX;
-    for (uint32_t i = first; i < recovery->graph.first_instruction[node + 1]; i++) {
-        if (i == first || recovery->frames[i] != recovery->frames[i - 1] ||
-            positions[i].file != positions[i - 1].file ||
-            positions[i].line != positions[i - 1].line) {
-            struct scope scope = {
-                .kind = SCOPE_LINE,
-                .file = file_or(positions[i].file, recovery->file),
-                .line = positions[i].line,
-            };
-            uint32_t holder = scope_of(recovery, recovery->nest.loop_of[node], recovery->frames[i]);
-            line = scope_tree_child(&recovery->structure->tree, holder, scope);
+    uint32_t run_loop = NO_INDEX;
+    for (uint32_t node = 0; node < recovery->graph.nodes; node++) {
+        uint32_t loop = recovery->nest.loop_of[node];
+        for (uint32_t i = first[node]; i < first[node + 1]; i++) {
+            if (loop != run_loop || instructions[i].address != run.end ||
+                !continues_line(recovery, i)) {
+                module_structure_cover(recovery->structure, run, line);
+                run.start = instructions[i].address;
+                run_loop = loop;
+                line = add_line(recovery, loop, i);
+            }
+            run.end = instructions[i].address + instructions[i].length;
         }
-        const struct machine_instruction *instruction = &recovery->code.instructions.items[i];
-        struct address_range range = {instruction->address,
-                                      instruction->address + instruction->length};
-        module_structure_cover(recovery->structure, range, line);
     }
+    module_structure_cover(recovery->structure, run, line);
 }
 
 static void count_misfits(const struct machine_code *code, const struct u64_array *addresses,
@@ -265,8 +283,7 @@ static void recover_function(struct program *program, uint32_t main_part,
     describe_loops(&recovery);
     recovery.loops[0].scope = add_function(&recovery, part);
     add_loops(&recovery);
-    for (uint32_t node = 0; node < recovery.graph.nodes; node++)
-        add_lines(&recovery, node);
+    add_lines(&recovery);
 
     pair_map_free(&recovery.frame_scopes);
     free(recovery.loops);
@@ -284,10 +301,12 @@ struct module_structure structure_recover(struct program *program, const char *p
     program_read_code(program);
     const struct functions *functions = &program->functions;
     bool *wanted = allocate(functions->parts.count, sizeof *wanted);
-    for (size_t i = 0; addresses && i < addresses->count; i++) {
-        uint32_t holder = functions_holder(functions, addresses->items[i]);
-        if (holder != NO_INDEX)
-            wanted[holder] = true;
+    for (size_t i = 0, part = 0; addresses && i < addresses->count; i++) {
+        const struct function_part *parts = functions->parts.items;
+        while (part < functions->parts.count && parts[part].range.end <= addresses->items[i])
+            part++;
+        if (part < functions->parts.count && parts[part].range.start <= addresses->items[i])
+            wanted[parts[part].main_part] = true;
     }
     struct module_structure structure = module_structure_create(path, program->file->build_id);
     for (uint32_t part = 0; part < functions->parts.count; part++)

@@ -18,8 +18,9 @@ static void pack_lines(const struct u64_array *code, const struct module_structu
     uint32_t *numbers = allocate(tree->scopes.count, sizeof *numbers);
     struct u32_array lines = {0};
     uint64_t needed = 0;
-    for (size_t i = 0; i < code->count; i++) {
-        uint32_t line = module_structure_find(structure, code->items[i]);
+    ARRAY_RESERVE(&lines, code->count);
+    for (size_t i = 0, range = 0; i < code->count; i++) {
+        uint32_t line = module_structure_find(structure, code->items[i], &range);
         ARRAY_PUSH(&lines, line);
         for (uint32_t at = line; at != NO_INDEX && at != 0 && !numbers[at];
              at = tree->scopes.items[at].parent) {
@@ -134,6 +135,8 @@ void question_answer_from(const struct module_question *question,
 static uint32_t add_rewritten(struct scope_tree *tree, uint32_t parent, struct scope scope,
                               const struct path_rules *rules)
 {
+    if (rules->replacements.count == 0)
+        return scope_tree_child(tree, parent, scope);
     char *file = path_rules_rewrite(rules, scope.file);
     char *call_file = path_rules_rewrite(rules, scope.call_file);
     scope.file = file;

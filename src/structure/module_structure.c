@@ -96,10 +96,13 @@ void module_structure_finish(struct module_structure *structure)
     free(depths);
 }
 
-uint32_t module_structure_find(const struct module_structure *structure, uint64_t address)
+uint32_t module_structure_find(const struct module_structure *structure, uint64_t address,
+                               size_t *cursor)
 {
-    size_t below = ARRAY_COUNT_AT_OR_BELOW(&structure->ranges, address);
-    return below > 0 && range_holds(structure->ranges.items[below - 1].range, address)
-               ? structure->ranges.items[below - 1].scope
+    const struct covered_range *ranges = structure->ranges.items;
+    while (*cursor < structure->ranges.count && ranges[*cursor].range.end <= address)
+        ++*cursor;
+    return *cursor < structure->ranges.count && ranges[*cursor].range.start <= address
+               ? ranges[*cursor].scope
                : NO_INDEX;
 }

@@ -32,8 +32,10 @@ void module_structure_cover(struct module_structure *structure, struct address_r
 /* Call once all is added. Where ranges overlap, the deepest scope wins, then the first added. */
 void module_structure_finish(struct module_structure *structure);
 
-/* The line scope that covers an address, or NO_INDEX. */
-uint32_t module_structure_find(const struct module_structure *structure, uint64_t address);
+/* The line scope that covers an address, or NO_INDEX.
+ * Addresses must rise from call to call, with a `cursor` that starts at 0. */
+uint32_t module_structure_find(const struct module_structure *structure, uint64_t address,
+                               size_t *cursor);
 
 /* Recovers the functions that hold the given sorted addresses, or all functions for NULL. */
 struct module_structure structure_recover(struct program *program, const char *path,

@@ -16,9 +16,12 @@ static const char *pooled(struct scope_tree *tree, const char *text)
 
 static void pool_strings(struct scope_tree *tree, struct scope *scope)
 {
+    /* Scopes come in runs of one file, and comparing costs less than hashing. */
+    const char *last_file = tree->scopes.count ? ARRAY_LAST(&tree->scopes)->file : NULL;
+    bool is_in_run = last_file && scope->file && text_equal(scope->file, last_file);
     scope->name = pooled(tree, scope->name);
     scope->linkage_name = pooled(tree, scope->linkage_name);
-    scope->file = pooled(tree, scope->file);
+    scope->file = is_in_run ? last_file : pooled(tree, scope->file);
     scope->call_file = pooled(tree, scope->call_file);
 }
 

@@ -61,7 +61,7 @@ static void deepest_then_first_range_wins(void)
     const uint32_t expected[] = {NO_INDEX, second, first,  deep,    first,
                                  first,    second, second, NO_INDEX};
     for (uint64_t i = 0; i < COUNT_OF(expected); i++)
-        CU_ASSERT_EQUAL(module_structure_find(&structure, 5 * i), expected[i]);
+        CU_ASSERT_EQUAL(module_structure_find(&structure, 5 * i, &(size_t){0}), expected[i]);
     CU_ASSERT_EQUAL(tree->scopes.items[function].end_line, 3);
     module_structure_free(&structure);
 }
@@ -73,10 +73,33 @@ static void names_are_demangled(void)
     ASSERT_TEXT(symbol_display_name("memcpy@@GLIBC_2.14"), "memcpy");
 }
 
+/* Each form comes twice, so that the second is known by its leading bytes alone. */
+static void x86_forms_keep_their_own_operands(void)
+{
+    static const uint8_t bytes[] = {
+        0x74, 0x02, 0x74, 0xfc,                                     /* je, je */
+        0xe8, 0x00, 0x01, 0x00, 0x00, 0xe8, 0xf2, 0xff, 0xff, 0xff, /* call, call */
+        0x83, 0x78, 0x08, 0x01, 0x83, 0x78, 0x10, 0x06,             /* cmp, cmp $6 */
+        0x77, 0x00, 0xff, 0x24, 0xc5, 0x00, 0x20, 0x00, 0x00,       /* ja, jmp *0x2000(,%rax,8) */
+        0xe8,                                                       /* a call that is cut off */
+    };
+    struct machine_code code = {0};
+    decode_x86_64(&code, bytes, (struct address_range){0x1000, 0x1000 + sizeof bytes});
+    CU_ASSERT_FATAL(code.instructions.count == 9 && code.tables.count == 1);
+    const uint64_t targets[] = {0x1004, 0x1000, 0x1109, 0x1000};
+    for (size_t i = 0; i < COUNT_OF(targets); i++)
+        CU_ASSERT_EQUAL(code.instructions.items[i].target, targets[i]);
+    CU_ASSERT_EQUAL(code.tables.items[0].address, 0x2000);
+    CU_ASSERT_EQUAL(code.tables.items[0].entries, 7);
+    CU_ASSERT_EQUAL(code.instructions.items[8].flow, FLOW_NEXT);
+    machine_code_free(&code);
+}
+
 CU_TestInfo structure_tests[] = {
     TEST(loops_nest),
     TEST(irreducible_and_unreachable_loops_are_found),
     TEST(deepest_then_first_range_wins),
     TEST(names_are_demangled),
+    TEST(x86_forms_keep_their_own_operands),
     CU_TEST_INFO_NULL,
 };
