@@ -36,7 +36,13 @@ void u64_array_make_set(struct u64_array *array)
 size_t count_at_or_below(const void *items, size_t count, size_t item_size, uint64_t key)
 {
     const char *bytes = items;
-    size_t below;
-    COUNT_LEADING(below, count, i, *(const uint64_t *)(const void *)(bytes + i * item_size) <= key);
-    return below;
+    if (count == 0)
+        return 0;
+    /* Without branches, which a search would mispredict half of the time. */
+    size_t first = 0;
+    for (size_t half; (half = count / 2) > 0; count -= half) {
+        uint64_t middle = *(const uint64_t *)(const void *)(bytes + (first + half) * item_size);
+        first = middle <= key ? first + half : first;
+    }
+    return first + (*(const uint64_t *)(const void *)(bytes + first * item_size) <= key);
 }

@@ -194,8 +194,9 @@ static bool sum_charges(struct result *result, struct error *error)
     const struct metrics *metrics = &result->metrics;
     size_t width = metrics->measured;
     uint64_t *sums = allocate(result->tree.scopes.count, width * sizeof *sums);
+    size_t hint = 0;
     FOR_STORED_ROWS (row, cursor, result->profile, profile_find(result->profile, "sites")) {
-        uint32_t line = result_line_of(result, row[CHARGE_MODULE], row[CHARGE_ADDRESS]);
+        uint32_t line = result_next_line(result, row[CHARGE_MODULE], row[CHARGE_ADDRESS], &hint);
         if (line == NO_INDEX)
             row_cursor_reject(&cursor);
         for (size_t m = 0; line != NO_INDEX && m < width; m++)

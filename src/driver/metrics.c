@@ -249,6 +249,9 @@ void metrics_free(struct metrics *metrics)
 uint64_t metric_weigh(const struct metrics *metrics, const struct metric *metric,
                       const uint64_t *measured)
 {
+    size_t number = (size_t)(metric - metrics->items);
+    if (number < metrics->measured)
+        return measured[number];
     uint64_t sum = 0;
     for (size_t i = 0; i < metrics->measured; i++)
         sum += metric->weights[i] * measured[i];

@@ -57,33 +57,46 @@ struct table exclusive_costs(const struct result *result, const struct u32_array
     return costs;
 }
 
+/* Charges come thread by thread, so only a node's latest row can be the one. Those count from 1. */
+static uint64_t *row_for(struct table *sums, size_t *latest_rows, uint64_t thread, uint32_t node)
+{
+    if (!latest_rows[node] || table_row(sums, latest_rows[node] - 1)[OWN_THREAD] != thread) {
+        uint64_t *row = table_add(sums, NULL);
+        row[OWN_THREAD] = thread;
+        row[OWN_NODE] = node;
+        latest_rows[node] = sums->rows;
+    }
+    return table_row(sums, latest_rows[node] - 1);
+}
+
 struct table own_costs_by_thread(const struct result *result, const struct u32_array *metrics)
 {
     if (!has_costs_by_thread(result))
         return own_costs_of_all(result, metrics);
     const struct view *view = &result->view;
-    struct row_sums sums = {table_of_width(OWN_KEYS + metrics->count), OWN_KEYS, 0};
+    struct table sums = table_of_width(OWN_KEYS + metrics->count);
+    size_t *latest_rows = allocate(view->nodes.count, sizeof *latest_rows);
+    size_t hint = 0;
     size_t keys = view->has_contexts ? CONTEXT_CHARGE_KEYS : THREAD_CHARGE_KEYS;
     FOR_STORED_ROWS (
         charge, cursor, result->profile,
         profile_find(result->profile, view->has_contexts ? "context_sites" : "thread_sites")) {
-        uint64_t source = view->has_contexts ? cursor.next - 1
-                                             : result_line_of(result, charge[THREAD_CHARGE_MODULE],
-                                                              charge[THREAD_CHARGE_ADDRESS]);
+        uint64_t source = view->has_contexts
+                              ? cursor.next - 1
+                              : result_next_line(result, charge[THREAD_CHARGE_MODULE],
+                                                 charge[THREAD_CHARGE_ADDRESS], &hint);
         if (source >= view->sources.count || charge[THREAD_CHARGE_THREAD] >= result->threads.rows) {
             row_cursor_reject(&cursor);
             break;
         }
         uint32_t node = view->sources.items[source];
-        uint64_t *row = table_add(&sums.table, NULL);
-        row[OWN_THREAD] = charge[THREAD_CHARGE_THREAD];
-        row[OWN_NODE] = node;
+        uint64_t *row = row_for(&sums, latest_rows, charge[THREAD_CHARGE_THREAD], node);
         for (size_t m = 0; m < metrics->count; m++)
             if (view->cells[metrics->items[m]][node] != NO_VALUE)
-                row[OWN_KEYS + m] = metric_weigh(
+                row[OWN_KEYS + m] += metric_weigh(
                     &result->metrics, &result->metrics.items[metrics->items[m]], charge + keys);
-        row_sums_tidy(&sums);
     }
-    table_sum_by_key(&sums.table, OWN_KEYS);
-    return sums.table;
+    free(latest_rows);
+    table_sum_by_key(&sums, OWN_KEYS);
+    return sums;
 }

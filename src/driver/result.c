@@ -26,11 +26,24 @@ void result_limit_readers(const struct result *result, struct output *output)
 
 uint32_t result_line_of(const struct result *result, uint64_t module, uint64_t address)
 {
+    return result_next_line(result, module, address, &(size_t){0});
+}
+
+uint32_t result_next_line(const struct result *result, uint64_t module, uint64_t address,
+                          size_t *hint)
+{
+    enum { NEARBY = 4 };
     if (module >= result->modules.count)
         return NO_INDEX;
     const struct result_module *holder = &result->modules.items[module];
-    size_t below = ARRAY_COUNT_AT_OR_BELOW(&holder->question.code, address);
-    return below > 0 ? holder->answer.lines.items[below - 1] : NO_INDEX;
+    const struct u64_array *code = &holder->question.code;
+    for (size_t at = *hint; at < code->count && at < *hint + NEARBY; at++)
+        if (code->items[at] == address) {
+            *hint = at + 1;
+            return holder->answer.lines.items[at];
+        }
+    *hint = ARRAY_COUNT_AT_OR_BELOW(code, address);
+    return *hint > 0 ? holder->answer.lines.items[*hint - 1] : NO_INDEX;
 }
 
 const char *result_symbols_at(const struct result *result, uint64_t module, uint64_t address,

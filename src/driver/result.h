@@ -74,6 +74,10 @@ void result_limit_readers(const struct result *result, struct output *output);
 /* The line scope of an instruction that driver_open listed. */
 uint32_t result_line_of(const struct result *result, uint64_t module, uint64_t address);
 
+/* The same, but quick for the rows of a sorted table. `hint` starts at 0. */
+uint32_t result_next_line(const struct result *result, uint64_t module, uint64_t address,
+                          size_t *hint);
+
 /* The symbols in a range that driver_open listed; empty if none is known. */
 const char *result_symbols_at(const struct result *result, uint64_t module, uint64_t address,
                               uint64_t extent);

@@ -117,6 +117,7 @@ static void read_charges(struct spreader *spreader, const struct profile_table *
 {
     const struct result *result = spreader->result;
     bool has_threads = text_equal(table->schema.name, "thread_sites");
+    size_t hint = 0;
     FOR_STORED_ROWS (row, cursor, result->profile, table) {
         const uint64_t *charge = has_threads ? row + THREAD_CHARGE_MODULE : row;
         uint64_t thread = has_threads ? row[THREAD_CHARGE_THREAD] : 0;
@@ -125,7 +126,8 @@ static void read_charges(struct spreader *spreader, const struct profile_table *
             break;
         }
         switch_thread(spreader, thread);
-        uint32_t own = result_line_of(result, charge[CHARGE_MODULE], charge[CHARGE_ADDRESS]);
+        uint32_t own =
+            result_next_line(result, charge[CHARGE_MODULE], charge[CHARGE_ADDRESS], &hint);
         for (uint32_t scope = own; scope != NO_INDEX;
              scope = result->tree.scopes.items[scope].parent)
             add_values(spreader, &spreader->tallies[ACROSS_THREADS], scope, charge + CHARGE_KEYS,

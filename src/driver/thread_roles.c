@@ -12,6 +12,7 @@ static bool sum_thread_costs(const struct result *result, uint64_t *costs)
     size_t keys = table ? THREAD_CHARGE_KEYS : THREAD_CHARGE_ADDRESS;
     table = table ? table : profile_find(result->profile, "module_sites");
     const struct metric *cost = result_cost(result);
+    size_t hint = 0;
     FOR_STORED_ROWS (row, cursor, result->profile, table) {
         uint64_t module = row[THREAD_CHARGE_MODULE];
         if (row[THREAD_CHARGE_THREAD] >= result->threads.rows || module >= result->modules.count) {
@@ -19,7 +20,7 @@ static bool sum_thread_costs(const struct result *result, uint64_t *costs)
             break;
         }
         uint32_t scope = keys == THREAD_CHARGE_KEYS
-                             ? result_line_of(result, module, row[THREAD_CHARGE_ADDRESS])
+                             ? result_next_line(result, module, row[THREAD_CHARGE_ADDRESS], &hint)
                              : result->modules.items[module].scope;
         size_t category =
             scope == NO_INDEX ? CATEGORY_APPLICATION : result->focus.categories[scope];

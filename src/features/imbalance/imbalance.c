@@ -41,9 +41,10 @@ static struct load *sum_loads(const struct result *result, const struct metric *
     const struct profile_table *charges = profile_find(result->profile, "thread_sites");
     for (size_t i = 0; !charges && i < result->threads.rows; i++)
         add_work(loads, i, result->focus.thread_costs[i]);
+    size_t hint = 0;
     FOR_STORED_ROWS (row, cursor, result->profile, charges) {
         uint32_t line =
-            result_line_of(result, row[THREAD_CHARGE_MODULE], row[THREAD_CHARGE_ADDRESS]);
+            result_next_line(result, row[THREAD_CHARGE_MODULE], row[THREAD_CHARGE_ADDRESS], &hint);
         uint32_t function = scope_tree_enclosing(&result->tree, line, KIND_BIT(SCOPE_FUNCTION));
         uint64_t thread = row[THREAD_CHARGE_THREAD];
         if (function != NO_INDEX && is_in_focus(result, function) &&
