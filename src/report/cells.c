@@ -2,8 +2,26 @@
 
 #include "driver/labels.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
+
+enum { EXACT_DIGITS = 15 };
+
+/* As "%.15g" from 1e-4 to 1e14, where that has no exponent and 128 bits hold the exact product. */
+static struct short_text format_plain_real(double value)
+{
+    int exponent;
+    wide_uint mantissa = (uint64_t)(frexp(value, &exponent) * 0x1p53);
+    unsigned shift = (unsigned)(DBL_MANT_DIG - exponent);
+    unsigned decimals = 1;
+    while (mantissa * POWERS_OF_TEN[decimals] >> shift < POWERS_OF_TEN[EXACT_DIGITS - 1])
+        decimals++;
+    wide_uint scaled = mantissa * POWERS_OF_TEN[decimals];
+    wide_uint half = (wide_uint)1 << (shift - 1);
+    wide_uint is_odd = scaled >> shift & 1;
+    return format_fixed((uint64_t)((scaled + half - 1 + is_odd) >> shift), decimals, decimals);
+}
 
 static struct short_text format_real(double value, enum audience audience)
 {
@@ -12,7 +30,10 @@ static struct short_text format_real(double value, enum audience audience)
         return format_count((uint64_t)llround(value));
     if (value >= 0 && value < 1e15 && value == floor(value))
         return format_integer((uint64_t)value);
-    snprintf(shown.text, sizeof shown.text, "%.*g", audience == FOR_PEOPLE ? 4 : 15, value);
+    if (audience == FOR_PROGRAMS && value >= 1e-4 && value < 1e14)
+        return format_plain_real(value);
+    snprintf(shown.text, sizeof shown.text, "%.*g", audience == FOR_PEOPLE ? 4 : EXACT_DIGITS,
+             value);
     return shown;
 }
 
@@ -90,4 +111,15 @@ struct short_text metric_cell_text(const struct result *result, const struct met
         return format_real(cell_to_real(cell), audience);
     return metric->type == VALUE_THREAD ? result_thread_name(result, cell)
                                         : format_amount(cell, audience);
+}
+
+void piece_add_cell(struct piece *piece, const struct result *result, const struct metric *metric,
+                    uint64_t cell)
+{
+    if (metric->type == VALUE_COUNT && cell != NO_VALUE) {
+        piece_add_integer(piece, ",", cell);
+        return;
+    }
+    piece_add(piece, ",");
+    piece_add(piece, metric_cell_text(result, metric, cell, FOR_PROGRAMS).text);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "driver/result.h"
+#include "report/piece.h"
 
 enum audience {
     FOR_PROGRAMS, /* exact */
@@ -18,3 +19,7 @@ struct short_text number_cell_text(const struct column *column, uint64_t cell,
 
 struct short_text metric_cell_text(const struct result *result, const struct metric *metric,
                                    uint64_t cell, enum audience audience);
+
+/* A comma, and that text for programs. */
+void piece_add_cell(struct piece *piece, const struct result *result, const struct metric *metric,
+                    uint64_t cell);

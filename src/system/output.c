@@ -1,10 +1,14 @@
 #include "system/output.h"
 
+#include "base/memory.h"
 #include "system/path.h"
 #include "system/readers.h"
 
 #include <errno.h>
 #include <string.h>
+
+/* stdio alone would make a system call for every 4 KiB. */
+enum { BUFFER_SIZE = 128 << 10 };
 
 bool output_failure(const char *path, int cause, struct error *error)
 {
@@ -22,9 +26,13 @@ bool output_open(struct output *output, const char *folder, const char *name, st
             output_failure(output->path, errno, error);
     }
     free(parent);
-    if (!output->stream)
+    if (!output->stream) {
         free(output->path);
-    return output->stream != NULL;
+        return false;
+    }
+    output->buffer = reallocate(NULL, BUFFER_SIZE, 1);
+    setvbuf(output->stream, output->buffer, _IOFBF, BUFFER_SIZE);
+    return true;
 }
 
 bool output_close(struct output *output, struct error *error)
@@ -33,6 +41,7 @@ bool output_close(struct output *output, struct error *error)
     ok &= fclose(output->stream) == 0;
     if (!ok)
         output_failure(output->path, errno, error);
+    free(output->buffer);
     free(output->path);
     return !error_is_set(error);
 }

@@ -10,6 +10,7 @@
 struct output {
     FILE *stream;
     char *path;
+    char *buffer;
 };
 
 /* Creates `name`, and the folders that it names, below `folder`. */

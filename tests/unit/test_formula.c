@@ -1,6 +1,7 @@
 #include "suites.h"
 
 #include "driver/formula.h"
+#include "report/cells.h"
 
 #include <math.h>
 
@@ -59,10 +60,31 @@ static void errors_give_the_column(void)
     ASSERT_TEXT(complaint("pow(2)"), "column 6: expected a comma and another argument");
 }
 
+static void assert_written_as_by_printf(double value)
+{
+    struct short_text expected;
+    snprintf(expected.text, sizeof expected.text, "%.15g", value);
+    const struct column column = {.type = COLUMN_REAL};
+    struct short_text shown = number_cell_text(&column, cell_from_real(value), FOR_PROGRAMS);
+    CU_ASSERT_STRING_EQUAL(shown.text, expected.text);
+}
+
+static void results_have_the_digits_of_printf(void)
+{
+    for (int exponent = -6; exponent <= 16; exponent++) {
+        double power = pow(10, exponent);
+        assert_written_as_by_printf(nextafter(power, 0));
+        assert_written_as_by_printf(nextafter(power, INFINITY));
+        for (int divisor = 1; divisor < 100; divisor++)
+            assert_written_as_by_printf(power / divisor);
+    }
+    /* Exactly half way, so the last digit becomes even. */
+    assert_written_as_by_printf(12345678901234.25);
+    assert_written_as_by_printf(12345678901234.75);
+}
+
 CU_TestInfo formula_tests[] = {
-    TEST(operators_bind_as_in_mathematics),
-    TEST(functions_take_many_arguments),
-    TEST(undefined_results_are_empty),
-    TEST(errors_give_the_column),
-    CU_TEST_INFO_NULL,
+    TEST(operators_bind_as_in_mathematics),  TEST(functions_take_many_arguments),
+    TEST(undefined_results_are_empty),       TEST(errors_give_the_column),
+    TEST(results_have_the_digits_of_printf), CU_TEST_INFO_NULL,
 };

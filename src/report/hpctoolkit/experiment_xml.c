@@ -2,23 +2,25 @@
  * hpcviewer reads some attributes by position, so their order here matters. */
 #include "report/formats.h"
 #include "report/hpctoolkit/metric_db.h"
+#include "report/piece.h"
 
 #include <inttypes.h>
 
 struct xml_writer {
     const struct result *result;
     FILE *stream;
-    struct u32_array stored;    /* the metrics whose values are written, in column order */
-    struct table exclusive;     /* a row for each node */
-    struct pair_map table_ids;  /* by table, and scope or string */
-    struct pair_map static_ids; /* by kind and scope */
-    uint64_t next_id;           /* for table rows and static ids alike */
+    struct piece piece;        /* for the nodes */
+    struct u32_array stored;   /* the metrics whose values are written, in column order */
+    struct table exclusive;    /* a row for each node */
+    struct pair_map table_ids; /* by table, and scope or string */
+    uint64_t *static_ids;      /* by kind and scope */
+    uint64_t next_id;          /* for table rows and static ids alike */
     struct xml_nodes nodes;
     uint32_t open_node; /* an index into those */
     bool has_metric_db;
 };
 
-enum static_kind { STATIC_SCOPE, STATIC_CALL, STATIC_WRAPPER };
+enum static_kind { STATIC_SCOPE, STATIC_CALL, STATIC_WRAPPER, STATIC_KINDS };
 enum table_kind { OF_MODULES, OF_FILES, OF_PROCEDURES };
 
 static const char FOREIGN_LINES[] = "<inline>";
@@ -137,7 +139,7 @@ static void write_metric_table(struct xml_writer *writer)
     free(references[1]);
 }
 
-static void write_values(const struct xml_writer *writer, uint32_t node, bool with_exclusive)
+static void write_values(struct xml_writer *writer, uint32_t node, bool with_exclusive)
 {
     const uint64_t *exclusive = table_row(&writer->exclusive, node) + OWN_KEYS;
     for (size_t i = 0; i < writer->stored.count; i++) {
@@ -146,19 +148,29 @@ static void write_values(const struct xml_writer *writer, uint32_t node, bool wi
         /* A column without a total starts hidden. */
         if (values[0] == NO_VALUE)
             values[0] = node == 0 ? exclusive[i] : 0;
-        for (size_t side = 0; side < COUNT_OF(values); side++)
-            if (values[side])
-                fprintf(writer->stream, "<M n=\"%zu\" v=\"%" PRIu64 "\"/>", 2 * i + side,
-                        values[side]);
+        for (size_t side = 0; side < COUNT_OF(values); side++) {
+            if (!values[side])
+                continue;
+            piece_add_integer(&writer->piece, "<M n=\"", 2 * i + side);
+            piece_add_integer(&writer->piece, "\" v=\"", values[side]);
+            piece_add(&writer->piece, "\"/>");
+        }
     }
-    putc('\n', writer->stream);
+    piece_add(&writer->piece, "\n");
+}
+
+static inline void add_attribute(struct xml_writer *writer, const char *opening, uint64_t value)
+{
+    piece_add_integer(&writer->piece, opening, value);
+    piece_add(&writer->piece, "\"");
 }
 
 /* The viewer's flat view adds up the nodes that have the same one. */
 static uint64_t static_id_of(struct xml_writer *writer, const struct scope *scope,
                              enum static_kind kind)
 {
-    uint64_t *id = pair_map_slot(&writer->static_ids, kind, (uintptr_t)scope);
+    size_t number = (size_t)(scope - writer->result->tree.scopes.items);
+    uint64_t *id = &writer->static_ids[kind * writer->result->tree.scopes.count + number];
     if (*id == 0)
         *id = writer->next_id++;
     return *id;
@@ -170,13 +182,18 @@ static void begin_node(struct xml_writer *writer, const char *element, uint64_t 
     ARRAY_PUSH(&writer->nodes,
                ((struct xml_node){writer->open_node, view_node, text_equal(element, "S")}));
     writer->open_node = (uint32_t)writer->nodes.count - 1;
-    fprintf(writer->stream, "<%s i=\"%zu\" s=\"%" PRIu64 "\" l=\"%u\"", element,
-            writer->nodes.count, static_id, line);
+    piece_add(&writer->piece, "<");
+    piece_add(&writer->piece, element);
+    add_attribute(writer, " i=\"", writer->nodes.count);
+    add_attribute(writer, " s=\"", static_id);
+    add_attribute(writer, " l=\"", line);
 }
 
 static void end_node(struct xml_writer *writer, const char *element)
 {
-    fprintf(writer->stream, "</%s>\n", element);
+    piece_add(&writer->piece, "</");
+    piece_add(&writer->piece, element);
+    piece_add(&writer->piece, ">\n");
     writer->open_node = writer->nodes.items[writer->open_node].parent;
 }
 
@@ -199,9 +216,10 @@ static void open_frame(struct xml_writer *writer, uint32_t node, struct frame fr
                frame.is_named ? procedure
                               : static_id_of(writer, &tree->scopes.items[scope], STATIC_WRAPPER),
                frame.line, frame.is_named ? node : NO_INDEX);
-    fprintf(writer->stream, " lm=\"%" PRIu64 "\" f=\"%" PRIu64 "\" n=\"%" PRIu64 "\"%s>",
-            table_id(writer, OF_MODULES, module), table_id(writer, OF_FILES, frame.file), procedure,
-            text_equal(frame.element, "Pr") ? " a=\"1\"" : "");
+    add_attribute(writer, " lm=\"", table_id(writer, OF_MODULES, module));
+    add_attribute(writer, " f=\"", table_id(writer, OF_FILES, frame.file));
+    add_attribute(writer, " n=\"", procedure);
+    piece_add(&writer->piece, text_equal(frame.element, "Pr") ? " a=\"1\">" : ">");
     write_values(writer, node, frame.is_named);
 }
 
@@ -232,8 +250,8 @@ static void open_node(struct xml_writer *writer, uint32_t node, const struct sco
     begin_node(writer, element, static_id_of(writer, scope, is_call ? STATIC_CALL : STATIC_SCOPE),
                scope->line, node);
     if (scope->kind == SCOPE_LOOP)
-        fprintf(writer->stream, " f=\"%" PRIu64 "\"", table_id(writer, OF_FILES, scope->file));
-    putc('>', writer->stream);
+        add_attribute(writer, " f=\"", table_id(writer, OF_FILES, scope->file));
+    piece_add(&writer->piece, ">");
     write_values(writer, node, !is_call);
 }
 
@@ -266,9 +284,11 @@ static void write_document(struct xml_writer *writer)
         write_metric_db_table(result, stream);
     write_name_tables(writer);
     fputs("</SecHeader>\n<SecCallPathProfileData>\n", stream);
+    piece_begin(&writer->piece, stream);
     write_values(writer, 0, false);
     /* Always in source order: Hatchet needs a scope's own lines before its other children. */
     view_walk(&result->view, visit_node, writer);
+    piece_flush(&writer->piece);
     fputs("</SecCallPathProfileData>\n</SecCallPathProfile>\n</HPCToolkitExperiment>\n", stream);
 }
 
@@ -284,13 +304,14 @@ bool write_experiment_xml(const struct report *report, struct error *error)
                                 .next_id = 2,
                                 .has_metric_db = metric_db_fits(result)};
     ARRAY_PUSH(&writer.nodes, (struct xml_node){0});
+    writer.static_ids = allocate(result->tree.scopes.count, STATIC_KINDS * sizeof(uint64_t));
     writer.stored = metrics_summed(&result->metrics, true);
     writer.exclusive = exclusive_costs(result, &writer.stored);
     write_document(&writer);
     table_free(&writer.exclusive);
     free(writer.stored.items);
     pair_map_free(&writer.table_ids);
-    pair_map_free(&writer.static_ids);
+    free(writer.static_ids);
 
     bool ok = output_close(&output, error) &&
               (!writer.has_metric_db || write_metric_db(report, &writer.nodes, error));

@@ -3,6 +3,7 @@
 #include "report/cells.h"
 #include "report/formats.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The build makes this from the files in web/. */
@@ -61,6 +62,15 @@ static void write_terms(const struct metrics *metrics, const struct metric *metr
     putc(']', stream);
 }
 
+static void add_value(struct piece *piece, const struct result *result, const struct metric *metric,
+                      uint64_t cell)
+{
+    if (cell == NO_VALUE || (metric->type == VALUE_REAL && !isfinite(cell_to_real(cell))))
+        piece_add(piece, ",null");
+    else
+        piece_add_cell(piece, result, metric, cell);
+}
+
 /* Each row: parent, kind, name, file, line, last line, and then the metrics. */
 static void write_scopes(struct page_writer *writer)
 {
@@ -78,23 +88,26 @@ static void write_scopes(struct page_writer *writer)
         putc('}', stream);
     }
     fputs("],\n\"scopes\":[", stream);
+    struct piece piece;
+    piece_begin(&piece, stream);
     for (uint32_t nth = 0; nth < result->tree.scopes.count; nth++) {
         uint32_t number = result->order[nth];
         const struct scope *scope = &result->tree.scopes.items[number];
         writer->order_indexes[number] = nth;
-        uint32_t name = string_number(writer, scope->name);
-        fprintf(stream, "%s[%u,%d,%u,%u,%u,%u", nth ? ",\n" : "",
-                nth ? writer->order_indexes[scope->parent] : 0, scope->kind, name,
-                string_number(writer, scope->file), scope->line, scope->end_line);
-        FOR_EACH (const struct metric, metric, &result->metrics) {
-            if (!is_on_page(metric))
-                continue;
-            putc_unlocked(',', stream);
-            write_number(
-                stream, metric_cell_text(result, metric, metric->cells[number], FOR_PROGRAMS).text);
-        }
-        putc_unlocked(']', stream);
+        if (nth > 0)
+            piece_add(&piece, ",\n");
+        piece_add_integer(&piece, "[", nth ? writer->order_indexes[scope->parent] : 0);
+        piece_add_integer(&piece, ",", scope->kind);
+        piece_add_integer(&piece, ",", string_number(writer, scope->name));
+        piece_add_integer(&piece, ",", string_number(writer, scope->file));
+        piece_add_integer(&piece, ",", scope->line);
+        piece_add_integer(&piece, ",", scope->end_line);
+        FOR_EACH (const struct metric, metric, &result->metrics)
+            if (is_on_page(metric))
+                add_value(&piece, result, metric, metric->cells[number]);
+        piece_add(&piece, "]");
     }
+    piece_flush(&piece);
     fputs("],\n\"application\":[0", stream);
     for (uint32_t i = 0; i < result->tree.scopes.count; i++)
         if (result->tree.scopes.items[result->order[i]].kind == SCOPE_MODULE &&
@@ -112,20 +125,28 @@ static void write_calls(const struct page_writer *writer)
     const struct view *view = &result->view;
     uint32_t *rows = allocate(view->nodes.count, sizeof *rows);
     fputs("\"calls\":[", writer->stream);
+    struct piece piece;
+    piece_begin(&piece, writer->stream);
     for (uint32_t nth = 0, count = 0; view->has_contexts && nth < view->nodes.count; nth++) {
         uint32_t node = view->order[nth];
         if (node != 0 && !view_is_function(view, &result->tree, node))
             continue;
         rows[node] = count++;
-        fprintf(writer->stream, "%s[%u,%u", node ? ",\n" : "",
-                node ? rows[view_caller(view, &result->tree, node)] : 0,
-                writer->order_indexes[view->nodes.items[node].scope]);
-        for (size_t m = 0; m < result->metrics.count; m++)
-            if (is_on_page(&result->metrics.items[m]))
-                fprintf(writer->stream, ",%s",
-                        view->cells[m] ? format_integer(view->cells[m][node]).text : "null");
-        putc(']', writer->stream);
+        if (node != 0)
+            piece_add(&piece, ",\n");
+        piece_add_integer(&piece, "[", node ? rows[view_caller(view, &result->tree, node)] : 0);
+        piece_add_integer(&piece, ",", writer->order_indexes[view->nodes.items[node].scope]);
+        for (size_t m = 0; m < result->metrics.count; m++) {
+            if (!is_on_page(&result->metrics.items[m]))
+                continue;
+            if (view->cells[m])
+                piece_add_integer(&piece, ",", view->cells[m][node]);
+            else
+                piece_add(&piece, ",null");
+        }
+        piece_add(&piece, "]");
     }
+    piece_flush(&piece);
     fputs("],\n", writer->stream);
     free(rows);
 }
@@ -138,8 +159,9 @@ static void write_sources(const struct page_writer *writer)
     struct table files = table_create("", "", "source cost");
     for (size_t i = 0; i < result->tree.scopes.count; i++) {
         const struct scope *scope = &result->tree.scopes.items[i];
-        const struct source_file *source = result_source(result, scope->file);
-        if (source && scope->kind == SCOPE_LINE)
+        const struct source_file *source =
+            scope->kind == SCOPE_LINE ? result_source(result, scope->file) : NULL;
+        if (source)
             table_add(&files, (uint64_t[]){(uint64_t)(source - result->sources.items), cost[i]});
     }
     table_sum_by_key(&files, 1);
