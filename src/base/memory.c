@@ -7,7 +7,7 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
-enum { HUGE_PAGE = 2 << 20, SMALLEST_MAPPED_BLOCK = 256 << 10, KEPT_FREE_HEAP = 4 << 20 };
+enum { HUGE_PAGE = 2 << 20, SMALLEST_MAPPED_BLOCK = 1 << 20, KEPT_FREE_HEAP = 4 << 20 };
 
 /* Given back when memory runs out, so that the output can still be removed or finished. */
 enum { RESERVE_SIZE = 2 << 20 };
@@ -16,7 +16,8 @@ static atomic_bool is_finishing;
 static _Thread_local bool has_run_out;
 
 /* Left alone, glibc moves ever larger blocks into the heap. The holes that they leave there make
- * resident memory grow with the length of a job. */
+ * resident memory grow with the length of a job. The heap still serves the buffers that each
+ * opening of an HDF5 file needs, since fresh pages for them would cost more than the rest of it. */
 void memory_configure(void)
 {
     mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
