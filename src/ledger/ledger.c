@@ -214,8 +214,7 @@ static inline void add_charge(struct table *table, const uint64_t *keys, const u
 {
     ARRAY_RESERVE(&table->cells, (table->rows + 1) * table->width);
     uint64_t *row = table_row(table, table->rows++);
-    for (size_t key = 0; key < table->width - width; key++)
-        row[key] = keys[key];
+    memcpy(row, keys, (table->width - width) * sizeof *row);
     memcpy(row + table->width - width, values, width * sizeof *row);
 }
 
