@@ -103,7 +103,7 @@ static bool contradiction(const struct old_chunks *old, const char *what, uint64
 static bool use_dictionary(struct old_chunks *old, uint64_t number, struct error *error)
 {
     struct dictionary_row extent;
-    if (number == old->dictionary)
+    if (number == old->dictionary && number != NO_VALUE)
         return true;
     if (!h5_table_read(&old->tables[TRACE_DICTIONARIES], number, 1, &extent, error))
         return false;
