@@ -1,5 +1,5 @@
 glob_with_features(sources . "fuzz_*.c")
-list(APPEND sources documents.c importers.c stored.c)
+list(APPEND sources chunks.c documents.c importers.c stored.c)
 set(targets "")
 foreach(source ${sources})
   file(STRINGS ${source} definitions REGEX "^void fuzz_[a-z0-9_]+\\(")

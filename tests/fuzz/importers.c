@@ -10,10 +10,9 @@ static void drop_rows(void *context, enum trace_table table, const void *rows, s
     (void)context, (void)table, (void)rows, (void)count;
 }
 
-static void drop_chunk(void *context, struct chunk_row row, const uint32_t *block_ids,
-                       const uint64_t *deltas)
+static void drop_chunk(void *context, struct chunk_row row, const struct chunk_tracks *tracks)
 {
-    (void)context, (void)row, (void)block_ids, (void)deltas;
+    (void)context, (void)row, (void)tracks;
 }
 
 static struct trace_builder *create_builder(void)

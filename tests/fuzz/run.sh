@@ -27,7 +27,7 @@ gather_seeds() {
     modules_log) cp "$data"/drmemtrace/edges_zip/raw/modules.log . ;;
     result) "$build/hpcmem" -q -o .result "$data/version-2/recorded" && cp .result/experiment.csv . ;;
     structure) "$build/hpcmem" struct "$data/drmemtrace/bin/falseshare" >seed.xml ;;
-    profile | store) printf '\0%64s' '' >recorded && printf '\1%64s' '' >imported ;;
+    old_store | profile | store) printf '\0%64s' '' >recorded && printf '\1%64s' '' >imported ;;
     *) cp "$data/fuzz-seeds/$1".* . ;;
     esac
     rm -rf .result

@@ -4,12 +4,13 @@
 
 #include "cli/command_line.h"
 #include "cli/options.h"
-#include "decode/decoder.h"
+#include "store/h5_file.h"
 #include "store/profile_file.h"
 #include "store/trace_part.h"
 #include "system/path.h"
 
 #include <getopt.h>
+#include <libdeflate.h>
 #include <string.h>
 
 #define SAMPLES HPCMEM_TEST_DATA "/version-2/"
@@ -35,12 +36,13 @@ static void apply_changes(struct fuzz_input input, size_t table, void *rows, siz
     }
 }
 
-static void analyze(const char *options, char *input)
+#define ANALYZE "hpcmem --no-symbols -qfxml,csv,txt,html,v4,callgrind -M stats"
+
+/* Removes and frees the input. */
+static void run_command(const char *command, char *input)
 {
-    struct text_list words = text_split(options, " ");
+    struct text_list words = text_split(command, " ");
     char *result = scratch_path("result");
-    text_list_add(&words, "--no-symbols");
-    text_list_add(&words, "-qfxml,csv,txt,html,v4,callgrind");
     ARRAY_PUSH(&words, text_format("-o%s", result));
     ARRAY_PUSH(&words, input);
 
@@ -64,23 +66,20 @@ static void copy_chunks(struct fuzz_input input, struct trace_part *from, struct
     struct error error = {0};
     size_t count;
     struct chunk_row *rows = trace_part_read_table(from, TRACE_CHUNKS, &count, &error);
-    struct decoder columns = decoder_create();
+    struct chunk_tracks tracks = {0};
     for (size_t i = 0; i < count; i++) {
-        struct chunk_row row = rows[i];
-        trace_part_read_chunk(from, i, &row, columns.block_ids, columns.deltas, &error);
-        apply_changes(input, TRACE_TABLE_COUNT, columns.block_ids, row.blocks * sizeof(uint32_t));
-        apply_changes(input, TRACE_TABLE_COUNT + 1, columns.deltas,
-                      row.addresses * sizeof(uint64_t));
-        apply_changes(input, TRACE_CHUNKS, &row, sizeof row);
-        row.blocks = min_u64(row.blocks, CHUNK_BLOCKS);
-        row.addresses = min_u64(row.addresses, CHUNK_ADDRESSES);
-        to.write_chunk(to.context, row, columns.block_ids, columns.deltas);
+        trace_part_read_chunk(from, i, &rows[i], ALL_TRACKS, &tracks, &error);
+        for (size_t kind = 0; kind < TRACK_KIND_COUNT; kind++)
+            apply_changes(input, TRACE_TABLE_COUNT + kind, tracks.of[kind].items,
+                          tracks.of[kind].count);
+        apply_changes(input, TRACE_CHUNKS, &rows[i], sizeof rows[i]);
+        to.write_chunk(to.context, rows[i], &tracks);
     }
-    decoder_free(&columns);
+    chunk_tracks_free(&tracks);
     free(rows);
 }
 
-/* The first byte of both targets' input chooses the sample. */
+/* The first byte of the input chooses the sample. */
 static bool chooses_recorded(struct fuzz_input input)
 {
     return input.size == 0 || input.bytes[0] % 2 == 0;
@@ -110,7 +109,75 @@ void fuzz_store(struct fuzz_input input)
     trace_part_close(to);
     trace_part_join_set(path, "fuzz", 0, 1, &error);
     trace_part_close(from);
-    analyze(is_recorded ? "hpcmem -a all -M stats" : "hpcmem -M stats", path);
+    run_command(is_recorded ? ANALYZE " -a all" : ANALYZE, path);
+}
+
+static struct buffer read_dataset(hid_t file, const char *name)
+{
+    hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    hid_t type = H5Dget_type(dataset);
+    hid_t space = H5Dget_space(dataset);
+    size_t size = (size_t)H5Sget_simple_extent_npoints(space) * H5Tget_size(type);
+    struct buffer rows = {allocate(size, 1), size, size};
+    if (H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, rows.items) < 0)
+        fatal("cannot read the sample's %s", name);
+    H5Sclose(space);
+    H5Tclose(type);
+    H5Dclose(dataset);
+    return rows;
+}
+
+static void write_dataset(hid_t file, const char *name, const void *rows)
+{
+    hid_t dataset = H5Dopen2(file, name, H5P_DEFAULT);
+    hid_t type = H5Dget_type(dataset);
+    if (H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, rows) < 0)
+        fatal("cannot write the sample's %s", name);
+    H5Tclose(type);
+    H5Dclose(dataset);
+}
+
+static uint32_t old_checksum(const struct buffer *column, uint64_t count, size_t width)
+{
+    return libdeflate_crc32(0, column->items, min_u64(count, column->count / width) * width);
+}
+
+/* Changes the dictionary and the first chunk of a part of version 2. */
+static void change_old_part(struct fuzz_input input, hid_t file)
+{
+    enum { IDS, DELTAS, CHUNKS };
+    enum { ROW_BLOCKS = 3, ROW_ADDRESSES, ROW_BLOCKS_CRC32 = 7, ROW_ADDRESSES_CRC32 };
+    static const char *const names[] = {"block_ids", "address_deltas", "chunks", "dictionaries",
+                                        "blocks",    "instructions",   "sites"};
+    struct buffer datasets[COUNT_OF(names)];
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        datasets[i] = read_dataset(file, names[i]);
+        apply_changes(input, i, datasets[i].items, datasets[i].count);
+    }
+    uint64_t *row = (void *)datasets[CHUNKS].items;
+    row[ROW_BLOCKS_CRC32] = old_checksum(&datasets[IDS], row[ROW_BLOCKS], sizeof(uint32_t));
+    row[ROW_ADDRESSES_CRC32] =
+        old_checksum(&datasets[DELTAS], row[ROW_ADDRESSES], sizeof(uint64_t));
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        write_dataset(file, names[i], datasets[i].items);
+        free(datasets[i].items);
+    }
+}
+
+/* The first byte chooses whether the part is analyzed or converted. */
+void fuzz_old_store(struct fuzz_input input)
+{
+    struct error error = {0};
+    struct buffer sample = {0};
+    if (!path_read_file(SAMPLES "recorded/part-000000.h5", SIZE_MAX, &sample, &error))
+        fatal("%s", error.message);
+    char *path = scratch_file("part-000000.h5", (struct fuzz_input){sample.items, sample.count});
+    free(sample.items);
+    hid_t file = H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT);
+    change_old_part(input, file);
+    H5Fclose(file);
+    bool converts = input.size > 0 && input.bytes[0] % 2 == 1;
+    run_command(converts ? "hpcmem import -q" : ANALYZE " -a all", path);
 }
 
 void fuzz_profile(struct fuzz_input input)
@@ -133,5 +200,5 @@ void fuzz_profile(struct fuzz_input input)
     }
     profile_writer_close(writer, &from.texts);
     profile_file_close(&from);
-    analyze("hpcmem -M stats", path);
+    run_command(ANALYZE, path);
 }

@@ -106,7 +106,7 @@ static void a_replayed_log_equals_the_real_walk(void)
             }
             uint32_t next = choose_next(&real, &seed);
             call_stack_enter(&real, &blocks[next]);
-            call_log_blocks(&log, &next, 1);
+            call_log_block(&log, next, 1);
             if (choice / 100 % 30 != 0)
                 continue;
             call_log_replay(&log, &replayed);

@@ -1,5 +1,6 @@
 #include "suites.h"
 
+#include "base/varint.h"
 #include "store/codec.h"
 #include "trace/trace_format.h"
 
