@@ -4,6 +4,7 @@ import shutil
 import zipfile
 
 import h5py
+import stores
 import traces
 from faults import cut, flip_byte
 from harness import HPCMEM, MPIRUN, TRACES, Case
@@ -109,8 +110,8 @@ class Stores(Case):
 
     def test_newer_schema(self):
         with h5py.File(self.part, "r+") as part:
-            part.attrs["version"] = 3
-        self.assert_refused([self.store], self.part, "schema version 3", "upgrade", ranks=2)
+            part.attrs["version"] = 4
+        self.assert_refused([self.store], self.part, "schema version 4", "upgrade", ranks=2)
 
     def test_flipped_bytes_never_change_a_number(self):
         expected = self.analyze(self.store, "--no-symbols").text("experiment.csv")
@@ -128,9 +129,9 @@ class Stores(Case):
                 refusals += 1
         self.assertGreater(refusals, 50)
 
-    def test_wrong_values_in_a_valid_chunk(self):
+    def test_wrong_values_in_a_valid_hdf5_chunk(self):
         with h5py.File(self.part, "r+") as part:
-            part["address_deltas"][5] += 2
+            part["tracks"][int(part["chunks"][0]["order_bytes"]) + 9] ^= 2
         self.assert_refused([self.store], self.part, "chunk 0", "checksum", ranks=3)
         self.assert_one_error(self.launch([HPCMEM, "info", "--verify", self.store]), "checksum")
 
@@ -144,6 +145,49 @@ class Stores(Case):
                         "free some space",
                         preexec_fn=limit_files_to(size),
                     )
+
+
+class Tracks(Case):
+    """HDF5 has no checksum for these bytes, since they skip its filters."""
+
+    def setUp(self):
+        super().setUp()
+        self.part = self.import_store(traces.write_scattered(self.dir / "run")) / "part-000000.h5"
+        with h5py.File(self.part, "r") as part:
+            self.chunk = part["chunks"][0]
+            self.tracks = part["tracks"][:].tobytes()
+
+    def test_a_flipped_byte_in_any_part_of_any_track(self):
+        original = self.part.read_bytes()
+        start = original.index(self.tracks[: 2**16])
+        for field in stores.TRACK_FIELDS:
+            size = int(self.chunk[field])
+            self.assertGreater(size, 8)
+            # In the checksum, the length, and both ends of the content.
+            for offset in (0, 4, 7, 8, min(size - 1, 2**15)):
+                with self.subTest(field, offset=offset):
+                    self.part.write_bytes(original)
+                    flip_byte(self.part, start + offset)
+                    self.assert_refused([self.part], self.part, "chunk 0", "checksum")
+            verified = self.launch([HPCMEM, "info", "--verify", self.part])
+            self.assert_one_error(verified, self.part, "chunk 0", "checksum")
+            start += size
+
+    def test_a_row_that_does_not_fit_its_tracks(self):
+        for field, value, phrase in (
+            ("first_byte", 1, "checksum"),
+            ("first_byte", 2**64 - 8, "checksum"),
+            ("order_bytes", 5, "checksum"),
+            ("packed_bytes", 2**40, "checksum"),
+            ("packed_bytes", 0, "contradicts"),
+            ("addresses", 1, "contradicts"),
+        ):
+            with self.subTest(field, value=value):
+                with h5py.File(self.part, "r+") as part:
+                    row = self.chunk.copy()
+                    row[field] = value
+                    part["chunks"][0] = row
+                self.assert_refused([self.part], self.part, phrase)
 
 
 class Outputs(Case):

@@ -1,62 +1,16 @@
 """Stores and profiles, read and written by h5py as hdf5-schemas/ specifies them."""
 # Labels: quick
-import re
-import zlib
+import io
 
 import h5py
 import numpy
+import stores
 import traces
 from harness import ROOT, TRACES, Case, read_csv, needs_features
-
-SPECIFICATION = (ROOT / "hdf5-schemas/trace-store.md").read_text()
-
-
-def specified_fields():
-    """Each dataset's fields, from the tables under the specification's headings."""
-    sections = re.findall(r"^### `(\w+)`\n(.*?)(?=^#|\Z)", SPECIFICATION, re.MULTILINE | re.DOTALL)
-    return {
-        name: [
-            field
-            for cell in re.findall(r"^\| (`.*?) \|", body, re.MULTILINE)
-            for field in re.findall(r"`(\w+)`", cell)
-        ]
-        for name, body in sections
-    }
-
-
-def specified_reader():
-    """The example program of the specification."""
-    names = {}
-    exec(re.search(r"```python\n(.*?)```", SPECIFICATION, re.DOTALL)[1], names)
-    return names["references"]
 
 
 def text_at(part, offset):
     return part["text"][:].tobytes()[int(offset) :].split(b"\0")[0].decode()
-
-
-def write_part(path, tables, chunks):
-    """A part whose chunks all repeat block 0, with address differences of 0."""
-    with h5py.File(path, "w") as part:
-        part.attrs.update(
-            kind=numpy.bytes_("hpcmem trace"),
-            set=numpy.bytes_("test"),
-            version=1,
-            part=0,
-            parts=1,
-            complete=1,
-        )
-        filters = {"shuffle": True, "compression": "gzip", "maxshape": (None,)}
-        part.create_dataset("text", data=numpy.zeros(1, "u1"), chunks=(2048,), **filters)
-        for name, fields in specified_fields().items():
-            rows = [tuple(row.get(field, 0) for field in fields) for row in tables.get(name, [])]
-            data = numpy.array(rows, [(field, "<u8") for field in fields])
-            part.create_dataset(name, data=data, chunks=(2048,), **filters)
-        for name, kind, size in (("block_ids", "<u4", 2**15), ("address_deltas", "<u8", 2**16)):
-            column = part.create_dataset(name, (chunks * size,), kind, chunks=(size,), **filters)
-            zeros = zlib.compress(bytes(size * column.dtype.itemsize))
-            for chunk in range(chunks):
-                column.id.write_direct_chunk((chunk * size,), zeros)
 
 
 class Store(Case):
@@ -65,11 +19,11 @@ class Store(Case):
         with h5py.File(store / "part-000000.h5", "r") as part:
             self.assertEqual(
                 {name: list(part[name].dtype.names) for name in part if part[name].dtype.names},
-                specified_fields(),
+                stores.specified_fields(),
             )
             self.assertEqual(
                 (part.attrs["kind"], part.attrs["version"], part.attrs["complete"]),
-                (b"hpcmem trace", 2, 1),
+                (b"hpcmem trace", 3, 1),
             )
             for dataset in part.values():
                 self.assertEqual((dataset.shuffle, dataset.compression), (True, "gzip"))
@@ -77,13 +31,54 @@ class Store(Case):
     def test_specified_reader_gets_the_trace_back(self):
         thread = traces.random_thread(3, 300000, kinds="LLSP")
         traces.write_thread(self.dir / "run", 4, 4, thread, ".zip", members=4)
-        read = []
-        for path in sorted(self.import_store("run", ranks=2).iterdir()):
-            with h5py.File(path, "r") as part:
-                for segment in part["segments"]:
-                    read += specified_reader()(part, segment)
-        names = {"fetch": "I", "load": "L", "store": "S", "prefetch": "P"}
-        self.assertTrue([(names[kind], address, size) for kind, address, size in read] == thread)
+        store = self.import_store("run", ranks=2)
+        self.assertTrue(stores.references(store) == thread)
+
+    def test_specified_example_of_a_column(self):
+        self.assertIn("`00 29 80 03 10 18`", stores.SPECIFICATION)
+        column = io.BytesIO(bytes.fromhex("00 29 80 03 10 18"))
+        self.assertEqual(
+            stores.specified_reader()["read_columns"](column, None, 1, 6),
+            [[64, 72, 80, 88, 88, 88]],
+        )
+
+    def test_filter_masks_are_as_specified_and_h5dump_follows_them(self):
+        path = self.import_store(traces.write_scattered(self.dir / "run")) / "part-000000.h5"
+        with h5py.File(path, "r") as part:
+            tracks = part["tracks"]
+            chunks = [tracks.id.read_direct_chunk((at,)) for at in range(0, len(tracks), 2**16)]
+            self.assertEqual([mask for mask, _ in chunks], [3, 3, 0])
+            content = tracks[:].tobytes()
+        self.assertEqual(content[: 2**17], chunks[0][1] + chunks[1][1])
+        self.assertIn('DATASET "chunks"', self.run_tool("h5dump", path).stdout)
+        self.run_tool("h5dump", "-d", "tracks", "-b", "-o", "dumped", path)
+        self.assertTrue((self.dir / "dumped").read_bytes() == content)
+
+    def test_what_a_later_writer_adds_is_skipped(self):
+        store = self.import_store(TRACES / "edges_zip")
+        options = [store, "-a", "all", "-I", TRACES / "bin"]
+        expected = self.analyze(*options)
+        with h5py.File(store / "part-000000.h5", "r+") as part:
+            part.attrs["node"] = [1.5, 2.5]
+            part["chunks"].attrs["clock"] = "nanoseconds"
+            part["bursts"] = numpy.arange(10.0)
+            part.create_group("samples")["paths"] = numpy.arange(3)
+            for name in ("processes", "mappings"):
+                rows = part[name][:]
+                rows["flags"] |= numpy.uint64(2**40 + 2**20)
+                part[name][:] = rows
+            # The last of these would pass for an interruption if it were cut to 32 bits.
+            kinds = (0, 14, 2**64 - 1, 2**32 + 3)
+            marks = part["marks"][:].tolist()
+            marks = [row for mark in marks for row in (mark, *((mark[0], k, 9) for k in kinds))]
+            part["marks"].resize((len(marks),))
+            part["marks"][:] = numpy.array(marks, part["marks"].dtype)
+            segments = part["segments"][:]
+            for field in ("first_mark", "marks"):
+                segments[field] *= 1 + len(kinds)
+            part["segments"][:] = segments
+        self.assert_same(expected, self.analyze(*options))
+        self.hpcmem("info", "--verify", store)
 
     def test_events_and_load_map_are_kept(self):
         store = self.import_store(TRACES / "edges_zip")
@@ -107,15 +102,13 @@ class Store(Case):
     def test_counts_past_32_bits(self):
         """A block of 64 one-byte instructions in one line, run 2^26 + 2^15 times."""
         chunks, blocks = 2049, 2**15
-        chunk = {
-            "blocks": blocks,
-            "addresses": blocks,
-            "instructions": 64 * blocks,
-            "blocks_crc32": zlib.crc32(bytes(4 * blocks)),
-            "addresses_crc32": zlib.crc32(bytes(8 * blocks)),
-        }
+        order = (2**15).to_bytes(2, "little") + blocks.to_bytes(2, "little")
+        summary, column = bytes.fromhex("00 808002"), bytes.fromhex("00 18")
+        tracks = [stores.stored_track(track) for track in (order, summary, column)]
+        chunk = dict(zip(stores.TRACK_FIELDS, map(len, tracks)))
+        chunk.update(blocks=blocks, addresses=blocks, instructions=64 * blocks)
         runs = chunks * blocks
-        write_part(
+        stores.write_part(
             self.dir / "big.h5",
             {
                 "processes": [{"pid": 1}],
@@ -128,7 +121,7 @@ class Store(Case):
                 "sites": [{"kind": 1, "size": 64, "base": 0x8000}],
                 "chunks": [dict(chunk, position=n * blocks) for n in range(chunks)],
             },
-            chunks,
+            b"".join(tracks),
         )
         result = self.analyze("big.h5", "-a", "histogram,regions", ranks=2)
         self.assertGreater(64 * runs, 2**32)
@@ -183,5 +176,5 @@ class Store(Case):
     def test_info(self):
         store = self.import_store(TRACES / "falseshare_zip", ranks=2)
         printed = self.hpcmem("info", "--verify", store, ranks=3).stdout
-        self.assertRegex(printed, r"schema version 2(.|\n)*threads +5\n(.|\n)* 21537 .*drmemtrace")
+        self.assertRegex(printed, r"schema version 3(.|\n)*threads +5\n(.|\n)* 21537 .*drmemtrace")
         self.assertIn("passes its checksum", printed)

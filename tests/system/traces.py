@@ -109,6 +109,13 @@ def write_thread(folder, pid, tid, references, container="", members=1, **header
     return write_records(folder, f"app.{tid}.0001", records, container, members)
 
 
+def write_scattered(folder):
+    """A trace whose addresses take about 150 KB in a store."""
+    draw = random.Random(1)
+    loads = [("L", draw.randrange(2**32), 8) for _ in range(38000)]
+    return write_thread(folder, 1, 1, [step for load in loads for step in [("I", 16, 4), load]])
+
+
 def write_modules(folder, modules):
     """`modules` lists (start, end, ELF address of start, path)."""
     rows = [
