@@ -5,7 +5,7 @@
 const struct command commands[] = {
     {"", FOR_ANALYZE, "[OPTIONS] INPUT...", "analyze; parallel under mpirun or srun",
      command_analyze},
-    {"import", FOR_IMPORT, "import -o STORE INPUT...", "convert inputs to HDF5 once",
+    {"import", FOR_IMPORT, "import -o STORE INPUT...", "convert inputs, or an older store, once",
      command_import},
     {"cc", FOR_CC, "cc COMPILER ARGS", "build a program that records fast", command_cc},
     {"record", FOR_RECORD, "record -o STORE -- PROGRAM ARGS", "trace a program into a store",
