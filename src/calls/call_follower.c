@@ -167,7 +167,7 @@ bool call_follower_rewrite(struct call_follower *follower, const struct slice_ch
                 reader->catalog->processes.items[reader->process].source);
 }
 
-static void rewrite_all(struct call_follower *follower, struct error *error)
+static bool rewrite_all(struct call_follower *follower, struct error *error)
 {
     struct chunk_reader *reader = follower->reader;
     for (size_t c = 0; c < reader->chunks.count && !error_is_set(error); c++) {
@@ -176,6 +176,7 @@ static void rewrite_all(struct call_follower *follower, struct error *error)
         if (chunk_reader_read(reader, chunk, VIEW_LAPS, &batch, error))
             call_follower_rewrite(follower, chunk, &batch, error);
     }
+    return !error_is_set(error);
 }
 
 /* Returns false if the log grew too long. */

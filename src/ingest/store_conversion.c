@@ -16,7 +16,7 @@ bool store_is_convertible(const struct catalog *catalog, struct error *error)
                 first->path);
 }
 
-static void copy_chunks(struct trace_part *from, uint64_t first, const struct chunk_row *rows,
+static bool copy_chunks(struct trace_part *from, uint64_t first, const struct chunk_row *rows,
                         size_t count, struct trace_sink to, struct error *error)
 {
     struct chunk_tracks tracks = {0};
@@ -24,9 +24,10 @@ static void copy_chunks(struct trace_part *from, uint64_t first, const struct ch
         if (trace_part_read_chunk(from, first + i, &rows[i], ALL_TRACKS, &tracks, error))
             to.write_chunk(to.context, rows[i], &tracks);
     chunk_tracks_free(&tracks);
+    return !error_is_set(error);
 }
 
-static void copy_table(struct trace_part *from, enum trace_table table, struct trace_sink to,
+static bool copy_table(struct trace_part *from, enum trace_table table, struct trace_sink to,
                        struct error *error)
 {
     uint64_t total = trace_part_count_rows(from, table);
@@ -39,6 +40,7 @@ static void copy_table(struct trace_part *from, enum trace_table table, struct t
             to.append(to.context, table, rows, count);
         free(rows);
     }
+    return !error_is_set(error);
 }
 
 static bool convert_part(const struct part_header *header, const char *path, const char *set,
