@@ -9,6 +9,8 @@
 
 enum { HUGE_PAGE = 2 << 20, SMALLEST_MAPPED_BLOCK = 1 << 20, KEPT_FREE_HEAP = 4 << 20 };
 
+enum { LARGEST_REUSED_BLOCK = 16 << 20 };
+
 /* Given back when memory runs out, so that the output can still be removed or finished. */
 enum { RESERVE_SIZE = 2 << 20 };
 static void *_Atomic reserve;
@@ -23,6 +25,12 @@ void memory_configure(void)
     mallopt(M_MMAP_THRESHOLD, SMALLEST_MAPPED_BLOCK);
     mallopt(M_TRIM_THRESHOLD, KEPT_FREE_HEAP);
     reserve = malloc(RESERVE_SIZE);
+}
+
+void memory_reuse_blocks(void)
+{
+    mallopt(M_MMAP_THRESHOLD, LARGEST_REUSED_BLOCK);
+    mallopt(M_TRIM_THRESHOLD, 2 * LARGEST_REUSED_BLOCK);
 }
 
 static void accept_any(size_t bytes)

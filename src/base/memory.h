@@ -11,6 +11,10 @@
 /* Call once, first. */
 void memory_configure(void);
 
+/* From now on, large blocks are reused too, which spares the page faults of fresh ones. For the
+ * short last stages, where holes in the heap cannot pile up. */
+void memory_reuse_blocks(void);
+
 /* From now on, the guard hears of each allocation beforehand. */
 void memory_set_guard(void (*guard)(size_t bytes));
 

@@ -228,6 +228,7 @@ static bool drive(struct job *job, struct error *error)
     struct request *request = job->request;
     bool is_root = team_is_root(job->team);
     memory_budget_end_sharing(request->memory);
+    memory_reuse_blocks();
     budget_watch_growth(find_growth, &job->result.view);
     if (is_root)
         open_result(job, error);
