@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum { LARGEST_TOTAL = 128 << 20, MOST_FILES = 1 << 14, HEADER_SIZE = 32 };
+enum { SMALLEST_HOLE = 32 << 10 };
 
 /* Hatchet takes higher thread numbers for GPU streams. */
 enum { MOST_THREADS = 500 };
@@ -69,6 +70,7 @@ struct db_writer {
     size_t next_thread;
     size_t width;
     uint64_t *cells; /* by node: inclusive and exclusive for each metric */
+    bool *has_cost;  /* by node; the other nodes' cells are 0 */
 };
 
 static void put_u32(FILE *stream, uint64_t value)
@@ -86,6 +88,8 @@ static void add_thread(struct db_writer *writer, uint64_t thread)
         if (own[OWN_THREAD] != thread)
             break;
         uint32_t index = writer->indexes[own[OWN_NODE]];
+        for (uint32_t at = index; !writer->has_cost[at]; at = nodes[at].parent)
+            writer->has_cost[at] = true;
         for (size_t i = 0; i < writer->width; i++) {
             writer->cells[index * writer->width + i] += own[OWN_KEYS + i / 2];
             if (i % 2 && nodes[index].is_statement)
@@ -93,7 +97,7 @@ static void add_thread(struct db_writer *writer, uint64_t thread)
         }
     }
     for (size_t index = writer->nodes->count; index-- > 1;)
-        for (size_t m = 0; m < writer->metrics.count; m++) {
+        for (size_t m = 0; writer->has_cost[index] && m < writer->metrics.count; m++) {
             size_t to = metric_is_inherited(writer->result, writer->metrics.items[m])
                             ? nodes[index].parent
                             : 0;
@@ -105,15 +109,41 @@ static void add_thread(struct db_writer *writer, uint64_t thread)
 static void fill_cells(struct db_writer *writer, uint64_t rank, uint64_t thread)
 {
     const struct table *threads = &writer->result->threads;
-    size_t count = writer->nodes->count * writer->width;
-    memset(writer->cells, 0, count * sizeof *writer->cells);
+    size_t width = writer->width;
+    for (size_t node = 0; node < writer->nodes->count; node++) {
+        if (writer->has_cost[node])
+            memset(writer->cells + node * width, 0, width * sizeof *writer->cells);
+        writer->has_cost[node] = false;
+    }
     if (writer->next_thread < threads->rows &&
         table_row(threads, writer->next_thread)[THREAD_PROCESS] == rank &&
         table_row(threads, writer->next_thread)[THREAD_NUMBER] == thread)
         add_thread(writer, writer->next_thread++);
-    for (size_t i = 0; i < count; i++)
-        if (writer->cells[i])
+    for (size_t node = 0; node < writer->nodes->count; node++)
+        for (size_t i = node * width; writer->has_cost[node] && i < (node + 1) * width; i++)
             writer->cells[i] = htobe64(cell_from_real((double)writer->cells[i]));
+}
+
+/* Most threads run a small part of the code. Their long runs of zeros become holes in the file. */
+static void put_cells(const struct db_writer *writer, FILE *stream)
+{
+    size_t count = writer->nodes->count;
+    size_t row_size = writer->width * sizeof *writer->cells;
+    size_t done = 0;
+    for (size_t node = 0, zeros = 0; node < count; node++) {
+        /* The last row is always written, since it gives the file its length. */
+        if (!writer->has_cost[node] && node + 1 < count) {
+            zeros++;
+            continue;
+        }
+        if (zeros * row_size >= SMALLEST_HOLE) {
+            fwrite(writer->cells + done * writer->width, row_size, node - zeros - done, stream);
+            bool has_hole = fseeko(stream, (off_t)(zeros * row_size), SEEK_CUR) == 0;
+            done = has_hole ? node : node - zeros;
+        }
+        zeros = 0;
+    }
+    fwrite(writer->cells + done * writer->width, row_size, count - done, stream);
 }
 
 static void put_file(const struct db_writer *writer, FILE *stream)
@@ -121,7 +151,7 @@ static void put_file(const struct db_writer *writer, FILE *stream)
     fputs("HPCPROF-metricdb__00.10b", stream);
     put_u32(stream, writer->nodes->count);
     put_u32(stream, writer->width);
-    fwrite(writer->cells, writer->width * sizeof *writer->cells, writer->nodes->count, stream);
+    put_cells(writer, stream);
 }
 
 static void put_index(const struct db_writer *writer, struct shape shape, FILE *stream)
@@ -174,6 +204,7 @@ bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
         .result = result, .nodes = nodes, .metrics = metrics_summed(&result->metrics, false)};
     writer.width = 2 * writer.metrics.count;
     writer.cells = allocate(nodes->count, writer.width * sizeof *writer.cells);
+    writer.has_cost = allocate(nodes->count, sizeof *writer.has_cost);
     writer.indexes = allocate(result->view.nodes.count, sizeof *writer.indexes);
     for (uint32_t i = 0; i < nodes->count; i++)
         if (nodes->items[i].view_node != NO_INDEX)
@@ -182,6 +213,7 @@ bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
     bool ok = write_files(&writer, report->folder, merged.stream, error);
     table_free(&writer.costs);
     free(writer.indexes);
+    free(writer.has_cost);
     free(writer.cells);
     free(writer.metrics.items);
     return output_close(&merged, error) && ok;
