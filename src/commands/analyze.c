@@ -187,17 +187,37 @@ static bool open_result(struct job *job, struct error *error)
                        &request->rules, error);
 }
 
+static struct offered_formats chosen_formats(const struct request *request)
+{
+    struct offered_formats formats = offered_formats(&request->features);
+    uint64_t chosen = request->report.formats;
+    size_t kept = 0;
+    for (size_t i = 0; i < formats.count; i++)
+        if (chosen ? chosen >> i & 1 : formats.items[i].type->is_default)
+            formats.items[kept++] = formats.items[i];
+    formats.count = kept;
+    return formats;
+}
+
+static bool needs_view(const struct request *request)
+{
+    struct offered_formats formats = chosen_formats(request);
+    bool is_needed = false;
+    for (size_t i = 0; i < formats.count; i++)
+        is_needed |= formats.items[i].type->needs_view;
+    free(formats.items);
+    return is_needed;
+}
+
 static bool write_result(struct job *job, struct error *error)
 {
     const struct request *request = job->request;
     struct report report = {&job->result, job->destination.path, request->report.sections,
                             request->scan.top};
-    struct offered_formats formats = offered_formats(&request->features);
-    uint64_t chosen = request->report.formats;
+    struct offered_formats formats = chosen_formats(request);
     bool ok = true;
     for (size_t i = 0; ok && i < formats.count; i++)
-        if (chosen ? chosen >> i & 1 : formats.items[i].type->is_default)
-            ok = formats.items[i].type->write(&report, error);
+        ok = formats.items[i].type->write(&report, error);
     free(formats.items);
 
     struct job_description description = {
@@ -236,7 +256,8 @@ static bool drive(struct job *job, struct error *error)
         return false;
 
     correlate(&job->result, &job->structures, &request->rules, !request->no_symbols, job->team);
-    bool has_result = is_root && driver_finish(&job->result, request->metrics, error);
+    bool has_result =
+        is_root && driver_finish(&job->result, request->metrics, needs_view(request), error);
     timings_charge(&job->timings, PHASE_CORRELATE);
     if (has_result && write_result(job, error) && !request->verbosity.is_quiet)
         print_summary(&job->result, stdout);

@@ -60,12 +60,12 @@ struct importers offered_importers(const struct features *features)
 struct offered_formats offered_formats(const struct features *features)
 {
     static const struct report_format core[] = {
-        {"xml", write_experiment_xml, true},
-        {"csv", write_experiment_csv, true},
-        {"txt", write_experiment_text, true},
-        {"html", write_html, true},
-        {"v4", write_v4, false},
-        {"callgrind", write_callgrind, false},
+        {"xml", write_experiment_xml, .is_default = true, .needs_view = true},
+        {"csv", write_experiment_csv, .is_default = true},
+        {"txt", write_experiment_text, .is_default = true},
+        {"html", write_html, .is_default = true},
+        {"v4", write_v4, .needs_view = true},
+        {"callgrind", write_callgrind, .needs_view = true},
     };
     struct offered_formats formats = {0};
     for (size_t i = 0; i < COUNT_OF(core); i++)

@@ -1,11 +1,19 @@
 /* Builds the view from calling contexts. Only those that lead to a cost get nodes. */
 #include "driver/steps.h"
 
+struct found_node {
+    uint64_t context;
+    uint32_t line;
+    uint32_t node;
+};
+
 struct unfolder {
     struct result *result;
     struct table calls;    /* by key */
     uint32_t *nodes;       /* by call: the callee's, or 0 */
     struct u32_array path; /* calls that still need one */
+    size_t hint;
+    struct found_node latest; /* most rows continue the line of the one before */
 };
 
 static uint32_t function_of(const struct result *result, uint32_t line)
@@ -68,13 +76,20 @@ static uint32_t node_of_context(struct unfolder *unfolder, uint64_t key)
 static uint32_t node_of_charge(struct unfolder *unfolder, const uint64_t *row)
 {
     struct result *result = unfolder->result;
-    uint32_t context_node = node_of_context(unfolder, row[CONTEXT_CHARGE_CONTEXT]);
-    uint32_t line = result_line_of(result, row[CONTEXT_CHARGE_MODULE], row[CONTEXT_CHARGE_ADDRESS]);
-    if (context_node == NO_INDEX || function_of(result, line) == NO_INDEX ||
-        row[CONTEXT_CHARGE_THREAD] >= result->threads.rows)
+    uint64_t context = row[CONTEXT_CHARGE_CONTEXT];
+    uint32_t line = result_next_line(result, row[CONTEXT_CHARGE_MODULE],
+                                     row[CONTEXT_CHARGE_ADDRESS], &unfolder->hint);
+    if (line == NO_INDEX || row[CONTEXT_CHARGE_THREAD] >= result->threads.rows)
         return NO_INDEX;
-    return view_descend(&result->view, &result->tree, node_for_code(result, context_node, line),
-                        line);
+    if (line == unfolder->latest.line && context == unfolder->latest.context)
+        return unfolder->latest.node;
+    uint32_t context_node = node_of_context(unfolder, context);
+    if (context_node == NO_INDEX || function_of(result, line) == NO_INDEX)
+        return NO_INDEX;
+    uint32_t node =
+        view_descend(&result->view, &result->tree, node_for_code(result, context_node, line), line);
+    unfolder->latest = (struct found_node){context, line, node};
+    return node;
 }
 
 static void charge(struct result *result, uint32_t node, const uint64_t *row)
@@ -111,6 +126,7 @@ void result_unfold_contexts(struct result *result)
     struct view *view = &result->view;
     struct unfolder unfolder = {
         .result = result,
+        .latest.line = NO_INDEX,
         .calls = profile_load(result->profile, "context_calls", NO_VALUE),
     };
     unfolder.nodes = allocate(unfolder.calls.rows, sizeof *unfolder.nodes);

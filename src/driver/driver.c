@@ -242,7 +242,8 @@ static void call_features(struct result *result)
             feature->type->conclude(result);
 }
 
-bool driver_finish(struct result *result, struct metric_request request, struct error *error)
+bool driver_finish(struct result *result, struct metric_request request, bool wants_view,
+                   struct error *error)
 {
     for (size_t i = 0; i < result->modules.count; i++)
         complete_answer(result, &result->modules.items[i]);
@@ -257,7 +258,8 @@ bool driver_finish(struct result *result, struct metric_request request, struct 
     order_scopes(result, request.sort != NULL);
 
     result->notes = profile_load_texts(result->profile, "notes");
-    result_build_view(result);
+    if (wants_view || profile_find(result->profile, "context_sites"))
+        result_build_view(result, request.sort == NULL);
     result_add_focus(result, &request);
     result_note_attribution(result);
     result_find_sources(result);

@@ -10,7 +10,10 @@
 /* `title` may be NULL. The result needs result_free even after a failure. */
 bool driver_open(struct result *result, struct profile *profile, const struct features *features,
                  const char *title, struct path_rules *rules, struct error *error);
-bool driver_finish(struct result *result, struct metric_request request, struct error *error);
+
+/* Without calling contexts, the view stays empty unless it is wanted. */
+bool driver_finish(struct result *result, struct metric_request request, bool wants_view,
+                   struct error *error);
 
 /* Collective. `result` and `structures` count on rank 0 only. */
 void correlate(struct result *result, const struct module_structures *structures,

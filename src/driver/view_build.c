@@ -5,6 +5,7 @@ static void copy_flat_tree(struct result *result)
 {
     struct view *view = &result->view;
     const struct scope_tree *tree = &result->tree;
+    pair_map_reserve(&view->numbers, tree->scopes.count);
     uint32_t *nodes = allocate(tree->scopes.count, sizeof *nodes);
     for (uint32_t i = 1; i < tree->scopes.count; i++) {
         const struct scope *scope = &tree->scopes.items[i];
@@ -33,10 +34,9 @@ static enum sibling_group group_of(const struct view_node *node, const struct sc
     return is_own_line ? GROUP_OWN_LINES : GROUP_NESTED;
 }
 
-static void order_nodes(struct view *view, const struct scope_tree *tree)
+static void order_nodes(struct view *view, const struct scope_tree *tree, const uint32_t *scopes)
 {
     enum { PARENT, GROUP, NTH, CALLEE, NODE };
-    uint32_t *scopes = scope_tree_preorder(tree, NULL);
     uint32_t *order_indexes = allocate(tree->scopes.count, sizeof *order_indexes);
     for (uint32_t nth = 0; nth < tree->scopes.count; nth++)
         order_indexes[scopes[nth]] = nth;
@@ -56,10 +56,9 @@ static void order_nodes(struct view *view, const struct scope_tree *tree)
     free(children);
     table_free(&sorted);
     free(order_indexes);
-    free(scopes);
 }
 
-void result_build_view(struct result *result)
+void result_build_view(struct result *result, bool is_in_source_order)
 {
     struct view *view = &result->view;
     ARRAY_PUSH(&view->nodes, ((struct view_node){.parent = NO_INDEX}));
@@ -70,5 +69,7 @@ void result_build_view(struct result *result)
         result_unfold_contexts(result);
     else
         copy_flat_tree(result);
-    order_nodes(view, &result->tree);
+    uint32_t *source_order = is_in_source_order ? NULL : scope_tree_preorder(&result->tree, NULL);
+    order_nodes(view, &result->tree, source_order ? source_order : result->order);
+    free(source_order);
 }

@@ -21,6 +21,7 @@ struct report_format {
     const char *name;
     bool (*write)(const struct report *report, struct error *error);
     bool is_default;
+    bool needs_view; /* which a result without calling contexts otherwise lacks */
 };
 
 /* A part of experiment.txt, which --sections can choose. A list has `rows` rows at most. */

@@ -158,12 +158,14 @@ void answer_unpack(struct unpacker *unpacker, const struct path_rules *rules,
     uint64_t scopes = unpack_u64(unpacker);
     uint32_t *numbers = allocate(scopes + 1, sizeof *numbers);
     numbers[0] = module;
+    pair_map_reserve(&tree->numbers, tree->scopes.count + scopes);
     for (uint64_t i = 1; i <= scopes; i++) {
         struct scope scope = scope_unpack(unpacker);
         numbers[i] = add_rewritten(tree, numbers[scope.parent], scope, rules);
     }
     size_t size;
     const uint32_t *lines = unpack_bytes(unpacker, &size);
+    ARRAY_RESERVE(&answer->lines, answer->lines.count + size / sizeof *lines);
     for (size_t i = 0; i < size / sizeof *lines; i++)
         ARRAY_PUSH(&answer->lines, lines[i] == NO_INDEX ? NO_INDEX : numbers[lines[i]]);
     for (uint64_t names = unpack_u64(unpacker); names > 0; names--)

@@ -15,7 +15,7 @@ const struct feature gcov_feature = {
                                                   &gcov_set_importer, NULL},
     .unit_analysis = &gcov_merging,
     .derive = result_add_frequencies,
-    .formats = (const struct report_format[]){{"lcov", write_lcov, false},
-                                              {"gcda", write_gcda, false},
+    .formats = (const struct report_format[]){{"lcov", write_lcov, .is_default = false},
+                                              {"gcda", write_gcda, .is_default = false},
                                               {0}},
 };
