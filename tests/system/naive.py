@@ -71,8 +71,8 @@ class Cache:
         return missed
 
 
-def cache_misses(thread, geometries):
-    """The six counters for one thread. `geometries` has I1, D1 and LL."""
+def cache_outcomes(thread, geometries):
+    """The counters of each reference's misses. `geometries` has I1, D1 and LL."""
     i1, d1, ll = map(Cache, geometries)
     longest = min(geometry[2] for geometry in geometries)
     read = (d1, "d1_read_misses", "ll_read_misses")
@@ -82,12 +82,16 @@ def cache_misses(thread, geometries):
         "M": read,
         "S": (d1, "d1_write_misses", "ll_write_misses"),
     }
-    counts = Counter()
     for kind, address, size in thread:
         if kind in routes and routes[kind][0].misses(address, min(size, longest)):
-            counts[routes[kind][1]] += 1
-            counts[routes[kind][2]] += ll.misses(address, min(size, longest))
-    return counts
+            yield routes[kind][1 : 2 + ll.misses(address, min(size, longest))]
+        else:
+            yield ()
+
+
+def cache_misses(thread, geometries):
+    """The six counters for one thread."""
+    return Counter(name for names in cache_outcomes(thread, geometries) for name in names)
 
 
 def reuse_distances(thread, line_size, with_instructions):
