@@ -63,9 +63,9 @@ static void a_cold_cache_extends_to_the_warm_one(void)
     }
     lru_cache_extend(&halves[1], &halves[0]);
     CU_ASSERT_EQUAL(memcmp(halves[1].lines, whole.lines, lru_cache_capacity(&whole) * 8), 0);
-    free(whole.lines);
-    free(halves[0].lines);
-    free(halves[1].lines);
+    lru_cache_free(&whole);
+    lru_cache_free(&halves[0]);
+    lru_cache_free(&halves[1]);
 }
 
 CU_TestInfo lru_tests[] = {
