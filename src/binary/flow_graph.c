@@ -141,6 +141,11 @@ static void adopt_orphans(const struct flow_graph *graph, const struct machine_c
                           struct u64_array *edges)
 {
     uint32_t unknown = graph->nodes - 1;
+    size_t edge = 0;
+    while (edge < edges->count && (uint32_t)edges->items[edge] != unknown)
+        edge++;
+    if (edge == edges->count)
+        return;
     bool *is_target = allocate(graph->nodes, sizeof *is_target);
     is_target[graph->entry] = true;
     for (size_t i = 0; i < edges->count; i++)
