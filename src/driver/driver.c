@@ -57,10 +57,24 @@ static bool names_addresses(const struct table *schema)
     return false;
 }
 
+static bool charge_module(struct result *result, const uint64_t *row, size_t metrics)
+{
+    if (row[CHARGE_MODULE] >= result->modules.count)
+        return false;
+    struct result_module *module = &result->modules.items[row[CHARGE_MODULE]];
+    if (!module->charges)
+        module->charges = allocate(metrics, sizeof *module->charges);
+    for (size_t m = 0; m < metrics; m++)
+        module->charges[m] += row[CHARGE_KEYS + m];
+    return true;
+}
+
 static void ask_about_table(struct result *result, const struct profile_table *table)
 {
+    bool has_charges = table == profile_find(result->profile, "sites");
     FOR_STORED_ROWS (row, cursor, result->profile, table)
-        if (!ask_about_row(result, &table->schema, row))
+        if (!ask_about_row(result, &table->schema, row) ||
+            (has_charges && !charge_module(result, row, table->schema.width - CHARGE_KEYS)))
             row_cursor_reject(&cursor);
 }
 
@@ -189,11 +203,26 @@ static bool define_metrics(struct result *result, const struct metric_request *r
     return ok;
 }
 
-static bool sum_charges(struct result *result, struct error *error)
+/* If no module was described, each has one line, and the table needs no second reading. */
+static bool charge_unknown_lines(const struct result *result, uint64_t *sums)
 {
-    const struct metrics *metrics = &result->metrics;
-    size_t width = metrics->measured;
-    uint64_t *sums = allocate(result->tree.scopes.count, width * sizeof *sums);
+    size_t width = result->metrics.measured;
+    bool has_any = false;
+    FOR_EACH (const struct result_module, module, &result->modules) {
+        if (module->charges &&
+            (module->answer.status != MODULE_NOT_SOUGHT || module->unknown_line == NO_INDEX))
+            return false;
+        has_any |= module->charges != NULL;
+    }
+    FOR_EACH (const struct result_module, module, &result->modules)
+        if (module->charges)
+            memcpy(sums + module->unknown_line * width, module->charges, width * sizeof *sums);
+    return has_any;
+}
+
+static void charge_lines(const struct result *result, uint64_t *sums)
+{
+    size_t width = result->metrics.measured;
     size_t hint = 0;
     FOR_STORED_ROWS (row, cursor, result->profile, profile_find(result->profile, "sites")) {
         uint32_t line = result_next_line(result, row[CHARGE_MODULE], row[CHARGE_ADDRESS], &hint);
@@ -202,6 +231,15 @@ static bool sum_charges(struct result *result, struct error *error)
         for (size_t m = 0; line != NO_INDEX && m < width; m++)
             sums[line * width + m] += row[CHARGE_KEYS + m];
     }
+}
+
+static bool sum_charges(struct result *result, struct error *error)
+{
+    const struct metrics *metrics = &result->metrics;
+    size_t width = metrics->measured;
+    uint64_t *sums = allocate(result->tree.scopes.count, width * sizeof *sums);
+    if (!charge_unknown_lines(result, sums))
+        charge_lines(result, sums);
 
     for (size_t scope = result->tree.scopes.count; scope-- > 0;) {
         const uint64_t *own = sums + scope * width;

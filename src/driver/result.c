@@ -97,6 +97,7 @@ void result_free(struct result *result)
 {
     FOR_EACH (struct result_module, module, &result->modules) {
         free(module->path);
+        free(module->charges);
         free(module->question.code.items);
         free(module->question.data.items);
         free(module->answer.lines.items);

@@ -13,6 +13,7 @@ struct result_module {
     struct module_question question;
     struct module_answer answer;
     uint32_t unknown_line; /* NO_INDEX until it is needed */
+    uint64_t *charges;     /* the sum of its rows of "sites"; NULL if it has none */
 };
 
 struct source_file {
