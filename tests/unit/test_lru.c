@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { LINES = 6000, TOUCHES = 200000 };
+enum { LINES = 6000, GROUPS = 140 };
 
 static uint64_t naive_distance(struct u64_array *stack, uint64_t line)
 {
@@ -27,16 +27,33 @@ static uint64_t random_line(uint64_t *random)
     return UINT64_MAX - (draw >> 8) % (LINES >> draw % 10);
 }
 
-static void distances_equal_a_naive_stack(void)
+/* Lines without neighbours, whose hashes collide by chance, and line 0. */
+static uint64_t scattered_line(uint64_t *random)
+{
+    return hash_pair(0, ~random_line(random));
+}
+
+/* In groups of all sizes, the least and the greatest among them. */
+static size_t count_wrong_distances(uint64_t (*draw_line)(uint64_t *random))
 {
     struct lru_stack stack = {0};
     struct u64_array naive = {0};
     uint64_t random = 1;
     size_t wrong = 0;
-    for (size_t i = 0; i < TOUCHES; i++) {
-        uint64_t line = random_line(&random);
-        wrong += lru_stack_touch(&stack, line) != naive_distance(&naive, line);
-        if (i == 3 || i % 50000 == 0) {
+    for (size_t group = 0; group < GROUPS; group++) {
+        struct reference references[MOST_REFERENCES];
+        struct distances distances;
+        size_t count = group % 4 == 3 ? MOST_REFERENCES : group * group % MOST_REFERENCES;
+        for (size_t i = 0; i < count; i++)
+            references[i].line = draw_line(&random);
+        lru_stack_touch(&stack, references, count, &distances);
+        for (size_t i = 0, stay = 0; i < count; i++) {
+            uint64_t distance = distances.near[i];
+            if (stay < distances.stay_count && distances.starts[stay] == i)
+                distance += distances.far[stay++];
+            wrong += distance != naive_distance(&naive, references[i].line);
+        }
+        if (group == 2 || group % 50 == 0) {
             struct u64_array lines = {0};
             lru_stack_export(&stack, &lines);
             lru_stack_free(&stack);
@@ -44,10 +61,16 @@ static void distances_equal_a_naive_stack(void)
             free(lines.items);
         }
     }
-    CU_ASSERT_EQUAL(wrong, 0);
     CU_ASSERT(stack.time_limit <= 8 * LINES);
     lru_stack_free(&stack);
     free(naive.items);
+    return wrong;
+}
+
+static void distances_equal_a_naive_stack(void)
+{
+    CU_ASSERT_EQUAL(count_wrong_distances(random_line), 0);
+    CU_ASSERT_EQUAL(count_wrong_distances(scattered_line), 0);
 }
 
 static void a_cold_cache_extends_to_the_warm_one(void)

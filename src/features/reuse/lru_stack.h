@@ -1,56 +1,55 @@
-/* An unbounded LRU stack that gives exact reuse distances.
+/* An unbounded LRU stack that gives exact reuse distances, for a group of references at a time.
  *
- * The most recent lines sit in a short array. The others have a time, and a bit at that time in a
- * bitmap; a line's distance is the number of later bits, which a tree of counts gives in a few
+ * A stay is a series of references to a line, each at most LONGEST_GAP after the one before.
+ * Distances within a stay come from one word of bits. Only stays are given times, in the order of
+ * their ends, and a line's next stay leaves a hole at its old time. The distance between two stays
+ * is then the number of later times less the later holes, which a tree of counts gives in a few
  * loads. Times are renumbered when they run out, so memory follows the number of distinct lines. */
 #pragma once
 
 #include "base/array.h"
-#include "base/number.h"
-#include "base/pair_map.h"
+#include "features/reuse/line_times.h"
 
-enum { RECENT_LINES = 16, MOST_TREE_LEVELS = 8 };
+enum { LONGEST_GAP = 64, MOST_REFERENCES = 2560, MOST_TREE_LEVELS = 8 };
 
-#define FIRST_TOUCH NO_VALUE
+#define FIRST_TOUCH UINT32_MAX
+
+/* The stack reads only the line. */
+struct reference {
+    uint64_t line;
+    uint32_t account;
+    uint16_t repeats;    /* how many it stands for */
+    uint16_t site_place; /* in the nth reference of a block: which of them is its nth access */
+};
+
+/* A distance is the number of distinct other lines since a line's last use. */
+struct distances {
+    uint8_t near[MOST_REFERENCES]; /* by reference: below LONGEST_GAP, and 0 if it starts a stay */
+    size_t stay_count;
+    uint16_t starts[MOST_REFERENCES]; /* by stay: its first reference */
+    uint32_t far[MOST_REFERENCES];    /* by stay: that one's distance, or FIRST_TOUCH */
+};
 
 /* A zeroed stack is empty. */
 struct lru_stack {
-    uint64_t recent[RECENT_LINES]; /* most recent first */
-    size_t recent_count;
-    struct pair_map times; /* by line: time + 1, or NO_VALUE while it is recent */
-    uint64_t now;
+    struct line_times times;
+    uint64_t line_count;
+    uint64_t now; /* the latest time; the first is 1 */
     uint64_t time_limit;
-    uint64_t *bits;
+    uint64_t *holes; /* a bit for each time */
+    void *node_memory;
     uint32_t *levels[MOST_TREE_LEVELS];
     size_t level_count;
 };
 
 void lru_stack_free(struct lru_stack *stack);
 
-/* Finishes lru_stack_touch for a line that was not recent. */
-uint64_t lru_stack_touch_older(struct lru_stack *stack, uint64_t line, uint64_t displaced);
-
-/* The number of distinct other lines since the line's last use, or FIRST_TOUCH. */
-static inline uint64_t lru_stack_touch(struct lru_stack *stack, uint64_t line)
-{
-    uint64_t carried = line;
-    for (size_t depth = 0, count = stack->recent_count; depth < count; depth++) {
-        uint64_t displaced = stack->recent[depth];
-        stack->recent[depth] = carried;
-        if (displaced == line)
-            return depth;
-        carried = displaced;
-    }
-    return lru_stack_touch_older(stack, line, carried);
-}
-
-static inline bool lru_stack_holds(const struct lru_stack *stack, uint64_t line)
-{
-    return pair_map_get(&stack->times, 0, line) != 0;
-}
+/* Takes up to MOST_REFERENCES references. No stay goes on into the next call. */
+void lru_stack_touch(struct lru_stack *stack, const struct reference *references, size_t count,
+                     struct distances *distances);
 
 /* Appends all lines, least recent first. */
-void lru_stack_export(const struct lru_stack *stack, struct u64_array *lines);
+void lru_stack_export(struct lru_stack *stack, struct u64_array *lines);
 
 /* The stack that touching these distinct lines in order would give. */
 struct lru_stack lru_stack_import(const uint64_t *lines, size_t count);

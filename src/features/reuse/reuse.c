@@ -48,18 +48,16 @@ static const char *const metric_names[REUSE_METRIC_COUNT] = {
 #define MOST_SUMMED_REFERENCES (UINT64_C(1) << 33)
 enum { LOW_BITS = 16, HIGH_SUM = REUSE_METRIC_COUNT };
 
-enum { BINS = 65, GROUP = 4096, LOOKAHEAD = 24 };
+enum { BINS = 65, LANES = 4, LOOKAHEAD = 24 };
 
-/* A reference of a block whose distance is not known in advance to be 0. */
-struct event {
-    uint64_t line; /* of a fetch */
-    uint32_t account;
-    uint32_t is_access;
-};
+/* A block's references are copied a few at a time, so up to that many too many. */
+enum { COPIED = 4, GROUP = MOST_REFERENCES - MAX_BLOCK_REFERENCES };
 
-struct event_range {
+/* The references of a block whose distance is not known in advance to be 0. */
+struct listed_block {
     uint32_t first;
-    uint32_t count;
+    uint16_t count;
+    uint16_t sites;
 };
 
 struct first_touch {
@@ -81,15 +79,17 @@ struct reuse {
     bool is_continued;
     ARRAY(struct first_touch) first_touches;
 
-    ARRAY(struct event) events;
-    ARRAY(struct event_range) block_events;
+    ARRAY(struct reference) listed; /* accesses lack their lines */
+    ARRAY(struct listed_block) blocks;
     struct steady_finder steady;
+
+    /* By distance. Neighbours count in different lanes, so that none waits for the one before. */
+    uint64_t near_counts[LANES][LONGEST_GAP];
+    struct u64_array sums; /* of distances, by account; they are charged at the thread's end */
 
     /* The references that wait for the stack. */
     size_t count;
-    uint64_t lines[GROUP + MAX_BLOCK_REFERENCES + LOOKAHEAD];
-    uint32_t accounts[GROUP + MAX_BLOCK_REFERENCES];
-    uint32_t repeats[GROUP + MAX_BLOCK_REFERENCES]; /* how many each stands for */
+    struct reference waiting[MOST_REFERENCES + COPIED];
 };
 
 static bool sum_could_wrap(const struct catalog *catalog, bool has_instructions)
@@ -140,33 +140,54 @@ static void destroy(void *state)
     struct reuse *reuse = state;
     lru_stack_free(&reuse->stack);
     free(reuse->first_touches.items);
-    free(reuse->events.items);
-    free(reuse->block_events.items);
+    free(reuse->listed.items);
+    free(reuse->blocks.items);
+    free(reuse->sums.items);
     free(reuse);
 }
 
-static struct event_range list_events(struct reuse *reuse, const struct block *block)
+static struct listed_block list_block(struct reuse *reuse, const struct block *block)
 {
     const struct instruction *instructions =
         reuse->context->code->instructions.items + block->first_instruction;
-    size_t first = reuse->events.count;
+    struct listed_block listed = {.first = (uint32_t)reuse->listed.count};
+    ARRAY_RESERVE(&reuse->listed, listed.first + block->instructions + block->sites + COPIED);
+    struct reference *references = reuse->listed.items + listed.first;
+    bool follows_fetch = false;
     uint64_t address = block->address;
     for (uint32_t i = 0; i < block->instructions; address += instructions[i++].length) {
-        struct event fetch = {address >> reuse->line_bits, instructions[i].account, false};
-        const struct event *last = reuse->events.count > first ? ARRAY_LAST(&reuse->events) : NULL;
-        bool repeats = last && !last->is_access && last->line == fetch.line;
-        if (instructions[i].fetch == FETCH_NORMAL && reuse->has_instructions && !repeats)
-            ARRAY_PUSH(&reuse->events, fetch);
-        for (uint32_t site = 0; site < instructions[i].sites; site++)
-            ARRAY_PUSH(&reuse->events, ((struct event){0, instructions[i].account, true}));
+        struct reference reference = {address >> reuse->line_bits, instructions[i].account, 1, 0};
+        bool repeats = follows_fetch && references[listed.count - 1].line == reference.line;
+        if (instructions[i].fetch == FETCH_NORMAL && reuse->has_instructions && !repeats) {
+            references[listed.count++] = reference;
+            follows_fetch = true;
+        }
+        for (uint32_t site = 0; site < instructions[i].sites; site++) {
+            references[listed.count] = reference;
+            references[listed.sites++].site_place = listed.count++;
+            follows_fetch = false;
+        }
     }
-    return (struct event_range){(uint32_t)first, (uint32_t)(reuse->events.count - first)};
+    reuse->listed.count += listed.count;
+    return listed;
+}
+
+/* Catches up with the blocks and accounts that the code has gained. */
+static void list_new_code(struct reuse *reuse)
+{
+    const struct code *code = reuse->context->code;
+    for (size_t i = reuse->blocks.count; i < code->blocks.count; i++) {
+        struct listed_block listed = list_block(reuse, &code->blocks.items[i]);
+        ARRAY_PUSH(&reuse->blocks, listed);
+    }
+    while (reuse->sums.count < reuse->context->ledger->accounts.count)
+        ARRAY_PUSH(&reuse->sums, 0);
 }
 
 static void begin_process(void *state)
 {
     struct reuse *reuse = state;
-    reuse->events.count = reuse->block_events.count = 0;
+    reuse->listed.count = reuse->blocks.count = 0;
 }
 
 static void begin_thread(void *state)
@@ -176,103 +197,169 @@ static void begin_thread(void *state)
     reuse->is_continued = thread_is_continued(reuse->context);
 }
 
-static inline void count_distance(struct reuse *reuse, uint32_t account, uint64_t distance,
-                                  uint64_t repeats)
+static inline void charge_beyond_caches(struct reuse *reuse, const struct reference *reference,
+                                        uint64_t distance)
 {
     struct ledger *ledger = reuse->context->ledger;
-    if (UNLIKELY(distance == FIRST_TOUCH)) {
-        ledger_charge(ledger, account, reuse->first_metric + COLD, 1);
-        return;
-    }
-    reuse->bins[bit_width(distance)] += repeats;
+    size_t first = reuse->first_metric;
+    if (distance >= reuse->d1_lines)
+        ledger_charge(ledger, reference->account, first + BEYOND_D1, reference->repeats);
+    if (distance >= reuse->ll_lines)
+        ledger_charge(ledger, reference->account, first + BEYOND_LL, reference->repeats);
+}
+
+static inline void count_far(struct reuse *reuse, const struct reference *reference,
+                             uint64_t distance)
+{
+    reuse->bins[bit_width(distance)] += reference->repeats;
     uint64_t high = reuse->splits_sum ? distance >> LOW_BITS : 0;
     if (high > 0)
-        ledger_charge(ledger, account, reuse->first_metric + HIGH_SUM, high * repeats);
-    ledger_charge(ledger, account, reuse->first_metric + DISTANCE_SUM,
-                  (distance - (high << LOW_BITS)) * repeats);
-    if (distance >= reuse->d1_lines)
-        ledger_charge(ledger, account, reuse->first_metric + BEYOND_D1, repeats);
-    if (distance >= reuse->ll_lines)
-        ledger_charge(ledger, account, reuse->first_metric + BEYOND_LL, repeats);
+        ledger_charge(reuse->context->ledger, reference->account, reuse->first_metric + HIGH_SUM,
+                      high * reference->repeats);
+    reuse->sums.items[reference->account] += (distance - (high << LOW_BITS)) * reference->repeats;
+    charge_beyond_caches(reuse, reference, distance);
+}
+
+static void count_first_touch(struct reuse *reuse, const struct reference *reference)
+{
+    if (reuse->is_continued)
+        ARRAY_PUSH(&reuse->first_touches,
+                   ((struct first_touch){reference->line, reference->account}));
+    else
+        ledger_charge(reuse->context->ledger, reference->account, reuse->first_metric + COLD, 1);
+}
+
+static inline void count_near(struct reuse *reuse, const uint8_t *distances)
+{
+    uint64_t *sums = reuse->sums.items;
+    size_t count = reuse->count;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t distance = distances[i];
+        uint64_t repeats = reuse->waiting[i].repeats;
+        sums[reuse->waiting[i].account] += distance * repeats;
+        reuse->near_counts[i % LANES][distance] += repeats;
+    }
+    if (min_u64(reuse->d1_lines, reuse->ll_lines) < LONGEST_GAP)
+        for (size_t i = 0; i < count; i++)
+            charge_beyond_caches(reuse, &reuse->waiting[i], distances[i]);
+}
+
+static void charge_sum(struct reuse *reuse, uint32_t account)
+{
+    uint64_t *sum = &reuse->sums.items[account];
+    if (*sum > 0)
+        ledger_charge(reuse->context->ledger, account, reuse->first_metric + DISTANCE_SUM, *sum);
+    *sum = 0;
 }
 
 HOT_LOOP static void run_group(struct reuse *reuse)
 {
-    enum { CACHED_ENTRIES = 1 << 15 };
-    struct lru_stack *stack = &reuse->stack;
-    bool is_large = stack->times.capacity > CACHED_ENTRIES;
-    for (size_t i = 0, count = reuse->count; i < count; i++) {
-        if (is_large)
-            pair_map_prefetch(&stack->times, 0, reuse->lines[i + LOOKAHEAD]);
-        uint64_t distance = lru_stack_touch(stack, reuse->lines[i]);
-        if (UNLIKELY(distance == FIRST_TOUCH && reuse->is_continued))
-            ARRAY_PUSH(&reuse->first_touches,
-                       ((struct first_touch){reuse->lines[i], reuse->accounts[i]}));
-        else if (distance > 0)
-            count_distance(reuse, reuse->accounts[i], distance, reuse->repeats[i]);
+    struct distances distances;
+    lru_stack_touch(&reuse->stack, reuse->waiting, reuse->count, &distances);
+    count_near(reuse, distances.near);
+    for (size_t i = 0; i < distances.stay_count; i++) {
+        const struct reference *reference = &reuse->waiting[distances.starts[i]];
+        if (distances.far[i] == FIRST_TOUCH)
+            count_first_touch(reuse, reference);
+        else
+            count_far(reuse, reference, distances.far[i]);
     }
     reuse->count = 0;
 }
 
-static inline void add_execution(struct reuse *reuse, struct event_range range,
-                                 const uint64_t *address, uint32_t repeats)
+/* Returns the execution's references, whose accesses still need their lines. */
+static inline struct reference *add_execution(struct reuse *reuse, struct listed_block block)
 {
-    const struct event *event = reuse->events.items + range.first;
-    size_t at = reuse->count;
-    for (const struct event *end = event + range.count; event < end; event++, at++) {
-        reuse->lines[at] = event->is_access ? *address++ >> reuse->line_bits : event->line;
-        reuse->accounts[at] = event->account;
-        reuse->repeats[at] = repeats;
-    }
-    reuse->count = at;
-    if (at >= GROUP)
+    if (UNLIKELY(reuse->count >= GROUP))
         run_group(reuse);
+    const struct reference *listed = reuse->listed.items + block.first;
+    struct reference *added = reuse->waiting + reuse->count;
+    reuse->count += block.count;
+    size_t copied = 0;
+    do {
+        memcpy(added + copied, listed + copied, COPIED * sizeof *added);
+        copied += COPIED;
+    } while (copied < block.count);
+    return added;
 }
 
-static inline void add_loop(struct reuse *reuse, struct event_range range, const struct loop *loop,
-                            const uint64_t *starts)
+static inline void add_iteration(struct reuse *reuse, struct listed_block block,
+                                 const uint64_t *starts, const uint64_t *strides,
+                                 uint64_t iteration, uint16_t repeats)
+{
+    const struct reference *listed = reuse->listed.items + block.first;
+    struct reference *added = add_execution(reuse, block);
+    unsigned line_bits = reuse->line_bits;
+    for (size_t i = 0; i < block.sites; i++)
+        added[listed[i].site_place].line = (starts[i] + iteration * strides[i]) >> line_bits;
+    for (size_t i = 0; repeats > 1 && i < block.count; i++)
+        added[i].repeats = repeats;
+}
+
+HOT_LOOP static void add_loop(struct reuse *reuse, struct listed_block block,
+                              const struct loop *loop, const uint64_t *starts)
 {
     uint64_t crossings = 0;
     for (uint32_t i = 0; i < loop->sites; i++)
         crossings |= steady_crossings(&reuse->steady, starts[i], loop->strides[i]);
     for (uint64_t iteration = 0; iteration < loop->iterations; iteration++) {
-        uint64_t addresses[MAX_BLOCK_REFERENCES];
-        for (uint32_t i = 0; i < loop->sites; i++)
-            addresses[i] = starts[i] + iteration * loop->strides[i];
-        add_execution(reuse, range, addresses, 1);
+        add_iteration(reuse, block, starts, loop->strides, iteration, 1);
         uint64_t steady =
             min_u64(steady_after(crossings, iteration), loop->iterations - iteration - 1);
         if (steady > 0)
-            add_execution(reuse, range, addresses, (uint32_t)steady);
+            add_iteration(reuse, block, starts, loop->strides, iteration, (uint16_t)steady);
         iteration += steady;
     }
 }
 
+static inline void add_written_out(struct reuse *reuse, struct listed_block block,
+                                   const uint64_t *addresses)
+{
+    const struct reference *listed = reuse->listed.items + block.first;
+    struct reference *added = add_execution(reuse, block);
+    unsigned line_bits = reuse->line_bits;
+    for (size_t i = 0; i < block.sites; i++)
+        added[listed[i].site_place].line = addresses[i] >> line_bits;
+}
+
 HOT_LOOP static void feed(void *state, struct batch *batch)
 {
+    enum { LAPS_AHEAD = 8 };
     struct reuse *reuse = state;
-    const struct code *code = reuse->context->code;
-    for (size_t i = reuse->block_events.count; i < code->blocks.count; i++)
-        ARRAY_PUSH(&reuse->block_events, list_events(reuse, &code->blocks.items[i]));
-
+    list_new_code(reuse);
+    const struct listed_block *blocks = reuse->blocks.items;
     size_t access = 0;
     size_t next_loop = 0;
     for (size_t i = 0; i < batch->lap_count; i++) {
+        if (i + 2 * (size_t)LAPS_AHEAD < batch->lap_count) {
+            const struct lap *ahead = &batch->laps[i + LAPS_AHEAD];
+            __builtin_prefetch(&blocks[ahead[LAPS_AHEAD].block]);
+            __builtin_prefetch(&reuse->listed.items[blocks[ahead->block].first]);
+        }
         struct lap lap = batch->laps[i];
-        struct event_range range = reuse->block_events.items[lap.block];
-        uint32_t sites = code->blocks.items[lap.block].sites;
+        struct listed_block block = blocks[lap.block];
         for (uint32_t left = lap.count, taken; left > 0;
-             left -= taken, access += (size_t)taken * sites) {
-            bool is_loop = sites > 0 && next_loop < batch->loop_count &&
-                           batch->loops[next_loop].first == access;
+             left -= taken, access += (size_t)taken * block.sites) {
+            bool is_loop = next_loop < batch->loop_count &&
+                           batch->loops[next_loop].first == access && block.sites > 0;
             taken = is_loop ? batch->loops[next_loop].iterations : 1;
             if (is_loop)
-                add_loop(reuse, range, &batch->loops[next_loop++], batch->addresses + access);
+                add_loop(reuse, block, &batch->loops[next_loop++], batch->addresses + access);
             else
-                add_execution(reuse, range, batch->addresses + access, 1);
+                add_written_out(reuse, block, batch->addresses + access);
         }
     }
     run_group(reuse);
+}
+
+static void end_thread(void *state, const struct block_count *counts, size_t blocks)
+{
+    struct reuse *reuse = state;
+    for (size_t i = 0; i < blocks; i++) {
+        struct listed_block block = reuse->blocks.items[counts[i].block];
+        for (size_t at = block.first; at < block.first + block.count; at++)
+            charge_sum(reuse, reuse->listed.items[at].account);
+    }
 }
 
 /* Hands on the older lines that this slice did not touch, below its own. The ranks of a thread do
@@ -283,8 +370,8 @@ static void send_stack(const struct reuse *reuse, const uint64_t *older, size_t 
     struct u64_array lines = {0};
     ARRAY_RESERVE(&lines, older_count + own->count);
     for (size_t i = 0; i < older_count; i++) {
-        pair_map_prefetch(&reuse->stack.times, 0, older[min_u64(i + LOOKAHEAD, older_count - 1)]);
-        if (!lru_stack_holds(&reuse->stack, older[i]))
+        line_times_prefetch(&reuse->stack.times, older[min_u64(i + LOOKAHEAD, older_count - 1)]);
+        if (line_times_get(&reuse->stack.times, older[i]) == 0)
             lines.items[lines.count++] = older[i];
     }
     memcpy(lines.items + lines.count, own->items, own->count * sizeof *own->items);
@@ -300,13 +387,13 @@ static void replay_first_touches(struct reuse *reuse)
     reuse->is_continued = false;
     for (size_t first = 0; first < reuse->first_touches.count; first += GROUP) {
         reuse->count = min_u64(GROUP, reuse->first_touches.count - first);
-        for (size_t i = 0; i < reuse->count; i++) {
-            reuse->lines[i] = touches[first + i].line;
-            reuse->accounts[i] = touches[first + i].account;
-            reuse->repeats[i] = 1;
-        }
+        for (size_t i = 0; i < reuse->count; i++)
+            reuse->waiting[i] =
+                (struct reference){touches[first + i].line, touches[first + i].account, 1, 0};
         run_group(reuse);
     }
+    FOR_EACH (const struct first_touch, touch, &reuse->first_touches)
+        charge_sum(reuse, touch->account);
 }
 
 static bool settle(void *state)
@@ -348,6 +435,9 @@ static void publish(void *state, struct publisher *publisher)
     const struct scan_settings *settings = reuse->context->settings;
     uint64_t references = count_references(reuse);
     uint64_t *bins = reuse->bins;
+    for (size_t distance = 1; distance < LONGEST_GAP; distance++)
+        for (size_t lane = 0; lane < LANES; lane++)
+            bins[bit_width(distance)] += reuse->near_counts[lane][distance];
     team_combine(publisher->team, bins, BINS, TEAM_SUM);
     bins[0] = references - reuse->context->ledger->totals[reuse->first_metric + COLD];
     size_t used = 1;
@@ -376,7 +466,7 @@ static void publish(void *state, struct publisher *publisher)
 static uint64_t memory_held(const void *state)
 {
     const struct reuse *reuse = state;
-    return pair_map_bytes(&reuse->stack.times) +
+    return line_times_bytes(&reuse->stack.times) +
            reuse->first_touches.count * sizeof(struct first_touch);
 }
 
@@ -388,7 +478,10 @@ static const struct analysis analysis = {
     .memory_held = memory_held,
     .declare = declare,
     .create = create,
-    .scan = {.begin_process = begin_process, .begin_thread = begin_thread, .feed = feed},
+    .scan = {.begin_process = begin_process,
+             .begin_thread = begin_thread,
+             .feed = feed,
+             .end_thread = end_thread},
     .settle = settle,
     .publish = publish,
     .destroy = destroy,
