@@ -234,12 +234,6 @@ void builder_heap_event(struct trace_builder *builder, struct heap_row event)
     builder_append(builder, TRACE_HEAP, &event, 1);
 }
 
-void builder_note_stack(struct trace_builder *builder, uint64_t address)
-{
-    builder->segment.stack_low = min_u64(builder->segment.stack_low, address);
-    builder->segment.stack_high = max_u64(builder->segment.stack_high, address);
-}
-
 static uint32_t look_up_block(struct trace_builder *builder, uint32_t *recent)
 {
     const struct block_execution *open = &builder->open;
@@ -275,9 +269,7 @@ static inline void append_execution(struct trace_builder *builder, uint32_t numb
 {
     const struct block_dictionary *dictionary = &builder->dictionary;
     struct chunk_draft *draft = builder->draft;
-    if (UNLIKELY(2 * draft->executions == builder->chunk_room ||
-                 draft->accesses + count > builder->chunk_room ||
-                 draft->block_count == MOST_ENTRIES))
+    if (UNLIKELY(!builder_has_room(builder, count)))
         make_room(builder);
 
     const struct known_block *block = &dictionary->blocks.items[number];
@@ -296,6 +288,24 @@ void builder_repeat_block(struct trace_builder *builder, uint32_t block, const u
     append_execution(builder, block, addresses, count);
 }
 
+bool builder_settled_block(const struct trace_builder *builder, struct settled_block *block,
+                           const uint64_t **bases)
+{
+    const struct chunk_draft *draft = builder->draft;
+    const struct known_block *known = &builder->dictionary.blocks.items[draft->last_block];
+    uint32_t sites = draft->blocks[draft->laps[draft->lap_count - 1].entry].sites;
+    *bases = sites > 0 ? builder->dictionary.bases.items + known->first_site : NULL;
+    *block = (struct settled_block){
+        .last_address = builder->last_address,
+        .next_address = builder->next_address,
+        .number = draft->last_block,
+        .sites = (uint16_t)sites,
+        .fetches = known->fetches,
+        .pushes_return_address = known->pushes_return_address,
+    };
+    return !builder->is_unsettled;
+}
+
 void builder_end_block(struct trace_builder *builder)
 {
     struct block_execution *open = &builder->open;
@@ -306,6 +316,7 @@ void builder_end_block(struct trace_builder *builder)
     bool hit = *recent && dictionary_matches(&builder->dictionary, *recent - 1, open);
     append_execution(builder, LIKELY(hit) ? *recent - 1 : look_up_block(builder, recent),
                      open->accesses, open->access_count);
+    builder->is_unsettled = *recent != builder_last_block(builder) + 1;
     open->token_count = 0;
     open->access_count = 0;
 }

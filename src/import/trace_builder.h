@@ -44,11 +44,22 @@ struct text_table {
     struct u64_array offsets;
 };
 
+/* All that another execution of a block needs, so that it can be kept in one place. */
+struct settled_block {
+    uint64_t last_address;
+    uint64_t next_address;
+    uint32_t number;
+    uint16_t sites;
+    uint16_t fetches;
+    bool pushes_return_address;
+};
+
 struct trace_builder {
     struct block_execution open; /* the block being collected */
     uint64_t next_address;
     uint32_t token_limit;  /* 0 once the open block can take no more instructions */
     uint64_t last_address; /* of the latest instruction */
+    bool is_unsettled;     /* the block that ended last may be of another module next time */
 
     struct chunk_row chunk;
     size_t chunk_room; /* in accesses, and half as many executions */
@@ -114,7 +125,11 @@ void builder_mark(struct trace_builder *builder, enum mark_kind kind, uint64_t v
 void builder_heap_event(struct trace_builder *builder, struct heap_row event);
 
 /* Says that the thread's stack holds this address. Calls that push need not be reported. */
-void builder_note_stack(struct trace_builder *builder, uint64_t address);
+static inline void builder_note_stack(struct trace_builder *builder, uint64_t address)
+{
+    builder->segment.stack_low = min_u64(builder->segment.stack_low, address);
+    builder->segment.stack_high = max_u64(builder->segment.stack_high, address);
+}
 
 void builder_end_block(struct trace_builder *builder);
 
@@ -135,12 +150,41 @@ static inline uint32_t builder_last_block(const struct trace_builder *builder)
 void builder_repeat_block(struct trace_builder *builder, uint32_t block, const uint64_t *addresses,
                           size_t count);
 
+/* Describes the block that has just ended, with its sites' bases. False unless the same references
+ * make the same block for as long as the load map stays. */
+bool builder_settled_block(const struct trace_builder *builder, struct settled_block *block,
+                           const uint64_t **bases);
+
+/* Whether the chunk takes another execution as it is. */
+static inline bool builder_has_room(const struct trace_builder *builder, size_t accesses)
+{
+    const struct chunk_draft *draft = builder->draft;
+    return 2 * draft->executions != builder->chunk_room &&
+           draft->accesses + accesses <= builder->chunk_room && draft->block_count != MOST_ENTRIES;
+}
+
+/* Adds an execution, for which there must be room. No block may be open. The caller writes the
+ * accesses' offsets from their bases to the result, and notes a pushed return address. */
+static inline uint64_t *builder_add_settled(struct trace_builder *builder,
+                                            const struct settled_block *block)
+{
+    builder->chunk.instructions += block->fetches;
+    builder->last_address = block->last_address;
+    builder->next_address = block->next_address;
+    return draft_add(builder->draft, block->number, block->sites);
+}
+
+static inline bool builder_starts_block(const struct trace_builder *builder, uint64_t address)
+{
+    return address != builder->next_address || builder->open.token_count >= builder->token_limit;
+}
+
 static inline void builder_instruction(struct trace_builder *builder, uint64_t address,
                                        uint32_t length, enum branch_kind branch,
                                        enum fetch_kind fetch)
 {
     struct block_execution *open = &builder->open;
-    if (address != builder->next_address || open->token_count >= builder->token_limit) {
+    if (builder_starts_block(builder, address)) {
         builder_end_block(builder);
         open->address = address;
     }

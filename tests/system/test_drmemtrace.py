@@ -1,6 +1,7 @@
 """The forms that drmemtrace traces and their load maps take."""
 # Labels: quick
 import gzip
+import random
 
 import traces
 from harness import TRACES, Case
@@ -47,6 +48,47 @@ class Forms(Case):
         for form in forms:
             with self.subTest(form):
                 self.assert_same(expected, self.analyze(form, *EVERYTHING), NAMING_THE_INPUT)
+
+    def test_blocks_that_nearly_repeat(self):
+        """The importer remembers a block's records, unless an unknown marker is among them."""
+        store, call, taken, untaken, branch_target = 1, 14, 48, 49, 29
+        draw = random.Random(1)
+        body = []
+        for _ in range(4000):
+            start = draw.choice([0x1000, 0x1000, 0x1004, 0xA5A5A5A5])
+            block = [
+                (INSTRUCTION, 4, start),
+                (LOAD, 8, draw.randrange(2**16)),
+                (INSTRUCTION, 4, start + 4),
+                (store, 4, draw.randrange(2**16)),
+            ]
+            block += draw.choice(
+                [
+                    [],
+                    [(taken, 2, start + 8)],
+                    [(untaken, 2, start + 8)],
+                    [(MARKER, branch_target, 5), (call, 2, start + 8), (store, 8, 2**20)],
+                ]
+            )
+            at = draw.randrange(len(block))
+            kind, size, value = block[at]
+            changes = [
+                [(kind, size + 1, value)],
+                [(kind, size, value + 2**32)],
+                [block[at], (LOAD, 1, 64)],
+                [block[at], (MARKER, TIMESTAMP, 1000)],
+                [],
+            ]
+            if draw.random() < 0.2:
+                block[at : at + 1] = draw.choice(changes)
+            body += block
+        marked = [each for record in body for each in (record, (MARKER, 33, 0))]
+        results = []
+        for name, records in (("plain", body), ("marked", marked)):
+            records = traces.header(1, 1) + records + traces.footer(1)
+            trace = traces.write_records(self.dir / name, "app.1.0001", records, "", 1)
+            results.append(self.analyze(trace, *EVERYTHING))
+        self.assert_same(*results, NAMING_THE_INPUT)
 
     def test_core_sharded_equals_thread_sharded(self):
         """Threads of two processes hop between two cores."""

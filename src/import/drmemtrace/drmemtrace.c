@@ -3,19 +3,14 @@
 #include "import/drmemtrace/heap.h"
 #include "import/drmemtrace/modules.h"
 #include "import/drmemtrace/overlap_judge.h"
+#include "import/drmemtrace/patterns.h"
 #include "import/formats.h"
 
 #include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
-enum { RECORD_SIZE_64 = 12, RECORD_SIZE_32 = 8, LONGEST_ENCODING = 32 };
-
-struct record {
-    uint16_t type;
-    uint16_t size; /* of a marker: its kind */
-    uint64_t value;
-};
+enum { LONGEST_ENCODING = 32 };
 
 struct trace_header {
     size_t record_size;
@@ -25,18 +20,13 @@ struct trace_header {
     uint64_t tid;
 };
 
-/* What the records that make up nearly all of a trace mean. */
-struct meaning {
-    enum { IS_OTHER, IS_INSTRUCTION, IS_ACCESS } category : 8;
-    uint8_t kind;
-};
-
 struct reader {
     struct byte_stream *stream;
     struct import_task *task;
     struct trace_builder *builder;
     struct trace_header header;
     struct meaning meanings[DR_TYPE_COUNT];
+    struct patterns patterns;
     struct segment_start segment;
     struct pair_map pids; /* by tid, plus 1 */
     struct heap_tracker heap;
@@ -48,17 +38,6 @@ struct reader {
     uint64_t first_window_end; /* in the builder's references, or NO_VALUE */
     uint16_t last_type;
 };
-
-static inline struct record load_record(const uint8_t *bytes, size_t record_size)
-{
-    struct record record;
-    memcpy(&record.type, bytes, sizeof record.type);
-    memcpy(&record.size, bytes + 2, sizeof record.size);
-    memcpy(&record.value, bytes + 4, sizeof record.value);
-    if (record_size == RECORD_SIZE_32)
-        record.value &= UINT32_MAX;
-    return record;
-}
 
 static bool is_header_record(struct record record)
 {
@@ -266,26 +245,51 @@ static bool read_rare_record(struct reader *reader, struct record record)
     }
 }
 
-/* Returns the number of bytes that were valid records. */
-static inline size_t read_records(struct reader *reader, struct span records, size_t record_size)
+/* Reads up to the plain instruction that starts the next block, and then ends this one. Returns the
+ * number of bytes read, which is 0 if the first record is invalid. */
+static inline size_t read_block(struct reader *reader, struct span records, size_t record_size)
 {
     struct trace_builder *builder = reader->builder;
-    /* AArch64 ignores an address's top byte, where pointers may carry a tag. */
-    unsigned tag_bits = reader->header.file_type & DR_FILE_AARCH64 ? 8 : 0;
+    bool is_whole = false;
     size_t at = 0;
     for (; at < records.size; at += record_size) {
         struct record record = load_record(records.bytes + at, record_size);
         if (UNLIKELY(record.type >= DR_TYPE_COUNT))
             break;
         struct meaning meaning = reader->meanings[record.type];
-        if (meaning.category == IS_ACCESS)
+        if (meaning.category == IS_ACCESS) {
             builder_access(builder, meaning.kind, record.size,
-                           (uint64_t)((int64_t)(record.value << tag_bits) >> tag_bits));
-        else if (LIKELY(meaning.category == IS_INSTRUCTION && record.size > 0 &&
-                        record.size <= MAX_INSTRUCTION_LENGTH && reader->encoding_size == 0))
+                           without_tag(record.value, reader->patterns.tag_bits));
+        } else if (LIKELY(meaning.category == IS_INSTRUCTION && record.size > 0 &&
+                          record.size <= MAX_INSTRUCTION_LENGTH && reader->encoding_size == 0)) {
+            if (at == 0) {
+                is_whole = builder_starts_block(builder, record.value);
+            } else if (builder_starts_block(builder, record.value)) {
+                is_whole = is_whole && builder->open.token_count > 0;
+                builder_end_block(builder);
+                if (is_whole)
+                    patterns_learn(&reader->patterns, (struct span){records.bytes, at});
+                break;
+            }
             builder_instruction(builder, record.value, record.size, meaning.kind, FETCH_NORMAL);
-        else if (!read_rare_record(reader, record))
+        } else if (!read_rare_record(reader, record)) {
             break;
+        }
+    }
+    return at;
+}
+
+/* Returns the number of bytes that were valid records. */
+static inline size_t read_records(struct reader *reader, struct span records, size_t record_size)
+{
+    size_t at = 0;
+    for (size_t size = 1; size > 0 && at < records.size; at += size) {
+        if (reader->builder->open.token_count == 0 && reader->encoding_size == 0 &&
+            reader->high_half == 0)
+            at += patterns_replay(&reader->patterns,
+                                  (struct span){records.bytes + at, records.size - at});
+        size =
+            read_block(reader, (struct span){records.bytes + at, records.size - at}, record_size);
     }
     return at;
 }
@@ -422,6 +426,12 @@ static bool read_trace(struct byte_stream *stream, struct import_task *task, str
                     "hpcmem, or record with an older DynamoRIO",
                     stream->where, reader.header.version, DR_NEWEST_VERSION);
     list_meanings(reader.meanings);
+    reader.patterns = (struct patterns){
+        .builder = reader.builder,
+        .meanings = reader.meanings,
+        .record_size = reader.header.record_size,
+        .tag_bits = reader.header.file_type & DR_FILE_AARCH64 ? 8 : 0,
+    };
     reader.segment = (struct segment_start){
         .pid = reader.header.pid,
         .tid = reader.header.tid,
@@ -438,6 +448,7 @@ static bool read_trace(struct byte_stream *stream, struct import_task *task, str
 
     builder_end_segment(reader.builder);
     overlap_judge_free(reader.judge);
+    patterns_free(&reader.patterns);
     heap_tracker_free(&reader.heap);
     pair_map_free(&reader.pids);
     return ok;
