@@ -25,16 +25,18 @@ class Site:
     size: int
     pattern: str
     stride: int
+    distance: int  # of an echo from its original
 
 
 def make_kernel(draw, number, kinds):
     form = number % len(FORMS)
     strides = SMALL_STRIDES if form == STEADY else STRIDES + HUGE_STRIDES
-    patterns = ["run", "run", "run", "rows", "echo"] + ["scatter", "echo"] * 2 * (form >= MIXED)
+    patterns = ["run"] * 5 + ["echo"] * 3 + ["rows"] + ["scatter"] * 3 * (form >= MIXED)
     sizes = [0, 1, 4, 8, 8, 8, 8, 16, 64, 160] + [600] * (form == STRIDED)
+    distances = [0, 8, -8, 100, -250, 1000, 2**16, -(2**17)]
     return [
-        Site(draw.choice(kinds), draw.choice(sizes), draw.choice(patterns), draw.choice(strides))
-        for _ in range([2, 4, 7, 13, 20][number // len(FORMS)])
+        Site(*map(draw.choice, (kinds, sizes, patterns, strides, distances)))
+        for _ in range([2, 3, 6, 11, 18][number // len(FORMS)])
     ]
 
 
@@ -83,27 +85,26 @@ class Thread:
             self.records += call(MALLOC, caller, [size], first)
             self.heap[first] = (first + size, f"app+{caller:#x}")
 
-    def choose_start(self, number, conflicts):
-        """Near an end of memory, the edge of a region or the heap; or all in one cache set."""
-        if conflicts:
-            return 2**30 + 2**16 * number + self.draw.randrange(16)
-        anchor = self.draw.choice([0, 2**21, 2**32, self.heap_start + 600, self.heap_start + 300])
-        return anchor + self.draw.randrange(-300, 300) // self.draw.choice([1, 8])
+    def choose_starts(self, count):
+        """All in one cache set; or near the heap, a region's edge, and in some loops an end."""
+        if self.draw.random() < 0.3:
+            return [2**30 + 2**16 * number + self.draw.randrange(16) for number in range(count)]
+        anchors = [self.heap_start + 300, self.heap_start + 600, 2**21, 2**32]
+        anchors += [0, 0] * (self.draw.random() < 0.4)
+        return [self.draw.choice(anchors) + self.draw.randrange(-300, 300) for _ in range(count)]
 
     def make_columns(self, sites, iterations):
         columns = []
-        conflicts = self.draw.random() < 0.4
-        for number, site in enumerate(sites):
-            start = self.choose_start(number, conflicts)
+        for number, (site, start) in enumerate(zip(sites, self.choose_starts(len(sites)))):
             if site.pattern == "echo" and columns:
                 original = columns[site.stride % len(columns)]
-                columns.append([address + site.size + 2**16 * site.stride for address in original])
+                columns.append([address + site.distance for address in original])
             elif site.pattern == "scatter":
                 span = [2**9, 2**11, 2**23, 2**55, 2**64][(number + site.size) % 5]
                 steps = (self.draw.randrange(span) for _ in range(iterations))
                 columns.append([start + (step << site.stride % 4) for step in steps])
             else:
-                row = self.draw.choice([25, 70]) if site.pattern == "rows" else iterations
+                row = self.draw.choice([25, 140]) if site.pattern == "rows" else iterations
                 columns.append([start + n % row * site.stride for n in range(iterations)])
         return columns
 
@@ -111,7 +112,8 @@ class Thread:
         """Its middle has a timestamp, which says the loop's number. The heap changes meanwhile."""
         number = len(self.middles) % KERNELS
         sites, entry = self.kernels[number], ENTRIES[f"kernel{number}"]
-        iterations = self.draw.randrange(30, 40 + 700 // len(sites))
+        iterations = self.draw.randrange(30, 40 + 500 // len(sites))
+        iterations += 110 * (number % len(FORMS) == STEADY)
         for turn, addresses in enumerate(zip(*self.make_columns(sites, iterations))):
             if turn == iterations // 2:
                 self.records += at_time(2000 + 10 * len(self.middles) + self.tid)
