@@ -17,10 +17,21 @@ struct run {
 struct scatter {
     uint64_t base;
     uint64_t spread; /* no offset is greater */
+    uint64_t grain;  /* a power of two that divides every offset */
     const uint64_t *offsets;
     uint32_t count;
     uint32_t site;
+    uint32_t original; /* how many scatters back the first with these offsets is; 0 in that one */
 };
+
+/* Whether each access of the one has the same first and last unit as that of the other. The unit
+ * is a power of two, and neither size is 0. */
+static inline bool scatters_coincide(const struct scatter *a, uint32_t a_size,
+                                     const struct scatter *b, uint32_t b_size, uint64_t unit)
+{
+    uint64_t differences = (a->base ^ b->base) | ((a->base + a_size - 1) ^ (b->base + b_size - 1));
+    return a->offsets == b->offsets && differences < min_u64(a->grain, unit);
+}
 
 /* A block that runs `count` times in a row. */
 struct lap {

@@ -122,7 +122,8 @@ static inline bool read_packed(struct column_reader *reader, uint32_t site, uint
         offsets[i] = (load_word(packed + bit / 8) >> bit % 8 & mask) << shift;
         spread = max_u64(spread, offsets[i]);
     }
-    *reader->scatter++ = (struct scatter){base + least, spread, offsets, count, site};
+    *reader->scatter++ =
+        (struct scatter){base + least, spread, UINT64_C(1) << shift, offsets, count, site, 0};
     reader->packed += size;
     reader->offsets += count;
     return true;
@@ -134,6 +135,8 @@ static inline void echo(const struct decoder *decoder, struct column_reader *rea
     if (original->runs == 0) {
         *reader->scatter = decoder->scatters.items[original->first];
         reader->scatter->base += shift;
+        reader->scatter->original +=
+            (uint32_t)(reader->scatter - decoder->scatters.items) - original->first;
         reader->scatter++->site = site;
     }
     const struct run *runs = decoder->runs.items + original->first;

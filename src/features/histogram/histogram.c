@@ -20,6 +20,7 @@ struct histogram {
     const struct scan_context *context;
     unsigned line_bits;
     struct counter_map *counts[STREAM_COUNT]; /* by line */
+    struct u32_array weights;                 /* by scatter of the batch */
 };
 
 static void *create(const struct scan_context *context, const void *settings)
@@ -31,6 +32,12 @@ static void *create(const struct scan_context *context, const void *settings)
     for (size_t stream = 0; stream < STREAM_COUNT; stream++)
         histogram->counts[stream] = counter_maps_add(context->counter_maps, COUNTERS_ADD);
     return histogram;
+}
+
+static void destroy(void *state)
+{
+    free(((struct histogram *)state)->weights.items);
+    free(state);
 }
 
 static void begin_process(void *state)
@@ -136,10 +143,9 @@ static inline void count_run(const struct counting *counting, const struct run *
 }
 
 static inline void count_group(const struct counting *counting, uint64_t base,
-                               const uint64_t *offsets, size_t count)
+                               const uint64_t *offsets, size_t count, uint64_t weight)
 {
     uint64_t *counters[SCATTER_GROUP];
-    uint64_t weight = counting->site->weight;
     size_t found = 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t *counter = find_counter(counting, base + offsets[i]);
@@ -154,6 +160,30 @@ static inline void count_group(const struct counting *counting, uint64_t base,
         *counters[i] += weight;
 }
 
+static bool touches_data(const struct site *site)
+{
+    return site->size > 0 && site->kind != ACCESS_CODE_PREFETCH;
+}
+
+/* Scatters that touch the very same lines, such as the load and the store of an update, go as one.
+ */
+static const uint32_t *weigh_scatters(struct histogram *histogram, const struct batch *batch)
+{
+    const struct site *sites = histogram->context->code->sites.items;
+    uint32_t *weights = ARRAY_RESERVE(&histogram->weights, batch->scatter_count);
+    for (size_t i = 0; i < batch->scatter_count; i++) {
+        const struct scatter *scatter = &batch->scatters[i];
+        const struct scatter *original = scatter - scatter->original;
+        const struct site *site = &sites[scatter->site];
+        bool joins = touches_data(site) && touches_data(&sites[original->site]) &&
+                     scatters_coincide(scatter, site->size, original, sites[original->site].size,
+                                       UINT64_C(1) << histogram->line_bits);
+        weights[i] = 0;
+        weights[joins ? i - scatter->original : i] += site->weight;
+    }
+    return weights;
+}
+
 HOT_LOOP __attribute__((flatten)) static void count_lines(void *state, struct batch *batch)
 {
     struct histogram *histogram = state;
@@ -165,12 +195,13 @@ HOT_LOOP __attribute__((flatten)) static void count_lines(void *state, struct ba
         select_site(&counting, &sites[run->site]);
         count_run(&counting, run);
     }
+    const uint32_t *weights = weigh_scatters(histogram, batch);
     for (size_t i = 0; i < batch->scatter_count; i++) {
         struct scatter scatter = batch->scatters[i];
         select_site(&counting, &sites[scatter.site]);
-        for (uint32_t done = 0; done < scatter.count; done += SCATTER_GROUP)
+        for (uint32_t done = 0; weights[i] > 0 && done < scatter.count; done += SCATTER_GROUP)
             count_group(&counting, scatter.base, scatter.offsets + done,
-                        min_u64(scatter.count - done, SCATTER_GROUP));
+                        min_u64(scatter.count - done, SCATTER_GROUP), weights[i]);
     }
     counter_map_tidy(histogram->counts[STREAM_DATA]);
     histogram->context->counter_maps->lookups += batch->access_count;
@@ -272,7 +303,7 @@ static const struct analysis analysis = {
     .create = create,
     .scan = {.begin_process = begin_process, .feed = count_lines, .end_thread = end_thread},
     .publish = publish,
-    .destroy = free,
+    .destroy = destroy,
 };
 
 static void summarize(const struct result *result, FILE *stream)

@@ -3,6 +3,8 @@
 #include "driver/result.h"
 #include "scan/analysis.h"
 
+#include <string.h>
+
 /* A counter of `live` has a bit for each 8-byte word of a stretch of 512 bytes. */
 enum { WORD_BITS = 3, STRETCH_BITS = WORD_BITS + 6 };
 
@@ -33,7 +35,8 @@ static const struct option_spec options[] = {
     {0},
 };
 
-enum { TALLY_BITS = 10 };
+/* A scatter within this many regions is counted in a plain array first. */
+enum { TALLY_BITS = 10, NEAR_REGIONS = 1024 };
 
 /* The sums of a region that is in use, until another region takes its place. */
 struct tally {
@@ -231,19 +234,44 @@ static inline void mark_group(struct regions *regions, const struct page_table *
         *counters[i] |= bits[i];
 }
 
-static inline void count_scatter(struct regions *regions, const struct page_table *live,
-                                 struct site site, struct scatter scatter)
+static inline void tally_scatter(struct regions *regions, struct site site, struct scatter scatter)
 {
+    unsigned region_bits = regions->region_bits;
+    uint64_t first_region = scatter.base >> region_bits;
     uint64_t last = scatter.base + scatter.spread + site.size;
-    bool is_close =
-        scatter.spread >> regions->region_bits == 0 && in_one_region(regions, scatter.base, last);
-    if (is_close)
+    uint64_t further = (last >> region_bits) - first_region;
+    uint64_t grain = min_u64(scatter.grain, UINT64_C(1) << region_bits);
+    bool is_near = scatter.spread >> region_bits < NEAR_REGIONS && further < NEAR_REGIONS;
+    if (is_near && further == 0) {
         tally_accesses(regions, site, scatter.base, scatter.count);
-    for (uint32_t i = 0; !is_close && i < scatter.count; i++)
-        tally_access(regions, site, scatter.base + scatter.offsets[i], 1);
-    for (uint32_t done = 0; done < scatter.count; done += SCATTER_GROUP)
-        mark_group(regions, live, scatter.base, scatter.offsets + done,
-                   min_u64(scatter.count - done, SCATTER_GROUP), site.size);
+    } else if (is_near && (scatter.base & (grain - 1)) + site.size <= grain &&
+               further < scatter.count) {
+        uint32_t counts[NEAR_REGIONS];
+        memset(counts, 0, (further + 1) * sizeof *counts);
+        for (uint32_t i = 0; i < scatter.count; i++)
+            counts[((scatter.base + scatter.offsets[i]) >> region_bits) - first_region]++;
+        for (uint64_t i = 0; i <= further; i++)
+            tally_accesses(regions, site, (first_region + i) << region_bits, counts[i]);
+    } else {
+        for (uint32_t i = 0; i < scatter.count; i++)
+            tally_access(regions, site, scatter.base + scatter.offsets[i], 1);
+    }
+}
+
+static inline void count_scatter(struct regions *regions, const struct page_table *live,
+                                 const struct site *sites, const struct scatter *scatter)
+{
+    const struct scatter *original = scatter - scatter->original;
+    struct site site = sites[scatter->site];
+    struct site first = sites[original->site];
+    tally_scatter(regions, site, *scatter);
+    if (scatter != original && site.size > 0 && first.size > 0 &&
+        first.kind != ACCESS_CODE_PREFETCH &&
+        scatters_coincide(scatter, site.size, original, first.size, 1 << WORD_BITS))
+        return;
+    for (uint32_t done = 0; done < scatter->count; done += SCATTER_GROUP)
+        mark_group(regions, live, scatter->base, scatter->offsets + done,
+                   min_u64(scatter->count - done, SCATTER_GROUP), site.size);
 }
 
 HOT_LOOP __attribute__((flatten)) static void count_regions(void *state, struct batch *batch)
@@ -256,7 +284,7 @@ HOT_LOOP __attribute__((flatten)) static void count_regions(void *state, struct 
             count_run(regions, live, sites[run->site], run);
     for (size_t i = 0; i < batch->scatter_count; i++)
         if (sites[batch->scatters[i].site].kind != ACCESS_CODE_PREFETCH)
-            count_scatter(regions, live, sites[batch->scatters[i].site], batch->scatters[i]);
+            count_scatter(regions, live, sites, &batch->scatters[i]);
     counter_map_tidy(regions->live);
     counter_map_tidy(regions->sums);
     regions->context->counter_maps->lookups += batch->access_count;
