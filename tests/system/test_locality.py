@@ -20,11 +20,13 @@ class Models(Case):
         lines = 70000
         sweep = [step for i in range(lines) for step in [("I", 0, 1), ("L", 64 * (i + 1), 8)]]
         traces.write_thread(self.dir / "run", 1, 1, sweep * 2)
+        for tid in range(2, 130):  # A segment of one chunk can claim no more than 2**26.
+            traces.write_thread(self.dir / "run", 1, tid, [("I", 0, 1)])
         store = self.import_store("run")
         [short] = self.analyze("--reuse", "all", store).scopes()[:1]
         with h5py.File(store / "part-000000.h5", "r+") as part:
             rows = part["segments"][:]
-            rows["instructions"] = 2**33
+            rows["instructions"] = 2**26
             part["segments"][:] = rows
         [long] = self.analyze("--reuse", "all", store).scopes()[:1]
         self.assertEqual(int(long["reuse_distance_high"]), lines)

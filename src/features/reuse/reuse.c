@@ -473,7 +473,7 @@ static uint64_t memory_held(const void *state)
 static const struct analysis analysis = {
     .needs_every_reference = true,
     .needs_order = true,
-    .memory_remedy = "reuse keeps one thread's whole footprint on a rank, at about 100 bytes a "
+    .memory_remedy = "reuse keeps one thread's whole footprint on a rank, at up to 100 bytes a "
                      "line, so allow more memory, or raise --line-size",
     .memory_held = memory_held,
     .declare = declare,
