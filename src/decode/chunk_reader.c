@@ -98,7 +98,8 @@ static bool load_piece(struct chunk_reader *reader, struct slice_chunk *first, s
         trace_part_read_rows(reader->file, TRACE_CHUNKS, piece->first_chunk, piece->chunks, error);
     for (size_t i = 0; i < piece->chunks && !error_is_set(error); i++) {
         first[i].row = rows[i];
-        if (rows[i].dictionary >= header->dictionaries.count || rows[i].segment != piece->segment)
+        if (rows[i].dictionary >= header->dictionaries.count || rows[i].segment != piece->segment ||
+            rows[i].position > first[i].number * CHUNK_BLOCKS)
             trace_part_inconsistent(header->path, "chunk", first[i].number, error);
     }
     free(rows);
