@@ -181,6 +181,7 @@ class Tracks(Case):
             ("packed_bytes", 2**40, "checksum"),
             ("packed_bytes", 0, "contradicts"),
             ("addresses", 1, "contradicts"),
+            ("position", 2**64 - 1, "contradicts"),
         ):
             with self.subTest(field, value=value):
                 with h5py.File(self.part, "r+") as part:

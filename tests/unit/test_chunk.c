@@ -155,7 +155,7 @@ static void random_drafts_come_back_whole_and_trimmed(void)
         scatters += batch.scatter_count;
         CU_ASSERT(matches(&batch, &sample, 0, row.blocks));
 
-        size_t first = test_random(&random) % row.blocks;
+        size_t first = test_random(&random) % (row.blocks + 1);
         size_t count = test_random(&random) % (row.blocks - first + 1);
         CU_ASSERT_FATAL(decode(&decoder, &code, row, &batch));
         batch_trim(&batch, &code, first, count);
