@@ -153,8 +153,8 @@ HOT_LOOP static void pack(struct column column, struct packing packing, struct b
     }
 }
 
-/* A quick test that spares a scattered column its runs: they would take this many bytes or more. */
-HOT_LOOP static size_t least_run_bytes(struct column column, size_t *breaks)
+/* A quick test that spares a scattered column its runs: they would take about this many bytes. */
+HOT_LOOP static size_t estimate_run_bytes(struct column column, size_t *breaks)
 {
     const uint64_t *offsets = column.offsets;
     size_t bytes = 0;
@@ -162,9 +162,11 @@ HOT_LOOP static size_t least_run_bytes(struct column column, size_t *breaks)
     for (size_t i = 2; i < column.count; i++) {
         uint64_t step = offsets[i] - offsets[i - 1];
         size_t breaks_here = step != offsets[i - 1] - offsets[i - 2];
-        int64_t code = (int64_t)(zigzag_encode(step) >> 8);
+        size_t run_bytes = 2;
+        for (unsigned bits = 8; bits < 64; bits += 8)
+            run_bytes += zigzag_encode(step) >> bits != 0;
         changes += breaks_here;
-        bytes += breaks_here ? 2U + (code > 0) + (code > 0xff) + (code > 0xffff) : 0;
+        bytes += breaks_here ? run_bytes : 0;
     }
     *breaks = changes;
     return bytes;
@@ -177,7 +179,7 @@ static void write_column(struct column column, struct chunk_tracks *tracks)
                                             LONGEST_COLUMN_HEAD + TRACK_SLACK);
     out += track->count;
     size_t breaks = 0;
-    size_t run_bytes = column.count >= SHORTEST_PACKED ? least_run_bytes(column, &breaks) : 0;
+    size_t run_bytes = column.count >= SHORTEST_PACKED ? estimate_run_bytes(column, &breaks) : 0;
     struct packing packing = {0};
     bool is_packed = breaks * GOOD_RUN > 2 * column.count;
     if (is_packed) {
