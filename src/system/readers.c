@@ -28,13 +28,13 @@ void limit_readers(int descriptor, const char *copy_path, const char *original)
     gid_t group =
         fgetxattr(descriptor, "system.posix_acl_access", NULL, 0) > 0 ? (gid_t)-1 : copy.st_gid;
 
-    char *path = path_absolute(original);
-    mode_t allowed = admitted(path, S_IROTH, group);
-    for (char *slash; (slash = strrchr(path, '/')) && slash > path;) {
+    char *folder = path_absolute(original);
+    mode_t allowed = admitted(folder, S_IROTH, group);
+    for (char *slash; (slash = strrchr(folder, '/')) && slash > folder;) {
         *slash = '\0';
-        if (!path_is_within(copy_path, path))
-            allowed &= admitted(path, S_IXOTH, group);
+        if (!path_is_within(copy_path, folder))
+            allowed &= admitted(folder, S_IXOTH, group);
     }
-    free(path);
+    free(folder);
     fchmod(descriptor, copy.st_mode & (S_IRWXU | allowed));
 }
