@@ -93,7 +93,7 @@ static enum look_back look_back(void *state, struct batch *batch)
     for (size_t i = batch->access_count; i-- > 0 && !is_full(cache, CACHE_D1);) {
         const struct site_plan *plan = &plans->sites.items[batch->sites[i]];
         uint64_t address = batch->addresses[i];
-        if (plan->request != REQUEST_NONE)
+        if (plan->offset_limit > 0)
             add_older(cache, CACHE_D1,
                       (struct extent){address, saturating_add(address, plan->reach)});
     }
@@ -140,25 +140,32 @@ static void feed(void *state, struct batch *batch)
     simulation_run(cache->simulation, batch);
 }
 
-/* Hits among the slice's own lines never change which older lines survive below them. So
- * replaying just the undecided lines on the previous slice's last level decides them exactly. */
+static void end_thread(void *state, const struct block_count *counts, size_t blocks)
+{
+    struct cache_analysis *cache = state;
+    struct plans *plans = &cache->simulation->plans;
+    for (size_t b = 0; b < blocks; b++) {
+        const struct block_plan *plan = &plans->blocks.items[counts[b].block];
+        uint32_t first_site = cache->context->code->blocks.items[counts[b].block].first_site;
+        for (uint32_t i = 0; i < plan->lines; i++)
+            last_level_charge(&cache->simulation->last_level,
+                              &plans->lines.items[plan->first_line + i].misses);
+        for (uint32_t i = 0; i < plan->accesses; i++)
+            last_level_charge(&cache->simulation->last_level,
+                              &plans->site_misses.items[first_site + i]);
+    }
+}
+
 static bool settle(void *state)
 {
     struct cache_analysis *cache = state;
-    struct simulation *simulation = cache->simulation;
+    struct last_level *level = &cache->simulation->last_level;
     const struct scan_context *context = cache->context;
     struct lru_cache older = lru_cache_create(cache->geometries[CACHE_LL]);
-    relay(context, &simulation->last_level, &older);
-    if (simulation->undecided.count > 0)
+    relay(context, &level->cache, &older);
+    if (level->undecided.count > 0)
         ledger_select_thread(context->ledger, context->first_thread);
-    for (size_t i = 0; i < simulation->undecided.count; i++) {
-        struct undecided outcome = simulation->undecided.items[i];
-        for (size_t line = 0; line < COUNT_OF(outcome.lines); line++)
-            if (outcome.lines[line] != NO_VALUE)
-                outcome.has_missed |= lru_cache_touch(&older, outcome.lines[line]) != LOOKUP_HIT;
-        if (outcome.has_missed)
-            simulation_charge_last_level(simulation, outcome.account, outcome.request);
-    }
+    last_level_decide(level, &older);
     lru_cache_free(&older);
     return false;
 }
@@ -186,7 +193,10 @@ static const struct analysis analysis = {
     .create = create,
     .look_back = look_back,
     .warm_up = warm_up,
-    .scan = {.begin_process = begin_process, .begin_thread = begin_thread, .feed = feed},
+    .scan = {.begin_process = begin_process,
+             .begin_thread = begin_thread,
+             .feed = feed,
+             .end_thread = end_thread},
     .settle = settle,
     .publish = publish,
     .destroy = destroy,

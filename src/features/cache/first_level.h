@@ -43,14 +43,20 @@ static inline struct filter filter_of(struct first_level *level)
                            level->cache.line_bits, 0};
 }
 
-static inline void filter_offer(struct filter *filter, uint64_t address, struct touch_origin origin)
+static inline bool filter_passes(const struct filter *filter, uint64_t address)
 {
     uint64_t line = address >> filter->line_bits;
     uint64_t *latest = &filter->latest_lines[line & filter->set_mask];
+    bool passes = *latest != line;
+    *latest = line;
+    return passes;
+}
+
+static inline void filter_offer(struct filter *filter, uint64_t address, struct touch_origin origin)
+{
     filter->level->touches[filter->count] = address;
     filter->level->origins[filter->count] = origin;
-    filter->count += *latest != line;
-    *latest = line;
+    filter->count += filter_passes(filter, address);
 }
 
 /* For the touches of one execution. If fewer have passed than a set has ways, then no set got more

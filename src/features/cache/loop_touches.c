@@ -77,12 +77,14 @@ HOT_LOOP bool loop_touches_list(struct loop_touches *touches, const struct lru_c
                 ((first - stride) ^ (first + stride)) | ((last - stride) ^ (last + stride));
             bool is_kept =
                 (keeps_all | (moves >> line_bits != 0) | ((stride == 0) & (iteration == period))) &
-                (plans[i].request != REQUEST_NONE);
+                (plans[i].offset_limit > 0);
             *out = (struct loop_touch){first, period * stride, {access, first_site + i}};
             out += is_kept;
-            if (UNLIKELY((first ^ last) >> line_bits != 0) && is_kept)
+            if (UNLIKELY((first ^ last) >> line_bits != 0) && is_kept) {
+                out[-1].origin.access |= FIRST_LINE;
                 *out++ = (struct loop_touch){
                     last, period * stride, {access | SECOND_LINE, first_site + i}};
+            }
         }
     }
     touches->period = (uint32_t)period;

@@ -9,8 +9,8 @@
 #include "features/cache/first_level.h"
 #include "features/cache/plans.h"
 
-/* In the access of an origin: the touch is of the access's last byte. */
-#define SECOND_LINE UINT32_C(0x80000000)
+/* In the origin of a touch whose access lies in two lines: which of them it is. */
+enum { FIRST_LINE = 1 << 29, SECOND_LINE = 1 << 30, ACCESS_MASK = FIRST_LINE - 1 };
 
 struct loop_touch {
     uint64_t address;

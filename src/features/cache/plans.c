@@ -2,7 +2,7 @@
 
 void plans_clear(struct plans *plans)
 {
-    plans->blocks.count = plans->lines.count = plans->sites.count = 0;
+    plans->blocks.count = plans->lines.count = plans->sites.count = plans->site_misses.count = 0;
 }
 
 /* cachegrind cuts a reference down to the shortest line. */
@@ -25,7 +25,10 @@ static void plan_block(struct plans *plans, const struct code *code, const struc
     for (uint32_t i = 0; i < block->instructions; i++) {
         struct extent fetch = extent_of(geometries, address, instructions[i].length);
         bool adds_first = fetch.first >> line_bits != current;
-        struct fetched_line line = {fetch, instructions[i].account, plan.accesses, false, false};
+        struct fetched_line line = {
+            .fetch = fetch,
+            .misses = {.account = instructions[i].account, .request = REQUEST_FETCH},
+            .accesses_before = plan.accesses};
         address += instructions[i].length;
         plan.accesses += instructions[i].sites;
         if (instructions[i].fetch != FETCH_NORMAL)
@@ -45,14 +48,17 @@ static void plan_block(struct plans *plans, const struct code *code, const struc
     ARRAY_PUSH(&plans->blocks, plan);
 }
 
-static struct site_plan plan_site(const struct site *site, const struct cache_geometry *geometries)
+static void plan_site(struct plans *plans, const struct site *site,
+                      const struct cache_geometry *geometries)
 {
-    enum request request = site->kind == ACCESS_STORE ? REQUEST_WRITE : REQUEST_READ;
-    return (struct site_plan){
-        .account = site->account,
-        .reach = extent_of(geometries, 0, site->size).last & MAX_ACCESS_SIZE,
-        .request = (uint8_t)(site->kind < ACCESS_PREFETCH ? request : REQUEST_NONE),
-    };
+    uint32_t reach = (uint32_t)extent_of(geometries, 0, site->size).last;
+    uint32_t limit = (uint32_t)geometries[CACHE_D1].line_size - reach;
+    struct miss_counts misses = {.account = site->account,
+                                 .request =
+                                     site->kind == ACCESS_STORE ? REQUEST_WRITE : REQUEST_READ};
+    ARRAY_PUSH(&plans->sites,
+               ((struct site_plan){site->kind < ACCESS_PREFETCH ? limit : 0, reach}));
+    ARRAY_PUSH(&plans->site_misses, misses);
 }
 
 void plans_extend(struct plans *plans, const struct code *code,
@@ -61,7 +67,7 @@ void plans_extend(struct plans *plans, const struct code *code,
     for (size_t i = plans->blocks.count; i < code->blocks.count; i++)
         plan_block(plans, code, &code->blocks.items[i], geometries);
     for (size_t i = plans->sites.count; i < code->sites.count; i++)
-        ARRAY_PUSH(&plans->sites, plan_site(&code->sites.items[i], geometries));
+        plan_site(plans, &code->sites.items[i], geometries);
 }
 
 void plans_free(struct plans *plans)
@@ -69,4 +75,5 @@ void plans_free(struct plans *plans)
     free(plans->blocks.items);
     free(plans->lines.items);
     free(plans->sites.items);
+    free(plans->site_misses.items);
 }

@@ -5,13 +5,7 @@
 #include "features/cache/settings.h"
 
 /* In the order of their metrics, first level and then last. */
-enum request {
-    REQUEST_FETCH,
-    REQUEST_READ,
-    REQUEST_WRITE,
-    REQUEST_COUNT,
-    REQUEST_NONE = REQUEST_COUNT
-};
+enum request { REQUEST_FETCH, REQUEST_READ, REQUEST_WRITE, REQUEST_COUNT };
 
 /* The bytes that a reference presents to a cache: one line or two. */
 struct extent {
@@ -19,11 +13,19 @@ struct extent {
     uint64_t last;
 };
 
+/* The misses of a site or a fetch, until they are charged to its account. */
+struct miss_counts {
+    uint64_t first_level;
+    uint64_t last_level;
+    uint32_t account;
+    enum request request;
+};
+
 /* A line of I1 that a block's fetches reach. Fetches that stay in the line before change nothing.
  */
 struct fetched_line {
     struct extent fetch;
-    uint32_t account;
+    struct miss_counts misses;
     uint16_t accesses_before; /* in its block */
     bool is_last;             /* of the fetch's lines */
     bool follows_first;       /* which is the item before this one */
@@ -42,15 +44,15 @@ struct block_plan {
 };
 
 struct site_plan {
-    uint32_t account;     /* as of the latest change that the simulation has passed */
-    uint32_t reach : 24;  /* from the first byte of its extent to the last */
-    uint32_t request : 8; /* REQUEST_NONE for a prefetch */
+    uint32_t offset_limit; /* below this offset, an access lies in one D1 line; 0 for a prefetch */
+    uint32_t reach;        /* from the first byte of its extent to the last */
 };
 
 struct plans {
     ARRAY(struct block_plan) blocks;
     ARRAY(struct fetched_line) lines;
     ARRAY(struct site_plan) sites;
+    ARRAY(struct miss_counts) site_misses;
 };
 
 void plans_clear(struct plans *plans);

@@ -4,12 +4,9 @@ struct simulation *simulation_create(const struct cache_geometry *geometries, st
                                      size_t first_metric)
 {
     struct simulation *simulation = allocate(1, sizeof *simulation);
-    simulation->ledger = ledger;
-    simulation->first_metric = first_metric;
     for (size_t i = 0; i < CACHE_LL; i++)
         first_level_open(&simulation->first_levels[i], geometries[i]);
-    simulation->last_level = lru_cache_create(geometries[CACHE_LL]);
-    simulation->last_level_kernel = lru_kernel_choose(&simulation->last_level);
+    last_level_open(&simulation->last_level, geometries[CACHE_LL], ledger, first_metric);
     return simulation;
 }
 
@@ -17,19 +14,15 @@ void simulation_destroy(struct simulation *simulation)
 {
     for (size_t i = 0; i < CACHE_LL; i++)
         first_level_close(&simulation->first_levels[i]);
-    lru_cache_free(&simulation->last_level);
+    last_level_close(&simulation->last_level);
     plans_free(&simulation->plans);
-    free(simulation->undecided.items);
     free(simulation->fetch_misses.items);
-    free(simulation->misses.items);
-    free(simulation->last_level_touches.items);
-    free(simulation->lookups.items);
     free(simulation);
 }
 
 void simulation_begin_thread(struct simulation *simulation, bool is_continued)
 {
-    simulation->is_continued = is_continued;
+    simulation->last_level.is_continued = is_continued;
     for (size_t i = 0; i < CACHE_LL; i++)
         first_level_refresh(&simulation->first_levels[i]);
 }
@@ -85,132 +78,99 @@ HOT_LOOP static void run_fetches(struct simulation *simulation, const struct bat
     list_fetch_misses(simulation, filter.count);
 }
 
-/* Collects the references that go on to the last level. */
-struct miss_list {
-    struct first_level_miss *miss;
-    uint64_t *touch;
-    unsigned line_bits;
-};
-
-/* After a first-level miss, the whole reference goes to the last level. */
-static inline void add_miss(struct miss_list *list, struct extent extent, uint32_t account,
-                            enum request request)
+static void add_fetch_misses(struct simulation *simulation, uint32_t access, uint32_t *next_event)
 {
-    uint16_t lines = 1 + ((extent.first ^ extent.last) >> list->line_bits != 0);
-    *list->miss++ = (struct first_level_miss){account, (uint16_t)request, lines};
-    list->touch[0] = extent.first;
-    list->touch[1] = extent.last;
-    list->touch += lines;
-}
-
-/* Takes in the fetches and the changes of accounts up to an access. Returns the access before which
- * there is no need to do so again. */
-static inline uint32_t catch_up(struct simulation *simulation, const struct batch *batch,
-                                uint32_t access, struct miss_list *list)
-{
-    uint32_t next = UINT32_MAX;
     for (; simulation->next_fetch_miss < simulation->fetch_misses.count;
          simulation->next_fetch_miss++) {
         struct touch_origin miss = simulation->fetch_misses.items[simulation->next_fetch_miss];
-        const struct fetched_line *line = &simulation->plans.lines.items[miss.source];
+        struct fetched_line *line = &simulation->plans.lines.items[miss.source];
         if (miss.access + line->accesses_before > access) {
-            next = miss.access + line->accesses_before;
-            break;
+            *next_event = miss.access + line->accesses_before;
+            return;
         }
-        add_miss(list, line->fetch, line->account, REQUEST_FETCH);
+        last_level_add(&simulation->last_level, line->fetch, &line->misses);
     }
+}
+
+static void change_accounts(struct simulation *simulation, const struct batch *batch,
+                            uint32_t access, uint32_t *next_event)
+{
     for (; simulation->next_change < batch->change_count; simulation->next_change++) {
         struct account_change change = batch->changes[simulation->next_change];
-        if (change.access > access)
-            return (uint32_t)min_u64(next, change.access);
-        simulation->plans.sites.items[change.site].account = change.account;
+        struct miss_counts *misses = &simulation->plans.site_misses.items[change.site];
+        if (change.access > access) {
+            *next_event = (uint32_t)min_u64(*next_event, change.access);
+            return;
+        }
+        if (misses->account != change.account) {
+            last_level_run(&simulation->last_level);
+            last_level_charge(&simulation->last_level, misses);
+            misses->account = change.account;
+        }
     }
-    return next;
 }
 
-__attribute__((noinline)) static void judge_unusual_miss(struct simulation *simulation,
-                                                         struct first_level_miss miss,
-                                                         const uint64_t *touches,
-                                                         const uint8_t *lookups)
+/* Takes in what has happened up to an access. Returns the access before which nothing more does. */
+static uint32_t catch_up(struct simulation *simulation, const struct batch *batch, uint32_t access)
 {
-    struct undecided outcome = {{NO_VALUE, NO_VALUE}, miss.account, miss.request, false};
-    for (size_t i = 0; i < miss.lines; i++) {
-        if (lookups[i] == LOOKUP_MISS_IN_OPEN_SET && simulation->is_continued)
-            outcome.lines[i] = touches[i] >> simulation->last_level.line_bits;
-        else
-            outcome.has_missed |= lookups[i] != LOOKUP_HIT;
-    }
-    if (outcome.lines[0] != NO_VALUE || outcome.lines[1] != NO_VALUE)
-        ARRAY_PUSH(&simulation->undecided, outcome);
-    else if (outcome.has_missed)
-        simulation_charge_last_level(simulation, miss.account, miss.request);
+    uint32_t next_event = FIRST_LINE;
+    add_fetch_misses(simulation, access, &next_event);
+    change_accounts(simulation, batch, access, &next_event);
+    return next_event;
 }
 
-HOT_LOOP static void run_last_level(struct simulation *simulation, struct miss_list list)
+/* After a first-level miss, the whole reference goes to the last level. */
+static void add_data_miss(struct simulation *simulation, size_t miss)
 {
-    const uint64_t *touches = simulation->last_level_touches.items;
-    size_t count = (size_t)(list.touch - touches);
-    uint8_t *lookups = ARRAY_RESERVE(&simulation->lookups, count);
-    lru_touch_all(simulation->last_level_kernel, &simulation->last_level, touches, count, lookups);
-
-    struct ledger *ledger = simulation->ledger;
-    size_t first_metric = simulation->first_metric;
-    unsigned doubtful = simulation->is_continued ? LOOKUP_MISS_IN_OPEN_SET : 0;
-    size_t at = 0;
-    for (const struct first_level_miss *miss = simulation->misses.items; miss < list.miss;
-         at += miss++->lines) {
-        unsigned either = lookups[at] | lookups[at + miss->lines - 1];
-        bool is_doubtful = either & doubtful;
-        uint64_t has_missed = !is_doubtful && either != LOOKUP_HIT;
-        size_t metric = first_metric + miss->request;
-        ledger_charge(ledger, miss->account, metric, 1);
-        ledger_charge(ledger, miss->account, metric + REQUEST_COUNT, has_missed);
-        if (UNLIKELY(is_doubtful))
-            judge_unusual_miss(simulation, *miss, touches + at, lookups + at);
+    const struct first_level *level = &simulation->first_levels[CACHE_D1];
+    struct touch_origin origin = level->origins[level->missed[miss]];
+    uint32_t reach = simulation->plans.sites.items[origin.source].reach;
+    uint64_t first = level->touches[level->missed[miss]];
+    if (origin.access & SECOND_LINE) {
+        if (miss > 0 && level->origins[level->missed[miss - 1]].access ==
+                            (origin.access ^ (FIRST_LINE | SECOND_LINE)))
+            return;
+        first -= reach;
     }
+    last_level_add(&simulation->last_level, (struct extent){first, saturating_add(first, reach)},
+                   &simulation->plans.site_misses.items[origin.source]);
 }
 
 /* Runs the touches that passed the filter through D1, and their misses through the last level. */
 HOT_LOOP static void run_touches(struct simulation *simulation, const struct batch *batch,
-                                 size_t count, bool ends_batch)
+                                 size_t count)
 {
     struct first_level *level = &simulation->first_levels[CACHE_D1];
-    size_t miss_count = first_level_run(level, count);
-    size_t most = miss_count + simulation->fetch_misses.count - simulation->next_fetch_miss;
-    struct miss_list list = {
-        .miss = ARRAY_RESERVE(&simulation->misses, most),
-        .touch = ARRAY_RESERVE(&simulation->last_level_touches, 2 * most),
-        .line_bits = simulation->last_level.line_bits,
-    };
-    const struct site_plan *plans = simulation->plans.sites.items;
-    uint32_t previous = NO_INDEX;
-    uint32_t next_event = 0;
-    for (size_t i = 0; i < miss_count; i++) {
-        struct touch_origin origin = level->origins[level->missed[i]];
-        uint32_t access = origin.access & ~SECOND_LINE;
-        if (UNLIKELY(access == previous))
-            continue;
-        previous = access;
-        if (UNLIKELY(access >= next_event))
-            next_event = catch_up(simulation, batch, access, &list);
-        struct site_plan plan = plans[origin.source];
-        uint64_t first =
-            level->touches[level->missed[i]] - (origin.access & SECOND_LINE ? plan.reach : 0);
-        add_miss(&list, (struct extent){first, saturating_add(first, plan.reach)}, plan.account,
-                 plan.request);
+    struct last_level *last = &simulation->last_level;
+    struct miss_counts *site_misses = simulation->plans.site_misses.items;
+    bool has_shorter_lines = last->cache.line_bits < level->cache.line_bits;
+    size_t misses = first_level_run(level, count);
+    for (size_t i = 0; i < misses;) {
+        uint32_t next_event =
+            catch_up(simulation, batch, level->origins[level->missed[i]].access & ACCESS_MASK);
+        add_data_miss(simulation, i++);
+        /* Most misses are of one line, with no event before them. */
+        size_t waiting = last->count;
+        size_t end = has_shorter_lines ? i : min_u64(misses, i + LAST_LEVEL_GROUP - waiting);
+        for (; i < end && level->origins[level->missed[i]].access < next_event; i++, waiting++) {
+            last->touches[waiting] = level->touches[level->missed[i]];
+            last->counts[waiting] = &site_misses[level->origins[level->missed[i]].source];
+        }
+        last->count = waiting;
     }
-    if (ends_batch)
-        catch_up(simulation, batch, UINT32_MAX, &list);
-    run_last_level(simulation, list);
 }
 
 static inline void filter_access(struct filter *filter, const struct site_plan *plan,
                                  uint64_t address, struct touch_origin origin)
 {
-    filter_offer(filter, address, origin);
-    if (UNLIKELY((address ^ (address + plan->reach)) >> filter->line_bits)) {
-        origin.access |= SECOND_LINE;
-        filter_offer(filter, saturating_add(address, plan->reach), origin);
+    uint32_t offset = (uint32_t)address & ((UINT32_C(1) << filter->line_bits) - 1);
+    if (LIKELY(offset < plan->offset_limit)) {
+        filter_offer(filter, address, origin);
+    } else if (plan->offset_limit > 0) {
+        filter_offer(filter, address,
+                     (struct touch_origin){origin.access | FIRST_LINE, origin.source});
+        filter_offer(filter, saturating_add(address, plan->reach),
+                     (struct touch_origin){origin.access | SECOND_LINE, origin.source});
     }
 }
 
@@ -219,7 +179,7 @@ static inline void make_room(struct simulation *simulation, struct filter *filte
 {
     if (LIKELY(filter->count < TOUCH_GROUP))
         return;
-    run_touches(simulation, batch, filter->count, false);
+    run_touches(simulation, batch, filter->count);
     filter->count = 0;
 }
 
@@ -228,10 +188,29 @@ HOT_LOOP static size_t filter_accesses(struct filter filter, const struct site_p
 {
     const uint32_t *sites = batch->sites;
     const uint64_t *addresses = batch->addresses;
-    for (size_t i = first; i < end; i++)
-        if (LIKELY(plans[sites[i]].request != REQUEST_NONE))
-            filter_access(&filter, &plans[sites[i]], addresses[i],
-                          (struct touch_origin){(uint32_t)i, sites[i]});
+    uint32_t offset_mask = (UINT32_C(1) << filter.line_bits) - 1;
+    uint32_t passed[2 * TOUCH_GROUP];
+    size_t count = 0;
+    for (size_t i = first; i < end; i++) {
+        uint64_t address = addresses[i];
+        const struct site_plan *plan = &plans[sites[i]];
+        if (LIKELY(((uint32_t)address & offset_mask) < plan->offset_limit)) {
+            passed[count] = (uint32_t)i;
+            count += filter_passes(&filter, address);
+        } else if (plan->offset_limit > 0) {
+            passed[count] = (uint32_t)i | FIRST_LINE;
+            count += filter_passes(&filter, address);
+            passed[count] = (uint32_t)i | SECOND_LINE;
+            count += filter_passes(&filter, saturating_add(address, plan->reach));
+        }
+    }
+    /* Most are dropped, so only those that passed are written out. */
+    for (size_t i = 0; i < count; i++, filter.count++) {
+        uint32_t access = passed[i] & ACCESS_MASK;
+        uint32_t reach = UNLIKELY(passed[i] & SECOND_LINE) ? plans[sites[access]].reach : 0;
+        filter.level->touches[filter.count] = addresses[access] + reach;
+        filter.level->origins[filter.count] = (struct touch_origin){passed[i], sites[access]};
+    }
     return filter.count;
 }
 
@@ -244,9 +223,8 @@ HOT_LOOP static size_t filter_iteration(struct filter filter, const struct site_
     const uint64_t *starts = batch->addresses + loop->first;
     const uint64_t *strides = loop->strides;
     for (uint32_t i = 0, sites = loop->sites; i < sites; i++)
-        if (LIKELY(plans[i].request != REQUEST_NONE))
-            filter_access(&filter, &plans[i], starts[i] + iteration * strides[i],
-                          (struct touch_origin){access + i, first_site + i});
+        filter_access(&filter, &plans[i], starts[i] + iteration * strides[i],
+                      (struct touch_origin){access + i, first_site + i});
     return filter.count;
 }
 
@@ -271,7 +249,7 @@ static void filter_periods(struct simulation *simulation, struct filter *filter,
     for (uint32_t done = 0; done < loop->iterations - 2; done += touches->period) {
         size_t end = loop_end(loop) - (size_t)(done + 1) * loop->sites;
         size_t count = touches->count;
-        while (count > 0 && (touches->items[count - 1].origin.access & ~SECOND_LINE) >= end)
+        while (count > 0 && (touches->items[count - 1].origin.access & ACCESS_MASK) >= end)
             count--;
         make_room(simulation, filter, batch);
         filter->count = filter_period(*filter, touches->items, count, done * loop->sites);
@@ -309,5 +287,7 @@ void simulation_run(struct simulation *simulation, const struct batch *batch)
                                            min_u64(passage.end, first + TOUCH_GROUP));
         }
     }
-    run_touches(simulation, batch, filter.count, true);
+    run_touches(simulation, batch, filter.count);
+    catch_up(simulation, batch, ACCESS_MASK);
+    last_level_run(&simulation->last_level);
 }
