@@ -68,3 +68,9 @@ static inline char *put_fixed(char *out, uint64_t value, unsigned decimals)
     *point = '.';
     return end + (end > point);
 }
+
+/* The same, where most values have no decimals. */
+static inline char *put_amount(char *out, uint64_t value, unsigned decimals)
+{
+    return LIKELY(decimals == 0) ? put_integer(out, value) : put_fixed(out, value, decimals);
+}

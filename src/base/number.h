@@ -18,6 +18,9 @@
 #define NO_INDEX UINT32_MAX
 #define NO_VALUE UINT64_MAX
 
+/* Fractions are carried as whole numbers of billionths at the finest, so that sums are exact. */
+enum { MOST_DECIMALS = 9 };
+
 __extension__ typedef unsigned __int128 wide_uint;
 
 static inline uint64_t min_u64(uint64_t a, uint64_t b)

@@ -187,6 +187,17 @@ struct short_text format_count(uint64_t value)
     return result;
 }
 
+struct short_text format_amount(uint64_t value, unsigned decimals)
+{
+    enum { SHOWN_DIGITS = 4 };
+    uint64_t unit = POWERS_OF_TEN[decimals];
+    unsigned shown = decimals;
+    while (shown > 0 && value / POWERS_OF_TEN[decimals - shown] >= POWERS_OF_TEN[SHOWN_DIGITS])
+        shown--;
+    return shown > 0 ? format_fixed(value, decimals, shown)
+                     : format_count(value / unit + (2 * (value % unit) >= unit));
+}
+
 struct short_text format_size(uint64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

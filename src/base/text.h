@@ -68,9 +68,10 @@ struct short_text {
     char text[40];
 };
 
-struct short_text format_count(uint64_t value);                  /* 1,234,567 */
-struct short_text format_size(uint64_t bytes);                   /* 1.5 MiB */
-struct short_text format_percent(uint64_t part, uint64_t total); /* 12.3%; empty for 0 of 0 */
+struct short_text format_count(uint64_t value);                     /* 1,234,567 */
+struct short_text format_amount(uint64_t value, unsigned decimals); /* 1,235 or 0.001235 */
+struct short_text format_size(uint64_t bytes);                      /* 1.5 MiB */
+struct short_text format_percent(uint64_t part, uint64_t total);    /* 12.3%; empty for 0 of 0 */
 
 /* For programs too: plain digits, and value / 10^decimals rounded to `shown` decimals at most. */
 struct short_text format_integer(uint64_t value);

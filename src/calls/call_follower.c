@@ -119,9 +119,24 @@ static void log_laps(struct call_log *log, struct lap_cursor *laps, size_t execu
     }
 }
 
+/* The executions before, within and after those whose calls count. */
+static struct lap *rewrite(struct call_follower *follower, struct lap_cursor *laps,
+                           struct position_range all, struct position_range counted,
+                           struct lap *out)
+{
+    uint64_t first = min_u64(max_u64(counted.first, all.first), all.end);
+    uint64_t end = max_u64(min_u64(counted.end, all.end), first);
+    struct call_stack *stack = &follower->stack;
+    out = context_code_rewrite(&follower->copier, stack, laps, first - all.first, out);
+    stack->counts_calls = true;
+    out = context_code_rewrite(&follower->copier, stack, laps, end - first, out);
+    stack->counts_calls = false;
+    return context_code_rewrite(&follower->copier, stack, laps, all.end - end, out);
+}
+
 /* Into the log if there is one; otherwise into the stack, which rewrites the laps. */
 static void follow(struct call_follower *follower, uint32_t thread, struct batch *batch,
-                   struct call_log *log)
+                   struct call_log *log, struct position_range counted)
 {
     struct lap_cursor laps = {.lap = batch->laps};
     struct lap *out = ARRAY_RESERVE(&follower->laps, batch->block_count);
@@ -131,7 +146,9 @@ static void follow(struct call_follower *follower, uint32_t thread, struct batch
         if (log)
             log_laps(log, &laps, end - done);
         else
-            out = context_code_rewrite(&follower->copier, &follower->stack, &laps, end - done, out);
+            out = rewrite(follower, &laps,
+                          (struct position_range){batch->position + done, batch->position + end},
+                          counted, out);
         if (mark && log)
             call_log_mark(log, (enum mark_kind)mark[MARK_ACTION]);
         else if (mark)
@@ -151,14 +168,14 @@ static void begin_thread(struct call_follower *follower, uint32_t thread)
 }
 
 bool call_follower_rewrite(struct call_follower *follower, const struct slice_chunk *chunk,
-                           struct batch *batch, struct error *error)
+                           struct position_range counted, struct batch *batch, struct error *error)
 {
     bool is_first = chunk == follower->reader->chunks.items;
     if (is_first)
         follower->next_mark = 0;
     if (is_first || chunk->segment->thread != chunk[-1].segment->thread)
         begin_thread(follower, chunk->segment->thread);
-    follow(follower, chunk->segment->thread, batch, NULL);
+    follow(follower, chunk->segment->thread, batch, NULL, counted);
     const struct chunk_reader *reader = follower->reader;
     return reader->code.instructions.count + reader->code.sites.count <= MOST_COPIED_REFERENCES ||
            FAIL(error,
@@ -174,7 +191,7 @@ static bool rewrite_all(struct call_follower *follower, struct error *error)
         const struct slice_chunk *chunk = &reader->chunks.items[c];
         struct batch batch;
         if (chunk_reader_read(reader, chunk, VIEW_LAPS, &batch, error))
-            call_follower_rewrite(follower, chunk, &batch, error);
+            call_follower_rewrite(follower, chunk, NO_POSITIONS, &batch, error);
     }
     return !error_is_set(error);
 }
@@ -192,7 +209,7 @@ static bool log_thread(struct call_follower *follower, uint32_t thread, struct c
         struct batch batch;
         if (reader->chunks.items[c].segment->thread == thread &&
             chunk_reader_read(reader, &reader->chunks.items[c], VIEW_LAPS, &batch, error))
-            follow(follower, thread, &batch, log);
+            follow(follower, thread, &batch, log, NO_POSITIONS);
     }
     return log->steps.count <= LONGEST_LOG;
 }

@@ -33,9 +33,17 @@ bool call_follower_connect(struct call_follower *follower, const struct slice *s
 bool call_follower_load(struct call_follower *follower, const struct slice *slice, uint32_t process,
                         struct error *error);
 
+/* Of a thread's blocks; the end is exclusive. */
+struct position_range {
+    uint64_t first;
+    uint64_t end;
+};
+
+#define NO_POSITIONS ((struct position_range){0, 0})
+
 /* Gives the batch that the reader has just read laps of copies, which join the reader's code. Takes
- * the chunks of the process in their order. */
+ * the chunks of the process in their order. Calls into the `counted` blocks add to their counts. */
 bool call_follower_rewrite(struct call_follower *follower, const struct slice_chunk *chunk,
-                           struct batch *batch, struct error *error);
+                           struct position_range counted, struct batch *batch, struct error *error);
 
 void call_follower_free(struct call_follower *follower);

@@ -16,10 +16,10 @@ struct waypoint {
     bool is_real;
 };
 
-enum frame_kind { FRAME_CALL, FRAME_TAIL_CALL, FRAME_SIGNAL };
+enum activation_kind { ACTIVATION_CALL, ACTIVATION_TAIL_CALL, ACTIVATION_SIGNAL };
 
 struct call_frame {
-    enum frame_kind kind;
+    enum activation_kind kind;
     uint32_t context;
     struct waypoint from;
     struct location callee;
@@ -29,6 +29,7 @@ struct call_stack {
     struct context_tree *tree;
     const bool *is_library; /* by module */
     bool is_balanced;       /* each call has its return, and nothing else changes the function */
+    bool counts_calls;
     struct waypoint previous;
     ARRAY(struct call_frame) frames;
 };

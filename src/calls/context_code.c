@@ -61,7 +61,8 @@ static uint32_t add_copy(struct context_code *copier, uint32_t original, uint32_
     copy.first_site = (uint32_t)code->sites.count;
     for (uint32_t i = 0, site_number = from.first_site; i < from.instructions; i++) {
         struct instruction instruction = code->instructions.items[from.first_instruction + i];
-        instruction.account = ledger_context_account(copier->ledger, instruction.account, context);
+        instruction.account = ledger_account_in_context(
+            copier->ledger, ledger_location(copier->ledger, instruction.account), context);
         ARRAY_PUSH(&code->instructions, instruction);
         for (uint32_t s = 0; s < instruction.sites; s++) {
             struct site site = code->sites.items[site_number++];

@@ -17,7 +17,7 @@ const struct option_spec core_options[] = {
      SWITCH(force), OPERATION_OF(FOR_WRITERS)},
     {"analysis", "LIST", "what to compute",
      FIELD(scan.analyses), .choices = list_analyses, .only_chooses_rows = true,
-     .need = &need_addresses, .letter = 'a'},
+     .need = &need_analysis_input, .letter = 'a'},
     {"format", "LIST", "what to write",
      FIELD(report.formats), .choices = list_formats, .letter = 'f'},
 

@@ -8,6 +8,7 @@
 #include "report/formats.h"
 #include "store/own_files.h"
 #include "store/profile_file.h"
+#include "structure/ready_made.h"
 #include "system/budget.h"
 
 /* After a shorter scan, the summary says the same soon enough. */
@@ -46,11 +47,18 @@ static void binaries_check(const struct catalog *catalog,
         absent[i] = is_absent(&modules[i], &request->rules);
     team_combine(team, absent, catalog->modules.count, TEAM_SUM);
 
+    struct text_list ready_made = {0};
+    for (size_t i = 0; team_is_root(team) && i < catalog->processes.count; i++) {
+        const struct catalog_process *process = &catalog->processes.items[i];
+        if (text_equal(process->tracer, HPCRUN_TOOL) &&
+            (i == 0 || !text_equal(process->source, process[-1].source)))
+            ready_made_list(process->source, &ready_made);
+    }
     char *names = NULL;
     size_t count = 0;
     for (size_t i = 0; team_is_root(team) && i < catalog->modules.count; i++)
         if (absent[i] && !structure_for_module(structures, &request->rules, modules[i].path) &&
-            count++ < MOST_NAMED)
+            !ready_made_find(&ready_made, modules[i].path) && count++ < MOST_NAMED)
             text_append(&names, "%s%s", names ? ", " : "", modules[i].path);
     if (count > MOST_NAMED)
         text_append(&names, " and %zu more", count - MOST_NAMED);
@@ -58,6 +66,7 @@ static void binaries_check(const struct catalog *catalog,
         diagnose("warning: missing or rebuilt, so without source lines: %s; give -I or -R, now or "
                  "in a short second run on the result's profile.h5",
                  names);
+    text_list_free(&ready_made);
     free(names);
     free(absent);
 }
@@ -89,9 +98,13 @@ static bool check_metrics(const struct request *request, const struct scan_plan 
                           const struct catalog *catalog, struct error *error)
 {
     struct ledger ledger = scan_declare(plan, catalog);
-    struct metrics metrics;
-    bool ok = metrics_define(&metrics, &ledger.metrics, &ledger.formulas, &request->metrics,
-                             &request->features, error);
+    struct metrics metrics = {0};
+    bool ok =
+        ledger.metrics.count > 0 ||
+        FAIL(error, "%s: the inputs hold no samples; record a longer run, or a more frequent event",
+             plan->name);
+    ok = ok && metrics_define(&metrics, &ledger.metrics, &ledger.formulas, &request->metrics,
+                              &request->features, error);
     if (ok && ledger.metrics.count > 2 * MOST_UNIT_METRICS)
         ok = FAIL(error,
                   "%s: the inputs have %zu different metrics, and the limit is %d; analyze fewer "
@@ -252,10 +265,9 @@ static bool drive(struct job *job, struct error *error)
     budget_watch_growth(find_growth, &job->result.view);
     if (is_root)
         open_result(job, error);
-    if (!team_agree(job->team, error))
+    if (!team_agree(job->team, error) || !correlate(&job->result, &job->structures, &request->rules,
+                                                    !request->no_symbols, job->team, error))
         return false;
-
-    correlate(&job->result, &job->structures, &request->rules, !request->no_symbols, job->team);
     bool has_result =
         is_root && driver_finish(&job->result, request->metrics, needs_view(request), error);
     timings_charge(&job->timings, PHASE_CORRELATE);
@@ -281,9 +293,7 @@ bool command_analyze(struct request *request, const struct team *team, struct er
     budget_watch_growth(NULL, NULL);
     result_free(&job.result);
     profile_file_close(&job.profile);
-    for (size_t i = 0; i < job.structures.count; i++)
-        module_structure_free(&job.structures.items[i]);
-    free(job.structures.items);
+    module_structures_free(&job.structures);
     free(job.profile_path);
     destination_end(&job.destination, error->is_interruption);
     inputs_free(&job.inputs);

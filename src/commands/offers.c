@@ -44,11 +44,15 @@ static void add_importers(struct importers *importers, const struct importer *co
 /* The first that recognises a file gets it, so those that need the least evidence come last. */
 struct importers offered_importers(const struct features *features)
 {
-    static const struct importer *const with_magic_number[] = {&drmemtrace_importer,
-                                                               &perf_data_importer, NULL};
-    static const struct importer *const others[] = {&lackey_importer,     &callgrind_importer,
-                                                    &perf_text_importer,  &csv_importer,
-                                                    &hdf5_table_importer, NULL};
+    static const struct importer *const with_magic_number[] = {
+        &drmemtrace_importer, &perf_data_importer, &hpcrun_importer, NULL};
+    static const struct importer *const others[] = {&lackey_importer,
+                                                    &callgrind_importer,
+                                                    &perf_text_importer,
+                                                    &csv_importer,
+                                                    &folded_importer,
+                                                    &hdf5_table_importer,
+                                                    NULL};
     struct importers importers = {0};
     add_importers(&importers, with_magic_number, NULL);
     FOR_EACH (const struct active_feature, feature, features)
@@ -66,6 +70,7 @@ struct offered_formats offered_formats(const struct features *features)
         {"html", write_html, .is_default = true},
         {"v4", write_v4, .needs_view = true},
         {"callgrind", write_callgrind, .needs_view = true},
+        {"folded", write_folded, .needs_view = true},
     };
     struct offered_formats formats = {0};
     for (size_t i = 0; i < COUNT_OF(core); i++)

@@ -15,7 +15,8 @@ static bool check_need(const struct need *need, struct inputs_at_hand inputs, co
     bool is_met = inputs.catalog ? inputs.catalog->unit_kinds & need->unit_kinds
                                  : !need->table || profile_find(inputs.profile, need->table);
     if (inputs.catalog && !need->unit_kinds)
-        is_met = inputs.catalog->has_traces || inputs.catalog->has_samples;
+        is_met = inputs.catalog->has_traces || inputs.catalog->has_samples ||
+                 (need == &need_analysis_input && inputs.catalog->has_paths);
     return is_met || FAIL_USAGE(error, "--%s%s%s needs %s, and the inputs hold none; leave it out",
                                 option, *value ? " " : "", value, need->description);
 }
@@ -58,15 +59,19 @@ static uint64_t demanded_analyses(const struct request *request)
     return demanded;
 }
 
-static uint64_t wanted_analyses(const struct request *request, bool is_recorded)
+static bool is_default_for(const struct analysis *analysis, const struct catalog *catalog)
+{
+    return analysis->is_default || (analysis->takes_paths && catalog->has_paths) ||
+           (analysis->is_default_if_recorded && catalog_find_flagged(catalog, PROCESS_HAS_HEAP));
+}
+
+static uint64_t wanted_analyses(const struct request *request, const struct catalog *catalog)
 {
     uint64_t named = request->scan.analyses;
     uint64_t wanted = demanded_analyses(request);
     for (size_t i = 0; i < request->features.count; i++) {
         const struct analysis *analysis = request->features.items[i].type->analysis;
-        bool is_default =
-            analysis && (analysis->is_default || (is_recorded && analysis->is_default_if_recorded));
-        if ((analysis && named & ALL_ANALYSES) || (!named && is_default))
+        if (analysis && (named ? named & ALL_ANALYSES : is_default_for(analysis, catalog)))
             wanted |= UINT64_C(1) << i;
     }
     return wanted;
@@ -108,7 +113,8 @@ bool options_fit_catalog(const struct request *request, const struct catalog *ca
 bool options_fit_profile(const struct request *request, const struct profile *profile,
                          struct error *error)
 {
-    struct text_list wanted = spell_settings(request, wanted_analyses(request, false));
+    struct text_list wanted =
+        spell_settings(request, wanted_analyses(request, &(struct catalog){0}));
     struct text_list given = request_given_settings(request, FOR_ANALYZE);
     struct text_list stored = profile_load_texts(profile, "settings");
     for (size_t i = 0; i < wanted.count; i += 2) {
@@ -130,8 +136,7 @@ bool options_fit_profile(const struct request *request, const struct profile *pr
 struct scan_plan request_scan(struct request *request, const struct catalog *catalog,
                               const struct team *team)
 {
-    uint64_t wanted =
-        wanted_analyses(request, catalog_find_flagged(catalog, PROCESS_HAS_HEAP) != NULL);
+    uint64_t wanted = wanted_analyses(request, catalog);
     return (struct scan_plan){
         .name = request->operands.items[0],
         .settings = &request->scan,

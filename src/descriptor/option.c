@@ -5,6 +5,8 @@
 #include <strings.h>
 
 const struct need need_addresses = {"a trace or samples of data addresses", 0, NULL};
+const struct need need_analysis_input = {"a trace, call paths or samples of data addresses", 0,
+                                         NULL};
 
 bool option_switch(void *field, const char *value, struct error *error)
 {

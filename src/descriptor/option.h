@@ -29,6 +29,7 @@ struct need {
 };
 
 extern const struct need need_addresses;
+extern const struct need need_analysis_input; /* addresses, or call paths */
 
 /* A word that an option's list may hold. */
 struct choice {

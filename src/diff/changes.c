@@ -173,7 +173,8 @@ static void print_csv_rows(const struct comparison *comparison, size_t number, F
                                                  : "");
         write_csv_text(stream, comparison->metrics.items[m].name);
         const long double *values = compared_values(comparison, number, m);
-        int digits = comparison->metrics.items[m].is_additive ? 20 : 15;
+        bool is_whole = values[OLD] == floorl(values[OLD]) && values[NEW] == floorl(values[NEW]);
+        int digits = is_whole ? 20 : 15;
         fprintf(stream, ",%.*Lg,%.*Lg,%.*Lg\n", digits, values[OLD], digits, values[NEW], digits,
                 values[NEW] - values[OLD]);
     }

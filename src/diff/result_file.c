@@ -1,6 +1,7 @@
 #include "diff/result_file.h"
 
 #include "base/csv_fields.h"
+#include "base/decimal.h"
 #include "system/path.h"
 #include "system/text_file.h"
 
@@ -13,6 +14,13 @@ enum { ID, PARENT, KIND, MODULE, FILE_NAME, FUNCTION, LINE, END_LINE, FIRST_METR
 
 static const char HEADER[] = "id,parent,kind,module,file,function,line,end_line,";
 
+/* Of a metric that adds up, each value has few decimals, and the lines' sum is the program's. */
+struct column_sum {
+    billionths of_program;
+    billionths of_lines;
+    bool is_inexact;
+};
+
 struct result_reader {
     struct result_file *result;
     FILE *stream;
@@ -21,8 +29,8 @@ struct result_reader {
     size_t line_capacity;
     char *row;
     struct csv_fields fields;
-    struct u32_array holders;  /* by row: the item that takes its cost */
-    ARRAY(long double) leaves; /* by metric: the sum of the rows that are lines */
+    struct u32_array holders;      /* by row: the item that takes its cost */
+    ARRAY(struct column_sum) sums; /* by metric */
 };
 
 /* Skips blank lines, and joins those of a quoted field. */
@@ -76,6 +84,18 @@ static bool read_value(const char *field, long double *value)
     return !*end || (field[0] == 'p' && strstr(field, ".t"));
 }
 
+static void add_exactly(struct column_sum *sum, billionths *part, const char *field)
+{
+    char *end;
+    *part += (billionths)strtoull(field, &end, 10) * BILLION;
+    size_t decimals = *end == '.' ? strspn(end + 1, "0123456789") : 0;
+    if (!isdigit((unsigned char)*field) || decimals > MOST_DECIMALS ||
+        end[decimals + (decimals > 0)])
+        sum->is_inexact = true;
+    else if (decimals > 0)
+        *part += (billionths)strtoull(end + 1, NULL, 10) * POWERS_OF_TEN[MOST_DECIMALS - decimals];
+}
+
 static bool add_row(struct result_reader *reader)
 {
     struct result_file *result = reader->result;
@@ -108,8 +128,10 @@ static bool add_row(struct result_reader *reader)
             ARRAY_PUSH(&result->values, is_loop ? 0 : value);
         if (is_line && result->items.items[holder].kind == ITEM_LOOP)
             item_values(result, holder)[m] += value;
-        if (is_line || (is_phase && parent == 0))
-            reader->leaves.items[m] += value;
+        struct column_sum *sum = &reader->sums.items[m];
+        if (rows == 0 || is_line || (is_phase && parent == 0))
+            add_exactly(sum, rows == 0 ? &sum->of_program : &sum->of_lines,
+                        fields[FIRST_METRIC + m]);
     }
     return true;
 }
@@ -121,7 +143,7 @@ static bool read_header(struct result_reader *reader)
         return false;
     for (size_t i = FIRST_METRIC; i < reader->fields.count; i++) {
         text_list_add(&reader->result->metrics, without_guard(reader->fields.items[i]));
-        ARRAY_PUSH(&reader->leaves, 0);
+        ARRAY_PUSH(&reader->sums, (struct column_sum){0});
     }
     return true;
 }
@@ -142,13 +164,14 @@ static bool read_rows(struct result_reader *reader, struct error *error)
 
     /* Ratios and spreads do not add up, and neither does a file that has lost rows. */
     result->is_additive = allocate(result->metrics.count, sizeof(bool));
-    for (size_t m = 0; result->items.count > 0 && m < result->metrics.count; m++)
-        result->is_additive[m] = reader->leaves.items[m] == item_values(result, 0)[m] &&
-                                 reader->leaves.items[m] == floorl(reader->leaves.items[m]);
-    for (size_t m = 0; m < result->metrics.count; m++)
-        if (result->is_additive[m] && reader->leaves.items[m] > 0)
-            return true;
-    return FAIL(error,
+    bool has_any = false;
+    for (size_t m = 0; m < result->metrics.count; m++) {
+        const struct column_sum *sum = &reader->sums.items[m];
+        result->is_additive[m] = !sum->is_inexact && sum->of_lines == sum->of_program;
+        has_any |= result->is_additive[m] && sum->of_lines > 0;
+    }
+    return has_any ||
+           FAIL(error,
                 "%s: its rows do not add up to its totals, so some are missing; write the "
                 "result again",
                 result->path);
@@ -161,7 +184,7 @@ static void close_reader(struct result_reader *reader)
     free(reader->row);
     free(reader->fields.items);
     free(reader->holders.items);
-    free(reader->leaves.items);
+    free(reader->sums.items);
 }
 
 static bool read_cells(struct result_reader *reader, const char *header, size_t width,

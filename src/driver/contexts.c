@@ -7,11 +7,20 @@ struct found_node {
     uint32_t node;
 };
 
+/* Where a context's code goes. A traced call leads to one function, and a sampled one to any. */
+struct landing {
+    uint32_t node;      /* of the function, or else of the scope that holds the call */
+    uint32_t call_site; /* NO_INDEX for a function */
+};
+
+#define ROOT_LANDING ((struct landing){0, NO_INDEX})
+#define NO_LANDING ((struct landing){NO_INDEX, NO_INDEX})
+
 struct unfolder {
     struct result *result;
-    struct table calls;    /* by key */
-    uint32_t *nodes;       /* by call: the callee's, or 0 */
-    struct u32_array path; /* calls that still need one */
+    struct table calls;       /* by key */
+    struct landing *landings; /* by call; with the node 0 until it is needed */
+    struct u32_array path;    /* calls that still need one */
     size_t hint;
     struct found_node latest; /* most rows continue the line of the one before */
 };
@@ -23,54 +32,61 @@ static uint32_t function_of(const struct result *result, uint32_t line)
 
 /* Code can run in another function's context: at the root, inside a library, and where a library
  * that was not recorded calls back. That function then gets a node of its own. */
-static uint32_t node_for_code(struct result *result, uint32_t context_node, uint32_t line)
+static uint32_t node_for_code(struct result *result, struct landing landing, uint32_t line)
 {
     struct view *view = &result->view;
     uint32_t function = function_of(result, line);
-    uint32_t expected = view->nodes.items[context_node].scope;
+    if (landing.call_site != NO_INDEX)
+        return view_call(view, landing.node, landing.call_site, function);
+    uint32_t expected = view->nodes.items[landing.node].scope;
     if (function == expected)
-        return context_node;
-    return context_node ? view_call(view, context_node, expected, function)
+        return landing.node;
+    return landing.node ? view_call(view, landing.node, expected, function)
                         : view_child(view, 0, function);
 }
 
-static uint32_t add_call(struct result *result, uint32_t context_node, const uint64_t *call)
+static struct landing add_call(struct result *result, struct landing caller, const uint64_t *call)
 {
     uint32_t call_site =
         result_line_of(result, call[CONTEXT_SITE_MODULE], call[CONTEXT_SITE_ADDRESS]);
+    if (function_of(result, call_site) == NO_INDEX)
+        return NO_LANDING;
+    struct view *view = &result->view;
+    uint32_t holder = view_descend(view, &result->tree, node_for_code(result, caller, call_site),
+                                   result->tree.scopes.items[call_site].parent);
+    if (call[CONTEXT_CALLEE_MODULE] == NO_VALUE)
+        return (struct landing){holder, call_site};
     uint32_t callee = function_of(
         result, result_line_of(result, call[CONTEXT_CALLEE_MODULE], call[CONTEXT_CALLEE_ADDRESS]));
-    if (function_of(result, call_site) == NO_INDEX || callee == NO_INDEX)
-        return NO_INDEX;
-    struct view *view = &result->view;
-    uint32_t holder =
-        view_descend(view, &result->tree, node_for_code(result, context_node, call_site),
-                     result->tree.scopes.items[call_site].parent);
-    return view_call(view, holder, call_site, callee);
+    return callee == NO_INDEX
+               ? NO_LANDING
+               : (struct landing){view_call(view, holder, call_site, callee), NO_INDEX};
 }
 
-/* Returns NO_INDEX if the tables contradict each other. */
-static uint32_t node_of_context(struct unfolder *unfolder, uint64_t key)
+/* Returns NO_LANDING if the tables contradict each other. */
+static struct landing landing_of(struct unfolder *unfolder, uint64_t key)
 {
     const struct table *calls = &unfolder->calls;
-    uint32_t node = 0;
+    struct landing landing = ROOT_LANDING;
     unfolder->path.count = 0;
-    while (key != 0 && node == 0) {
+    while (key != 0 && landing.node == 0) {
         size_t below = count_at_or_below(calls->cells.items, calls->rows,
                                          calls->width * sizeof(uint64_t), key);
         if (below == 0 || table_row(calls, below - 1)[CONTEXT_KEY] != key ||
             unfolder->path.count == calls->rows)
-            return NO_INDEX;
-        node = unfolder->nodes[below - 1];
+            return NO_LANDING;
         key = table_row(calls, below - 1)[CONTEXT_PARENT];
-        if (node == 0)
+        if (unfolder->landings[below - 1].node == 0)
             ARRAY_PUSH(&unfolder->path, (uint32_t)below - 1);
+        else
+            landing = unfolder->landings[below - 1];
     }
-    while (unfolder->path.count > 0 && node != NO_INDEX) {
+    while (unfolder->path.count > 0 && landing.node != NO_INDEX) {
         uint32_t call = unfolder->path.items[--unfolder->path.count];
-        node = unfolder->nodes[call] = add_call(unfolder->result, node, table_row(calls, call));
+        landing = add_call(unfolder->result, landing, table_row(calls, call));
+        unfolder->landings[call] = landing;
     }
-    return node;
+    return landing;
 }
 
 static uint32_t node_of_charge(struct unfolder *unfolder, const uint64_t *row)
@@ -83,11 +99,11 @@ static uint32_t node_of_charge(struct unfolder *unfolder, const uint64_t *row)
         return NO_INDEX;
     if (line == unfolder->latest.line && context == unfolder->latest.context)
         return unfolder->latest.node;
-    uint32_t context_node = node_of_context(unfolder, context);
-    if (context_node == NO_INDEX || function_of(result, line) == NO_INDEX)
+    struct landing landing = landing_of(unfolder, context);
+    if (landing.node == NO_INDEX || function_of(result, line) == NO_INDEX)
         return NO_INDEX;
     uint32_t node =
-        view_descend(&result->view, &result->tree, node_for_code(result, context_node, line), line);
+        view_descend(&result->view, &result->tree, node_for_code(result, landing, line), line);
     unfolder->latest = (struct found_node){context, line, node};
     return node;
 }
@@ -129,7 +145,7 @@ void result_unfold_contexts(struct result *result)
         .latest.line = NO_INDEX,
         .calls = profile_load(result->profile, "context_calls", NO_VALUE),
     };
-    unfolder.nodes = allocate(unfolder.calls.rows, sizeof *unfolder.nodes);
+    unfolder.landings = allocate(unfolder.calls.rows, sizeof *unfolder.landings);
     read_charges(&unfolder, false);
     view_add_cells(view, &result->metrics);
     read_charges(&unfolder, true);
@@ -137,6 +153,6 @@ void result_unfold_contexts(struct result *result)
         for (size_t node = view->nodes.count; view->cells[m] && node-- > 1;)
             view->cells[m][view->nodes.items[node].parent] += view->cells[m][node];
     table_free(&unfolder.calls);
-    free(unfolder.nodes);
+    free(unfolder.landings);
     free(unfolder.path.items);
 }

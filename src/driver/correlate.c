@@ -1,5 +1,6 @@
 /* Answers the driver's questions about modules, with the binaries shared out among the ranks. */
 #include "driver/driver.h"
+#include "structure/ready_made.h"
 #include "trace/catalog.h"
 
 enum { ASKED_MODULE, ASKED_SIZE };
@@ -35,6 +36,22 @@ static void answer_from_structures(struct result *result,
     free(is_used);
 }
 
+static struct text_list list_ready_made(const struct result *result)
+{
+    const struct table *processes = &result->processes;
+    size_t input = table_find_column(processes, "input");
+    size_t tool = table_find_column(processes, "tool");
+    struct text_list files = {0};
+    struct pair_map seen = {0};
+    FOR_ROWS (const uint64_t, process, processes)
+        if (max_u64(input, tool) < processes->width &&
+            text_equal(profile_text(result->profile, process[tool]), HPCRUN_TOOL) &&
+            (*pair_map_slot(&seen, process[input], 0))++ == 0)
+            ready_made_list(profile_text(result->profile, process[input]), &files);
+    pair_map_free(&seen);
+    return files;
+}
+
 /* The modules whose binaries must be opened, largest question first. */
 static struct table list_open_questions(const struct result *result)
 {
@@ -52,37 +69,43 @@ static struct table list_open_questions(const struct result *result)
 }
 
 static struct buffer pack_questions(const struct result *result, const struct table *asked,
-                                    uint32_t rank, const struct team *team)
+                                    const struct text_list *ready_made, uint32_t rank,
+                                    const struct team *team)
 {
     struct buffer questions = {0};
     for (size_t row = rank; row < asked->rows; row += team->size) {
         const struct result_module *module =
             &result->modules.items[table_row(asked, row)[ASKED_MODULE]];
-        question_pack(&module->question, module->answer.status == MODULE_NOT_SOUGHT, &questions);
+        struct module_question question = module->question;
+        question.structure_file = ready_made_find(ready_made, question.path);
+        question_pack(&question, module->answer.status == MODULE_NOT_SOUGHT, &questions);
     }
     return questions;
 }
 
 /* Replaces questions with their answers. */
-static void answer_all(struct buffer *buffer, struct path_rules *rules)
+static bool answer_all(struct buffer *buffer, struct path_rules *rules, struct error *error)
 {
     struct buffer answers = {0};
     for (struct unpacker unpacker = {.buffer = buffer}; unpack_has_more(&unpacker);)
-        question_answer(&unpacker, rules, &answers);
+        question_answer(&unpacker, rules, &answers, error);
     free(buffer->items);
     *buffer = answers;
+    return !error_is_set(error);
 }
 
-static void ask_ranks(struct result *result, struct path_rules *rules, const struct team *team)
+static bool ask_ranks(struct result *result, struct path_rules *rules, const struct team *team,
+                      struct error *error)
 {
+    struct text_list ready_made = list_ready_made(result);
     struct table asked = list_open_questions(result);
     for (uint32_t rank = 1; rank < team->size; rank++) {
-        struct buffer questions = pack_questions(result, &asked, rank, team);
+        struct buffer questions = pack_questions(result, &asked, &ready_made, rank, team);
         team_send(team, rank, questions.items, questions.count);
         free(questions.items);
     }
-    struct buffer answers = pack_questions(result, &asked, 0, team);
-    answer_all(&answers, rules);
+    struct buffer answers = pack_questions(result, &asked, &ready_made, 0, team);
+    answer_all(&answers, rules, error);
     for (uint32_t rank = 0; rank < team->size; rank++) {
         if (rank > 0)
             team_receive(team, rank, &answers);
@@ -92,26 +115,28 @@ static void ask_ranks(struct result *result, struct path_rules *rules, const str
     }
     free(answers.items);
     table_free(&asked);
+    text_list_free(&ready_made);
+    return team_agree(team, error);
 }
 
-static void serve_root(struct path_rules *rules, const struct team *team)
+static bool serve_root(struct path_rules *rules, const struct team *team, struct error *error)
 {
     struct buffer buffer = {0};
     team_receive(team, 0, &buffer);
-    answer_all(&buffer, rules);
+    answer_all(&buffer, rules, error);
     team_send(team, 0, buffer.items, buffer.count);
     free(buffer.items);
+    return team_agree(team, error);
 }
 
-void correlate(struct result *result, const struct module_structures *structures,
-               struct path_rules *rules, bool opens_binaries, const struct team *team)
+bool correlate(struct result *result, const struct module_structures *structures,
+               struct path_rules *rules, bool opens_binaries, const struct team *team,
+               struct error *error)
 {
     if (team_is_root(team))
         answer_from_structures(result, structures, rules);
     if (!opens_binaries)
-        return;
-    if (team_is_root(team))
-        ask_ranks(result, rules, team);
-    else
-        serve_root(rules, team);
+        return true;
+    return team_is_root(team) ? ask_ranks(result, rules, team, error)
+                              : serve_root(rules, team, error);
 }

@@ -176,8 +176,10 @@ static struct metric_specs read_measures(const struct profile *profile)
     struct table described = profile_load(profile, "measures", NO_VALUE);
     struct metric_specs metric_specs = {0};
     for (size_t i = 0; i < charges->width - CHARGE_KEYS; i++) {
-        struct metric_spec spec = {.name = charges->columns[CHARGE_KEYS + i].name,
-                                   .group = TRACE_GROUP};
+        struct metric_spec spec = {
+            .name = charges->columns[CHARGE_KEYS + i].name,
+            .group = TRACE_GROUP,
+            .decimals = (unsigned)min_u64(charges->columns[CHARGE_KEYS + i].extent, MOST_DECIMALS)};
         if (i < described.rows) {
             spec.group = profile_text(profile, table_row(&described, i)[MEASURE_GROUP]);
             spec.holder = (enum metric_holder)min_u64(table_row(&described, i)[MEASURE_HOLDER],

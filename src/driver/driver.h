@@ -16,5 +16,6 @@ bool driver_finish(struct result *result, struct metric_request request, bool wa
                    struct error *error);
 
 /* Collective. `result` and `structures` count on rank 0 only. */
-void correlate(struct result *result, const struct module_structures *structures,
-               struct path_rules *rules, bool opens_binaries, const struct team *team);
+bool correlate(struct result *result, const struct module_structures *structures,
+               struct path_rules *rules, bool opens_binaries, const struct team *team,
+               struct error *error);

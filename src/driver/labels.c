@@ -177,7 +177,7 @@ struct table table_of_metrics(const struct table_spec *spec, const struct metric
 {
     char *declaration = text_copy(spec->columns);
     for (size_t i = 0; i < count; i++)
-        declaration_add_column(&declaration, metrics[i]->name);
+        declaration_add_column(&declaration, metrics[i]->name, metrics[i]->decimals);
     struct table table = table_create(spec->name, spec->title, declaration);
     free(declaration);
     return table;

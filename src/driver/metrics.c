@@ -89,25 +89,34 @@ static bool bind_names(const struct metrics *metrics, struct formula *formula, s
     return true;
 }
 
-static bool adds_additive_metrics(const struct metrics *metrics, const struct formula *formula)
+/* The first term of a formula that only adds additive metrics of one scale. Otherwise NULL. */
+static const struct metric *first_term(const struct metrics *metrics, const struct formula *formula)
 {
-    for (size_t i = 0; i < formula->count; i++)
-        if (formula->items[i].operation == OP_METRIC &&
-            metrics->items[formula->items[i].metric].kind != METRIC_ADDITIVE)
-            return false;
-    return formula_is_sum(formula);
+    const struct metric *first = NULL;
+    FOR_EACH (const struct formula_step, step, formula) {
+        if (step->operation != OP_METRIC)
+            continue;
+        const struct metric *term = &metrics->items[step->metric];
+        first = first ? first : term;
+        if (term->kind != METRIC_ADDITIVE || term->decimals != first->decimals)
+            return NULL;
+    }
+    return formula_is_sum(formula) ? first : NULL;
 }
 
 /* A sum stays an exact integer, and can be spread over threads like a measured metric. */
 static struct metric *add_formula(struct metrics *metrics, const struct derivation *derivation,
                                   struct formula formula)
 {
-    bool is_sum = adds_additive_metrics(metrics, &formula);
+    const struct metric *term = first_term(metrics, &formula);
+    bool is_sum = term != NULL;
+    unsigned decimals = is_sum ? term->decimals : 0;
     struct metric *metric =
         metrics_add(metrics, text_copy(derivation->name), is_sum ? METRIC_ADDITIVE : METRIC_DERIVED,
                     is_sum ? VALUE_COUNT : VALUE_REAL);
     metric->definition = text_copy(derivation->formula);
     metric->formula = formula;
+    metric->decimals = decimals;
     for (size_t i = 0; is_sum && i < formula.count; i++)
         for (size_t m = 0; formula.items[i].operation == OP_METRIC && m < metrics->measured; m++)
             metric->weights[m] += metrics->items[formula.items[i].metric].weights[m];
@@ -161,7 +170,8 @@ static void define_spread(struct metrics *metrics, size_t additive)
                 type = population == ACROSS_PROCESSES ? VALUE_PROCESS : VALUE_THREAD;
             char *name = text_format("%s:%s_%s", metrics->items[additive].name,
                                      populations[population], statistics[statistic]);
-            metrics_add(metrics, name, METRIC_SPREAD, type);
+            unsigned decimals = type == VALUE_COUNT ? metrics->items[additive].decimals : 0;
+            metrics_add(metrics, name, METRIC_SPREAD, type)->decimals = decimals;
         }
     }
 }
@@ -212,6 +222,7 @@ bool metrics_define(struct metrics *metrics, const struct metric_specs *measured
         struct metric *metric =
             metrics_add(metrics, text_copy(spec->name),
                         spec->holder == HELD_BY_ALL ? METRIC_ADDITIVE : METRIC_OWN, VALUE_COUNT);
+        metric->decimals = spec->decimals;
         metric->group = spec->group;
         metric->holder = spec->holder;
         metric->weights[i] = 1;
@@ -263,7 +274,7 @@ double metric_value(const struct metric *metric, uint32_t scope)
     uint64_t cell = metric->cells[scope];
     if (cell == NO_VALUE)
         return NAN;
-    return metric->type == VALUE_REAL ? cell_to_real(cell) : (double)cell;
+    return metric->type == VALUE_REAL ? cell_to_real(cell) : metric_amount(metric, cell);
 }
 
 void metrics_derive(struct metrics *metrics, size_t scopes)

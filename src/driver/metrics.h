@@ -1,6 +1,7 @@
 /* The columns of the result: measured metrics, and those that are computed from them. */
 #pragma once
 
+#include "base/digits.h"
 #include "descriptor/feature.h"
 #include "driver/formula.h"
 #include "structure/scope_tree.h"
@@ -47,6 +48,7 @@ struct metric {
     char *definition; /* a formula's text; NULL for the others */
     enum metric_kind kind;
     enum value_type type;
+    unsigned decimals; /* of a VALUE_COUNT, whose cells are in units of ten to the minus this */
     const char *group; /* of a measured metric */
     enum metric_holder holder;
     bool is_shown;
@@ -96,6 +98,23 @@ static inline bool metric_is_held_by(const struct metric *metric, enum scope_kin
     if (metric->holder == HELD_BY_PHASES)
         return kind == SCOPE_PHASE;
     return metric->holder == HELD_BY_LOOPS ? kind == SCOPE_LOOP : KIND_BIT(kind) & FUNCTION_KINDS;
+}
+
+/* What one in a cell stands for is the inverse of this. */
+static inline double metric_cells_per_unit(const struct metric *metric)
+{
+    return (double)POWERS_OF_TEN[metric->decimals];
+}
+
+/* A VALUE_COUNT's cell as a number, and as text for people. */
+static inline double metric_amount(const struct metric *metric, uint64_t cell)
+{
+    return (double)cell / metric_cells_per_unit(metric);
+}
+
+static inline struct short_text metric_amount_text(const struct metric *metric, uint64_t cell)
+{
+    return format_amount(cell, metric->decimals);
 }
 
 /* NaN for an empty cell. */

@@ -148,6 +148,12 @@ static uint32_t fit_in_function(struct fitter *fitter, struct scope scope)
     return add_scope(fitter, scope.parent, scope);
 }
 
+static uint32_t fit_inlined(struct fitter *fitter, struct scope scope)
+{
+    scope.call_file = UNKNOWN_FILE;
+    return scope_tree_child(fitter->tree, scope.parent, scope);
+}
+
 /* A line of no named function goes to the scope that another input has for it. */
 static uint32_t find_lone_line(const struct fitter *fitter, const struct scope *line)
 {
@@ -167,7 +173,10 @@ static const char *text_or(const struct fitter *fitter, uint64_t cell, const cha
 /* A function gets a scope when it is first needed, so that one without a name may never get any. */
 static uint32_t fit_row(struct fitter *fitter, const uint64_t *row, uint32_t parent)
 {
-    static const enum scope_kind kinds[PLACE_KIND_COUNT] = {SCOPE_FUNCTION, SCOPE_LOOP, SCOPE_LINE};
+    static const enum scope_kind kinds[PLACE_KIND_COUNT] = {[PLACE_FUNCTION] = SCOPE_FUNCTION,
+                                                            [PLACE_LOOP] = SCOPE_LOOP,
+                                                            [PLACE_LINE] = SCOPE_LINE,
+                                                            [PLACE_INLINE] = SCOPE_INLINE};
     char *file =
         path_rules_rewrite(fitter->result->rules, text_or(fitter, row[PLACE_FILE], UNKNOWN_FILE));
     char *module =
@@ -185,6 +194,8 @@ static uint32_t fit_row(struct fitter *fitter, const uint64_t *row, uint32_t par
     uint32_t number;
     if (scope.kind == SCOPE_FUNCTION)
         number = fit_function(fitter, scope, module);
+    else if (scope.kind == SCOPE_INLINE)
+        number = fit_inlined(fitter, scope);
     else
         number =
             parent == NO_INDEX ? find_lone_line(fitter, &scope) : fit_in_function(fitter, scope);

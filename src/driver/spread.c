@@ -173,8 +173,8 @@ static void store_statistics(const struct spreader *spreader, enum population po
         double mean = (double)sum / (double)members;
         double sdev = deviation(sum, moments->squares, members);
         const uint64_t cells[STATISTIC_COUNT] = {
-            [STAT_MEAN] = cell_from_real(mean),
-            [STAT_SDEV] = cell_from_real(sdev),
+            [STAT_MEAN] = cell_from_real(mean / metric_cells_per_unit(metric)),
+            [STAT_SDEV] = cell_from_real(sdev / metric_cells_per_unit(metric)),
             [STAT_CV] = cell_from_real(sum ? sdev / mean : 0),
             [STAT_MIN] = moments->members < members ? 0 : moments->min,
             [STAT_MAX] = moments->max,
@@ -232,6 +232,7 @@ static bool add_thread_metrics(struct spreader *spreader, struct error *error)
             text_format("%s:%s", whole->name,
                         result_thread_name(result, column / spreader->additive.count).text);
         struct metric *metric = metrics_add(&result->metrics, name, METRIC_OF_THREAD, VALUE_COUNT);
+        metric->decimals = model.decimals;
         metric->is_shown = model.is_shown;
         metric->has_percent = model.kind != METRIC_OWN;
         metric->holder = model.holder;

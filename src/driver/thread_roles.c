@@ -43,10 +43,21 @@ static enum thread_role role_of(const uint64_t costs[CATEGORY_COUNT], uint64_t b
     return costs[CATEGORY_OPENMP] > costs[CATEGORY_MPI] ? ROLE_WAITING : ROLE_HELPER;
 }
 
+static struct table create_role_table(const struct metric *cost)
+{
+    const struct table_spec *spec = &core_tables[CORE_THREAD_ROLES];
+    char *declaration = text_copy(spec->columns);
+    for (size_t i = 0; i < CATEGORY_COUNT; i++)
+        declaration_add_column(&declaration, category_names[i], cost->decimals);
+    struct table table = table_create(spec->name, spec->title, declaration);
+    free(declaration);
+    return table;
+}
+
 static void add_role_table(struct result *result, const uint64_t *costs)
 {
     struct focus *focus = &result->focus;
-    struct table table = table_from(&core_tables[CORE_THREAD_ROLES]);
+    struct table table = create_role_table(result_cost(result));
     uint64_t busiest = 0;
     for (size_t i = 0; i < result->threads.rows; i++)
         busiest = max_u64(busiest, focus->thread_costs[i]);

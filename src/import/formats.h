@@ -5,6 +5,8 @@
 
 extern const struct importer callgrind_importer;
 extern const struct importer drmemtrace_importer;
+extern const struct importer folded_importer;
+extern const struct importer hpcrun_importer;
 extern const struct importer lackey_importer;
 extern const struct importer perf_data_importer;
 extern const struct importer perf_text_importer;

@@ -79,6 +79,7 @@ struct importer {
     /* Patterns for fnmatch's extended syntax. Of a folder's files that no importer knows, those
      * with `own_names` are errors. For one with `likely_names`, the error gives `unknown_cause`. */
     const char *own_names;
+    const char *side_folders; /* which hold no input if they stand beside a file with an own name */
     const char *likely_names;
     const char *unknown_cause;
     const char *empty_cause; /* if nothing comes of an import that has such a file */

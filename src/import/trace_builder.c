@@ -86,6 +86,8 @@ void builder_finish(struct trace_builder *builder)
     text_table_free(&builder->names);
     pair_map_free(&builder->place_parts);
     pair_map_free(&builder->place_numbers);
+    pair_map_free(&builder->frame_numbers);
+    pair_map_free(&builder->module_rows);
     free(builder->processes.items);
     free(builder->loaded.items);
     free(builder);

@@ -91,6 +91,8 @@ struct trace_builder {
     struct text_table names;
     struct pair_map place_parts;
     struct pair_map place_numbers;
+    struct pair_map frame_numbers;
+    struct pair_map module_rows; /* plus 1 */
 };
 
 struct trace_builder *builder_create(struct trace_sink sink);

@@ -2,6 +2,7 @@
 
 #include "store/own_files.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 struct walk {
@@ -46,6 +47,25 @@ static void drop_derived_output(const char *folder, struct text_list *folders,
     string_pool_free(&own);
 }
 
+static bool is_named(const char *path, const char *pattern)
+{
+    return fnmatch(pattern, path_base_name(path), FNM_EXTMATCH) == 0;
+}
+
+static void drop_side_folders(const struct importer *importer, struct text_list *folders,
+                              const struct text_list *files)
+{
+    bool has_own = false;
+    for (size_t i = 0; importer->side_folders && !has_own && i < files->count; i++)
+        has_own = is_named(files->items[i], importer->own_names);
+    struct string_pool names = {0};
+    for (size_t i = 0; has_own && i < folders->count; i++)
+        if (is_named(folders->items[i], importer->side_folders))
+            string_pool_add(&names, path_base_name(folders->items[i]));
+    drop_entries(folders, &names);
+    string_pool_free(&names);
+}
+
 // NOLINTNEXTLINE(misc-no-recursion): the longest path bounds the depth.
 static void walk_folder(struct walk *walk, const char *folder, size_t depth)
 {
@@ -58,6 +78,8 @@ static void walk_folder(struct walk *walk, const char *folder, size_t depth)
     struct text_list files = {0};
     path_list_folder(folder, &folders, &files, walk->error);
     drop_derived_output(folder, &folders, &files);
+    FOR_EACH (const struct offered_importer, importer, walk->importers)
+        drop_side_folders(importer->type, &folders, &files);
     paths_sort(&folders, 0);
     for (size_t i = 0; i < folders.count && !error_is_set(walk->error); i++)
         walk_folder(walk, folders.items[i], depth + 1);

@@ -45,6 +45,7 @@ void ledger_free(struct ledger *ledger)
     table_free(&ledger->threads);
     table_free(&ledger->thread_charges.table);
     table_free(&ledger->object_charges.table);
+    free(ledger->module_totals);
     free(ledger->totals);
 }
 
@@ -79,7 +80,8 @@ struct table ledger_metric_table(const struct ledger *ledger, const struct table
 {
     char *declaration = text_copy(spec->columns);
     for (size_t i = 0; i < ledger->metrics.count; i++)
-        declaration_add_column(&declaration, ledger->metrics.items[i].name);
+        declaration_add_column(&declaration, ledger->metrics.items[i].name,
+                               ledger->metrics.items[i].decimals);
     struct table table = table_create(spec->name, spec->title, declaration);
     free(declaration);
     return table;
@@ -91,8 +93,19 @@ static struct row_sums start_sums(const struct ledger *ledger, const struct tabl
     return (struct row_sums){.table = table, .keys = table.width - ledger->metrics.count};
 }
 
+/* With too many threads to keep their instructions apart, their modules still are. */
+static bool keeps_modules(const struct ledger *ledger)
+{
+    const struct catalog *catalog = ledger->catalog;
+    return !ledger->keeps_threads && (catalog->has_traces || catalog->has_paths) &&
+           catalog->threads.count > 1;
+}
+
 void ledger_open(struct ledger *ledger)
 {
+    if (keeps_modules(ledger) && !ledger->catalog->has_traces)
+        ledger->module_totals =
+            allocate(ledger->catalog->modules.count, ledger->metrics.count * sizeof(uint64_t));
     ledger->threads = ledger_metric_table(ledger, &core_tables[CORE_THREADS]);
     ledger->own_totals = ledger_metric_table(ledger, &core_tables[CORE_CHARGES]);
     ledger->charges = start_sums(ledger, &core_tables[CORE_CHARGES]);
@@ -177,8 +190,7 @@ static inline uint32_t open_account(struct ledger *ledger, struct account accoun
 
 uint32_t ledger_account(struct ledger *ledger, struct location location)
 {
-    return open_account(ledger,
-                        (struct account){location.address, location.module, .object = NO_INDEX});
+    return ledger_account_in_context(ledger, location, 0);
 }
 
 uint32_t ledger_place_account(struct ledger *ledger, uint64_t place)
@@ -193,11 +205,11 @@ uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t
         ledger, (struct account){plain->address, plain->module, object, .context = plain->context});
 }
 
-uint32_t ledger_context_account(struct ledger *ledger, uint32_t account, uint32_t context)
+uint32_t ledger_account_in_context(struct ledger *ledger, struct location location,
+                                   uint32_t context)
 {
-    const struct account *plain = &ledger->accounts.items[account];
     return open_account(
-        ledger, (struct account){plain->address, plain->module, NO_INDEX, .context = context});
+        ledger, (struct account){location.address, location.module, NO_INDEX, .context = context});
 }
 
 void ledger_note_charged(struct ledger *ledger, uint32_t account)
@@ -218,11 +230,9 @@ static inline void add_charge(struct table *table, const uint64_t *keys, const u
     memcpy(row + table->width - width, values, width * sizeof *row);
 }
 
-/* With too many threads to keep their instructions apart, their modules still are. */
-static bool keeps_modules(const struct ledger *ledger)
+static bool flushes_modules(const struct ledger *ledger)
 {
-    return !ledger->keeps_threads && ledger->catalog->has_traces &&
-           ledger->catalog->threads.count > 1;
+    return keeps_modules(ledger) && !ledger->module_totals;
 }
 
 static struct row_sums *charges_to_flush_into(struct ledger *ledger)
@@ -238,7 +248,7 @@ static void flush_account(struct ledger *ledger, struct account *account)
     const uint64_t *values = ledger->values.items + (account->row - 1) * width;
     const uint64_t keys[] = {ledger->thread, account->module, account->address};
     add_charge(&charges->table, keys + !ledger->keeps_threads, values, width);
-    if (keeps_modules(ledger))
+    if (flushes_modules(ledger))
         add_charge(&ledger->module_charges.table, keys, values, width);
     if (account->object != NO_INDEX) {
         add_charge(&ledger->object_charges.table,
@@ -322,11 +332,28 @@ static uint64_t *add_thread_row(struct ledger *ledger, uint32_t thread)
     return row;
 }
 
+static void flush_module_totals(struct ledger *ledger)
+{
+    size_t width = ledger->metrics.count;
+    for (size_t module = 0; ledger->module_totals && module < ledger->catalog->modules.count;
+         module++) {
+        uint64_t *totals = ledger->module_totals + module * width;
+        bool has_any = false;
+        for (size_t metric = 0; metric < width; metric++)
+            has_any |= totals[metric] > 0;
+        if (has_any)
+            add_charge(&ledger->module_charges.table, (uint64_t[]){ledger->thread, module}, totals,
+                       width);
+        memset(totals, 0, width * sizeof *totals);
+    }
+}
+
 void ledger_select_thread(struct ledger *ledger, uint32_t thread)
 {
     if (thread == ledger->thread)
         return;
-    if (ledger->keeps_threads || keeps_modules(ledger)) {
+    flush_module_totals(ledger);
+    if (ledger->keeps_threads || flushes_modules(ledger)) {
         flush_accounts(ledger);
         row_sums_tidy(&ledger->charges);
         row_sums_tidy(&ledger->module_charges);
@@ -393,6 +420,7 @@ static void close_accounts(struct ledger *ledger)
 {
     free(ledger->slots);
     ledger->slots = NULL;
+    flush_module_totals(ledger);
     flush_accounts(ledger);
     free(ledger->accounts.items);
     free(ledger->values.items);

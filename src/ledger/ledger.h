@@ -40,7 +40,7 @@ struct ledger {
     bool charges_contexts;
     struct metric_specs metrics;
     struct string_pool names;
-    size_t first_flat_metric;  /* those from here on have the names that their inputs give */
+    size_t first_cost_metric;  /* those from here on have the names that their inputs give */
     size_t sample_metric;      /* if the run has samples of data addresses */
     struct text_list formulas; /* name, formula, name, formula, ... */
     uint32_t *slots;           /* a hash table of each group's lowest account, plus 1 */
@@ -58,6 +58,8 @@ struct ledger {
     struct row_sums thread_charges;
     struct row_sums charges; /* these two unless threads are kept */
     struct row_sums module_charges;
+    uint64_t
+        *module_totals; /* of the current thread, by module and metric; see ledger_charge_cost */
     struct table own_totals; /* rows of "sites" */
     struct places places;
     /* These are complete after ledger_publish. */
@@ -88,7 +90,8 @@ uint32_t ledger_account(struct ledger *ledger, struct location location);
 uint32_t ledger_place_account(struct ledger *ledger, uint64_t place);
 uint32_t ledger_object_account(struct ledger *ledger, uint32_t account, uint32_t object);
 
-uint32_t ledger_context_account(struct ledger *ledger, uint32_t account, uint32_t context);
+uint32_t ledger_account_in_context(struct ledger *ledger, struct location location,
+                                   uint32_t context);
 
 static inline struct location ledger_location(const struct ledger *ledger, uint32_t account)
 {
@@ -109,6 +112,16 @@ static inline void ledger_charge(struct ledger *ledger, uint32_t account, size_t
     size_t row = ledger->accounts.items[account].row - 1;
     ledger->values.items[row * ledger->metrics.count + metric] += amount;
     ledger->thread_totals[metric] += amount;
+}
+
+/* ledger_charge for units, whose threads can be too many to flush the accounts after each. */
+static inline void ledger_charge_cost(struct ledger *ledger, uint32_t account, size_t metric,
+                                      uint64_t amount)
+{
+    ledger_charge(ledger, account, metric, amount);
+    if (ledger->module_totals)
+        ledger->module_totals[ledger->accounts.items[account].module * ledger->metrics.count +
+                              metric] += amount;
 }
 
 /* ledger_charge for a metric that has its own totals, which is quicker unless threads are kept. */

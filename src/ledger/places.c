@@ -73,7 +73,9 @@ static int compare_places(const void *left, const void *right)
 {
     const struct place *a = left;
     const struct place *b = right;
-    int order = compare_u64(a->kind, b->kind);
+    static const uint8_t turns[PLACE_KIND_COUNT] = {
+        [PLACE_INLINE] = 1, [PLACE_LOOP] = 2, [PLACE_LINE] = 3, [PLACE_PHASE] = 4};
+    int order = compare_u64(turns[a->kind], turns[b->kind]);
     if (order == 0)
         order = compare_u64(a->depth, b->depth) * (a->kind == PLACE_LINE ? -1 : 1);
     order = order ? order : compare_u64(b->line, a->line);

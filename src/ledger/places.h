@@ -7,7 +7,14 @@
 #include "tables/publisher.h"
 #include "trace/unit_format.h"
 
-enum place_kind { PLACE_FUNCTION, PLACE_LOOP, PLACE_LINE, PLACE_PHASE, PLACE_KIND_COUNT };
+enum place_kind {
+    PLACE_FUNCTION,
+    PLACE_LOOP,
+    PLACE_LINE,
+    PLACE_PHASE,
+    PLACE_INLINE,
+    PLACE_KIND_COUNT
+};
 
 /* NULL stands for an empty string. */
 struct place {

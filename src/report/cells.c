@@ -37,9 +37,10 @@ static struct short_text format_real(double value, enum audience audience)
     return shown;
 }
 
-static struct short_text format_amount(uint64_t value, enum audience audience)
+static struct short_text amount_text(uint64_t value, unsigned decimals, enum audience audience)
 {
-    return audience == FOR_PEOPLE ? format_count(value) : format_integer(value);
+    return audience == FOR_PEOPLE ? format_amount(value, decimals)
+                                  : format_fixed(value, decimals, decimals);
 }
 
 bool column_is_text(const struct column *column)
@@ -74,7 +75,8 @@ struct short_text number_cell_text(const struct column *column, uint64_t cell,
         return format_fixed(cell, (unsigned)column->extent, audience == FOR_PEOPLE ? 3 : 9);
     if (column->type == COLUMN_BYTES && audience == FOR_PEOPLE)
         return format_size(cell);
-    return format_amount(cell, column->type == COLUMN_ID ? FOR_PROGRAMS : audience);
+    return amount_text(cell, (unsigned)column->extent,
+                       column->type == COLUMN_ID ? FOR_PROGRAMS : audience);
 }
 
 char *table_cell_text(const struct result *result, const struct table *schema, const uint64_t *row,
@@ -110,14 +112,14 @@ struct short_text metric_cell_text(const struct result *result, const struct met
     if (metric->type == VALUE_REAL)
         return format_real(cell_to_real(cell), audience);
     return metric->type == VALUE_THREAD ? result_thread_name(result, cell)
-                                        : format_amount(cell, audience);
+                                        : amount_text(cell, metric->decimals, audience);
 }
 
 void piece_add_cell(struct piece *piece, const struct result *result, const struct metric *metric,
                     uint64_t cell)
 {
     if (metric->type == VALUE_COUNT && cell != NO_VALUE) {
-        piece_add_integer(piece, ",", cell);
+        piece_add_amount(piece, ",", cell, metric->decimals);
         return;
     }
     piece_add(piece, ",");

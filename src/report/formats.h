@@ -10,6 +10,8 @@ bool write_html(const struct report *report, struct error *error);
 bool write_v4(const struct report *report, struct error *error);
 bool write_callgrind(const struct report *report, struct error *error);
 
+bool write_folded(const struct report *report, struct error *error);
+
 /* tables/NAME.csv for every table that is not internal. */
 bool write_tables(const struct report *report, struct error *error);
 

@@ -44,3 +44,9 @@ static inline void piece_add_integer(struct piece *piece, const char *before, ui
 {
     piece_extend(piece, put_integer(mempcpy(piece->end, before, strlen(before)), value));
 }
+
+static inline void piece_add_amount(struct piece *piece, const char *before, uint64_t value,
+                                    unsigned decimals)
+{
+    piece_extend(piece, put_amount(mempcpy(piece->end, before, strlen(before)), value, decimals));
+}

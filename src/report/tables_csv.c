@@ -51,6 +51,13 @@ static void put_text(struct table_writer *writer, const uint64_t *row, size_t co
     free(text);
 }
 
+static unsigned decimals_of_named(const struct result *result, uint64_t name)
+{
+    const struct metric *metric =
+        metrics_find_additive(&result->metrics, profile_text(result->profile, name));
+    return metric ? metric->decimals : 0;
+}
+
 static void write_row(struct table_writer *writer, const uint64_t *row)
 {
     const struct table *schema = writer->schema;
@@ -58,14 +65,15 @@ static void write_row(struct table_writer *writer, const uint64_t *row)
         const struct column *column = &schema->columns[i];
         if (row[i] == NO_VALUE && column->type != COLUMN_HEX)
             *writer->end = '\0';
-        else if (column->type == COLUMN_FIXED)
-            writer->end = put_fixed(writer->end, row[i], (unsigned)column->extent);
+        else if (column->type == COLUMN_TOTAL && i > 0)
+            writer->end =
+                put_amount(writer->end, row[i], decimals_of_named(writer->result, row[i - 1]));
         else if (column->type == COLUMN_HEX || column->type == COLUMN_REAL)
             writer->end = stpcpy(writer->end, number_cell_text(column, row[i], FOR_PROGRAMS).text);
         else if (column_is_text(column))
             put_text(writer, row, i);
         else
-            writer->end = put_integer(writer->end, row[i]);
+            writer->end = put_amount(writer->end, row[i], (unsigned)column->extent);
         *writer->end++ = ',';
     }
     writer->end[-1] = '\n';

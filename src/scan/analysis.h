@@ -79,6 +79,7 @@ struct analysis {
     bool charges_objects; /* it then gives each batch its `changes` */
     bool charges_contexts;
     bool takes_samples;        /* of data addresses, as well as traces */
+    bool takes_paths;          /* with costs on them; it is a default wherever those are */
     const char *memory_remedy; /* if more ranks do not shrink its memory: what to tell the user */
 
     /* With a remedy: roughly the bytes that it is about. Called within any allocation. */

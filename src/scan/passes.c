@@ -25,10 +25,27 @@ static bool load_process(struct scan *scan, uint32_t process, bool in_contexts, 
                        : chunk_reader_load(&scan->reader, &scan->slice, process, error);
 }
 
+enum call_use { CALLS_IGNORED, CALLS_FOLLOWED, CALLS_COUNTED };
+
+/* Sampled data addresses come without calls. */
+static bool has_contexts(const struct scan *scan, uint32_t process)
+{
+    return scan->ledger.charges_contexts && catalog_is_traced(scan->context.catalog, process);
+}
+
+static struct position_range counted_positions(enum call_use calls, const struct thread_span *span)
+{
+    if (calls != CALLS_COUNTED)
+        return NO_POSITIONS;
+    return span ? (struct position_range){span->cuts[CUT_START], span->cuts[CUT_STOP]}
+                : (struct position_range){0, NO_VALUE};
+}
+
 /* The stack has to follow the calls in a chunk that is not wanted, too. */
 static bool read_batch(struct scan *scan, const struct slice_chunk *chunk, unsigned views,
-                       bool in_contexts, struct batch *batch, struct error *error)
+                       enum call_use calls, struct batch *batch, struct error *error)
 {
+    bool in_contexts = calls != CALLS_IGNORED;
     const struct thread_span *span = scan->spans ? &scan->spans[chunk->segment->thread] : NULL;
     bool is_wanted = !span || span_meets_chunk(*span, chunk);
     *batch = (struct batch){0};
@@ -41,7 +58,8 @@ static bool read_batch(struct scan *scan, const struct slice_chunk *chunk, unsig
     if (span || in_contexts || views & VIEW_ORDER)
         views |= VIEW_LAPS;
     if (!chunk_reader_read(&scan->reader, chunk, views, batch, error) ||
-        (in_contexts && !call_follower_rewrite(&scan->follower, chunk, batch, error)))
+        (in_contexts && !call_follower_rewrite(&scan->follower, chunk,
+                                               counted_positions(calls, span), batch, error)))
         return false;
     if (views & VIEW_ORDER)
         decode_order(&scan->reader.decoder, batch);
@@ -55,7 +73,7 @@ static void count_blocks(struct scan *scan, const struct batch *batch)
 {
     const struct decoder *decoder = &scan->reader.decoder;
     block_tally_fit(&scan->tally, &scan->reader.code);
-    if (scan->spans || scan->ledger.charges_contexts) {
+    if (scan->spans || has_contexts(scan, scan->context.process)) {
         for (size_t i = 0; i < batch->lap_count; i++)
             block_tally_add(&scan->tally, batch->laps[i].block, batch->laps[i].count);
     } else {
@@ -80,7 +98,7 @@ static bool look_back_for(struct scan *scan, const struct active_analysis *analy
         unsigned views = need == LOOK_BACK_AT_ACCESSES ? VIEW_COLUMNS | VIEW_ORDER : VIEW_LAPS;
         struct batch batch;
         if (chunk->segment->thread != scan->context.thread ||
-            !read_batch(scan, chunk, views, false, &batch, error))
+            !read_batch(scan, chunk, views, CALLS_IGNORED, &batch, error))
             break;
         if (batch.block_count > 0)
             need = analysis->type->look_back(analysis->state, &batch);
@@ -145,7 +163,7 @@ static void choose_listeners(struct pass_state *pass, uint32_t process)
 static bool begin_process(struct pass_state *pass, uint32_t process, struct error *error)
 {
     struct scan *scan = pass->scan;
-    if (!load_process(scan, process, scan->ledger.charges_contexts, error))
+    if (!load_process(scan, process, has_contexts(scan, process), error))
         return false;
     choose_listeners(pass, process);
     for (size_t i = 0; i < pass->listener_count; i++)
@@ -158,14 +176,16 @@ static bool begin_process(struct pass_state *pass, uint32_t process, struct erro
 static bool scan_process(struct pass_state *pass, struct error *error)
 {
     struct chunk_reader *reader = &pass->scan->reader;
+    enum call_use calls = pass->revisitor ? CALLS_FOLLOWED : CALLS_COUNTED;
+    if (!has_contexts(pass->scan, pass->scan->context.process))
+        calls = CALLS_IGNORED;
     for (size_t c = 0; c < reader->chunks.count; c++) {
         const struct slice_chunk *chunk = &reader->chunks.items[c];
         uint32_t thread = chunk->segment->thread;
         if (c == 0 || thread != chunk[-1].segment->thread)
             begin_thread(pass, thread);
         struct batch batch;
-        if (!read_batch(pass->scan, chunk, pass->views, pass->scan->ledger.charges_contexts, &batch,
-                        error))
+        if (!read_batch(pass->scan, chunk, pass->views, calls, &batch, error))
             return false;
         count_blocks(pass->scan, &batch);
         for (size_t i = 0; batch.block_count > 0 && i < pass->listener_count; i++)

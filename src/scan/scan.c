@@ -17,7 +17,8 @@ static const struct analysis *analysis_of(const struct scan_plan *plan, size_t f
 
 static bool has_input(const struct analysis *analysis, const struct catalog *catalog)
 {
-    return catalog->has_traces || (catalog->has_samples && analysis->takes_samples);
+    return catalog->has_traces || (catalog->has_samples && analysis->takes_samples) ||
+           (catalog->has_paths && analysis->takes_paths);
 }
 
 static const char *obstacle_to(const struct analysis *analysis, const struct scan_plan *plan,
@@ -105,7 +106,8 @@ static void read_symbols(struct scan *scan, const struct catalog *catalog)
             running_analysis(plan, catalog, i) && analysis_of(plan, i)->needs_objects;
     bool wants_functions = selection_has_cuts(&plan->settings->selection);
     for (size_t i = 0; scan->ledger.charges_contexts && i < catalog->processes.count; i++)
-        wants_functions |= !(catalog->processes.items[i].flags & PROCESS_REBUILT);
+        wants_functions |=
+            !(catalog->processes.items[i].flags & (PROCESS_REBUILT | PROCESS_UNTRACED));
     scan->symbols = module_symbols_read(catalog, plan, wants_variables, wants_functions);
 }
 

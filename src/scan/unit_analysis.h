@@ -12,6 +12,8 @@ struct unit {
     size_t names_size;
     const struct place_row *places;
     size_t place_count;
+    const struct frame_row *frames;
+    size_t frame_count;
 };
 
 /* NULL for an offset outside the names. */

@@ -9,6 +9,8 @@ struct unit_reader {
     size_t names_size;
     struct place_row *places;
     size_t place_count;
+    struct frame_row *frames;
+    size_t frame_count;
     struct buffer rows; /* kept, since fresh pages for each unit cost more than filling them */
 };
 
@@ -19,9 +21,11 @@ static bool load_tables(struct unit_reader *reader, struct trace_part *file, uin
         return true;
     free(reader->names);
     free(reader->places);
+    free(reader->frames);
     reader->part = part;
     reader->names = trace_part_read_table(file, TRACE_NAMES, &reader->names_size, error);
     reader->places = trace_part_read_table(file, TRACE_PLACES, &reader->place_count, error);
+    reader->frames = trace_part_read_table(file, TRACE_FRAMES, &reader->frame_count, error);
     /* Damage must not leave the last name without its end. */
     if (reader->names_size > 0)
         reader->names[reader->names_size - 1] = '\0';
@@ -40,8 +44,10 @@ static bool feed_unit(struct unit_reader *reader, const struct catalog_unit *ent
     void *rows = ARRAY_RESERVE(&reader->rows, entry->row->rows * trace_row_size(table));
     if (!trace_part_copy_rows(file, table, entry->row->first_row, entry->row->rows, rows, error))
         return false;
-    struct unit unit = {
-        entry, rows, reader->names, reader->names_size, reader->places, reader->place_count};
+    struct unit unit = {entry,          rows,
+                        reader->names,  reader->names_size,
+                        reader->places, reader->place_count,
+                        reader->frames, reader->frame_count};
     if (entry->thread != NO_INDEX) {
         scan->context.thread = entry->thread;
         scan->context.process = catalog->threads.items[entry->thread].process;
@@ -103,6 +109,7 @@ bool pass_units(struct scan *scan, struct error *error)
     }
     free(reader.names);
     free(reader.places);
+    free(reader.frames);
     free(reader.rows.items);
     timings_charge(scan->timings, PHASE_SCAN);
     progress_end(&progress, error_is_set(error));

@@ -6,7 +6,7 @@
 
 static const struct h5_kind profile_kind = {
     .name = PROFILE_KIND,
-    .version = 2,
+    .version = 3,
     .remedy = "restore the file, or analyze the trace again",
 };
 

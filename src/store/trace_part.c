@@ -50,6 +50,7 @@ static const struct h5_layout layouts[DATASET_COUNT] = {
     [TRACE_COSTS] = {"costs", "mapping address metric value", ROWS_OF(struct cost_row)},
     [TRACE_WORDS] = {"words", NULL, .shape = {sizeof(uint32_t), WORD_CHUNK_ROWS}},
     [TRACE_GC_EVENTS] = {"gc_events", "time cycle kind name a b c d e f", ROWS_OF(struct gc_event)},
+    [TRACE_FRAMES] = {"frames", "parent kind mapping address", ROWS_OF(struct frame_row)},
     [DATASET_TRACKS] = {"tracks", NULL, {1, TRACK_CHUNK_BYTES}, .is_raw = true},
 };
 
@@ -153,11 +154,18 @@ static uint64_t first_version_with(size_t dataset)
     return dataset >= TRACE_UNITS ? 2 : 1;
 }
 
-/* Opens the dataset if that is still to do. One that the part's version lacks has no rows. */
+static bool is_absent(const struct trace_part *part, size_t dataset)
+{
+    if (dataset == TRACE_FRAMES)
+        return H5Lexists(part->file.id, layouts[dataset].name, H5P_DEFAULT) == 0;
+    return part->file.version < first_version_with(dataset);
+}
+
+/* Opens the dataset if that is still to do. One that the part need not have has no rows. */
 static bool open_dataset(struct trace_part *part, size_t dataset, struct error *error)
 {
     struct h5_table *table = &part->tables[dataset];
-    if (table->file || part->file.version < first_version_with(dataset) ||
+    if (table->file || is_absent(part, dataset) ||
         h5_table_open(table, &part->file, &layouts[dataset], error))
         return true;
     h5_table_close(table);

@@ -3,6 +3,7 @@
 #include "base/number.h"
 #include "store/h5_table.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -21,7 +22,7 @@ struct stored_column {
     bool is_scalar; /* one value for all rows */
     char *piece;
     size_t piece_rows;
-    struct short_text spelled; /* a number that is not whole, for the error message */
+    struct short_text spelled; /* a number that is not whole, or negative */
 };
 
 struct column_reader {
@@ -164,7 +165,8 @@ static struct user_cell cell_at(struct stored_column *column, size_t row)
     if (real >= 0 && real <= 0x1p53 && real == floor(real))
         return (struct user_cell){.number = (uint64_t)real,
                                   .may_be_rounded = column->is_single && real > 0x1p24};
-    snprintf(column->spelled.text, sizeof column->spelled.text, "%.15g", real);
+    snprintf(column->spelled.text, sizeof column->spelled.text, "%.*g",
+             column->is_single ? FLT_DIG + 1 : DBL_DIG, real);
     return (struct user_cell){.text = column->spelled.text};
 }
 
@@ -200,7 +202,7 @@ bool user_columns_open(struct user_table *table, const char *path, struct error 
     struct column_reader *reader = allocate(1, sizeof *reader);
     *reader = (struct column_reader){
         .path = path, .file = h5_open_for_reading(path), .names = &table->names, .rows = NO_VALUE};
-    *table = (struct user_table){list_datasets(reader->file), reader, next_row, name_row};
+    *table = (struct user_table){list_datasets(reader->file), reader, next_row, name_row, true};
     for (size_t i = 0; i < table->names.count; i++)
         if (!open_column(reader, table->names.items[i], error))
             return false;

@@ -250,6 +250,13 @@ static void add_lines(struct recovery *recovery)
     module_structure_cover(recovery->structure, run, line);
 }
 
+/* Call paths name a call by any of its bytes. */
+static bool may_be_call(const struct machine_instruction *instruction)
+{
+    return instruction->flow == FLOW_CALL || instruction->flow == FLOW_CALL_SLOT ||
+           instruction->flow == FLOW_STOP;
+}
+
 static void count_misfits(const struct machine_code *code, const struct u64_array *addresses,
                           struct module_structure *structure)
 {
@@ -261,7 +268,7 @@ static void count_misfits(const struct machine_code *code, const struct u64_arra
             next = start ? ARRAY_COUNT_AT_OR_BELOW(addresses, start - 1) : 0;
         for (; next < addresses->count && addresses->items[next] < start + instructions[i].length;
              next++)
-            structure->misfits += addresses->items[next] != start;
+            structure->misfits += addresses->items[next] != start && !may_be_call(&instructions[i]);
     }
 }
 

@@ -5,6 +5,7 @@ void question_pack(const struct module_question *question, bool wants_code, stru
     struct u64_array code = wants_code ? question->code : (struct u64_array){0};
     pack_text(buffer, question->path);
     pack_text(buffer, question->build_id);
+    pack_text(buffer, wants_code && question->structure_file ? question->structure_file : "");
     PACK_ARRAY(buffer, &code);
     PACK_ARRAY(buffer, &question->data);
 }
@@ -95,27 +96,61 @@ static void answer_from_program(const struct module_question *question, struct p
     module_structure_free(&structure);
 }
 
-void question_answer(struct unpacker *unpacker, struct path_rules *rules, struct buffer *answer)
+static void answer_from_binary(const struct module_question *question, struct path_rules *rules,
+                               struct buffer *answer)
 {
-    struct module_question question = {0};
-    question.path = unpack_text(unpacker);
-    question.build_id = unpack_text(unpacker);
-    UNPACK_ARRAY(unpacker, &question.code);
-    UNPACK_ARRAY(unpacker, &question.data);
-
     enum elf_absence absence;
-    struct elf_file *file = elf_file_find(rules, question.path, question.build_id, &absence);
+    struct elf_file *file = elf_file_find(rules, question->path, question->build_id, &absence);
     if (file) {
         struct program *program = program_open(file, rules);
-        answer_from_program(&question, program, answer);
+        answer_from_program(question, program, answer);
         program_close(program);
     } else {
         enum module_status status =
             absence == ELF_OTHER_BUILD ? MODULE_OTHER_BUILD : MODULE_NOT_FOUND;
-        pack_refusal(question.code.count > 0 ? status : MODULE_NOT_SOUGHT, answer);
+        pack_refusal(question->code.count > 0 ? status : MODULE_NOT_SOUGHT, answer);
     }
+}
+
+/* Files are named after their modules' base names, which two can share. A module that lies in the
+ * measurement folder is named from there. */
+static const struct module_structure *find_own(const struct module_structures *structures,
+                                               const char *recorded_path)
+{
+    char *path = path_normalize(recorded_path);
+    const struct module_structure *own = NULL;
+    FOR_EACH (const struct module_structure, structure, structures) {
+        const char *name = structure->tree.scopes.items[0].name;
+        if (name[0] == '/' ? text_equal(path, name) : text_ends_with(path, name))
+            own = structure;
+    }
+    free(path);
+    return own;
+}
+
+bool question_answer(struct unpacker *unpacker, struct path_rules *rules, struct buffer *answer,
+                     struct error *error)
+{
+    struct module_question question = {0};
+    question.path = unpack_text(unpacker);
+    question.build_id = unpack_text(unpacker);
+    question.structure_file = unpack_text(unpacker);
+    UNPACK_ARRAY(unpacker, &question.code);
+    UNPACK_ARRAY(unpacker, &question.data);
+
+    struct module_structures structures = {0};
+    const struct module_structure *own = NULL;
+    if (*question.structure_file && !error_is_set(error) &&
+        structure_read_xml(question.structure_file, &structures, error))
+        own = find_own(&structures, question.path);
+    if (own)
+        question_answer_from(&question, own, answer);
+    else
+        answer_from_binary(&question, rules, answer);
+    module_structures_free(&structures);
     free(question.code.items);
     free(question.data.items);
+    return !error_is_set(error);
 }
 
 void question_answer_from(const struct module_question *question,

@@ -7,6 +7,7 @@
 struct module_question {
     const char *path; /* as recorded */
     const char *build_id;
+    const char *structure_file; /* to be preferred to the binary if it is this module's; or NULL */
     struct u64_array code;      /* sorted */
     struct address_ranges data; /* to be named by their symbols */
 };
@@ -30,8 +31,10 @@ struct module_answer {
 /* With `wants_code` false, the question is only about the data. */
 void question_pack(const struct module_question *question, bool wants_code, struct buffer *buffer);
 
-/* Unpacks one question, opens the binary, and packs the answer. */
-void question_answer(struct unpacker *unpacker, struct path_rules *rules, struct buffer *answer);
+/* Unpacks one question, opens its structure file or binary, and packs the answer. It does so even
+ * if it fails, which only a damaged structure file causes. */
+bool question_answer(struct unpacker *unpacker, struct path_rules *rules, struct buffer *answer,
+                     struct error *error);
 
 /* Packs the answer about the code that a ready-made structure gives. */
 void question_answer_from(const struct module_question *question,

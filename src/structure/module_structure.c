@@ -13,6 +13,13 @@ void module_structure_free(struct module_structure *structure)
     free(structure->ranges.items);
 }
 
+void module_structures_free(struct module_structures *structures)
+{
+    FOR_EACH (struct module_structure, structure, structures)
+        module_structure_free(structure);
+    free(structures->items);
+}
+
 void module_structure_cover(struct module_structure *structure, struct address_range range,
                             uint32_t line_scope)
 {

@@ -26,6 +26,8 @@ struct module_structures {
 struct module_structure module_structure_create(const char *path, const char *build_id);
 void module_structure_free(struct module_structure *structure);
 
+void module_structures_free(struct module_structures *structures);
+
 void module_structure_cover(struct module_structure *structure, struct address_range range,
                             uint32_t line_scope);
 

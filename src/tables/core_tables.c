@@ -10,7 +10,7 @@ const struct table_spec core_tables[CORE_TABLE_COUNT] = {
     [CORE_THREADS] = {"threads", "Threads", "process:id thread:id",
                       TABLE_REQUIRED | TABLE_HAS_METRICS | TABLE_ON_PAGE},
     [CORE_MODULES] = {"modules", "", "path:text build_id:text", TABLE_REQUIRED},
-    [CORE_TOTALS] = {"totals", "", "metric:text value", TABLE_REQUIRED},
+    [CORE_TOTALS] = {"totals", "", "metric:text value:total", TABLE_REQUIRED},
     [CORE_NOTES] = {"notes", "", "note:text", TABLE_REQUIRED | TABLE_INTERNAL},
     [CORE_LIMITS] = {"limits", "", "limit:text ends_early note:text", 0},
     [CORE_MEASURES] = {"measures", "",
@@ -26,13 +26,14 @@ const struct table_spec core_tables[CORE_TABLE_COUNT] = {
         {"context_calls", "",
          "context:id parent:id site_module:module site:code callee_module:module callee:code",
          TABLE_INTERNAL},
+    [CORE_CALL_COUNTS] = {"call_counts", "",
+                          "site_module:module site:code callee_module:module callee:code calls",
+                          TABLE_INTERNAL},
     [CORE_PLACES] = {"places", "",
-                     "module:module key:code parent:hex kind:label=function|loop|line|phase "
+                     "module:module key:code parent:hex kind:label=function|loop|line|phase|inline "
                      "module_name:text name:text file:file line:id end_line:id ordinal:id",
                      TABLE_INTERNAL},
     [CORE_CATEGORIES] = {"categories", "Cost by kind of code", "category:text", TABLE_ON_PAGE},
     [CORE_THREAD_ROLES] = {"thread_roles", "Threads by role, with their cost by kind of code",
-                           "process:id thread:id role:label=application|waiting|helper|idle "
-                           "application MPI OpenMP loader system",
-                           0},
+                           "process:id thread:id role:label=application|waiting|helper|idle", 0},
 };

@@ -24,6 +24,7 @@ struct metric_spec {
     const char *group;   /* the metrics that one tool records together; NULL for a trace's */
     enum metric_holder holder;
     enum metric_role role;
+    unsigned decimals;   /* its values are in units of ten to the minus this */
     bool has_own_totals; /* that need not be the sum over the threads */
 };
 

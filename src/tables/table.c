@@ -7,6 +7,7 @@ static const char *const type_names[COLUMN_TYPE_COUNT] = {
     [COLUMN_BYTES] = "bytes", [COLUMN_REAL] = "real",     [COLUMN_LABEL] = "label",
     [COLUMN_TEXT] = "text",   [COLUMN_MODULE] = "module", [COLUMN_SYMBOL] = "symbol",
     [COLUMN_CODE] = "code",   [COLUMN_FILE] = "file",     [COLUMN_FIXED] = "fixed",
+    [COLUMN_TOTAL] = "total",
 };
 
 char *column_name_encode(const char *name)
@@ -48,8 +49,8 @@ static bool parse_column(const char *declaration, bool follows_module, struct co
         column->labels = text_split(parameter, "|");
     if (column->type == COLUMN_SYMBOL)
         ok = follows_module && text_to_u64(parameter, &column->extent);
-    if (column->type == COLUMN_FIXED)
-        ok = text_to_u64(parameter, &column->extent) && column->extent <= 9;
+    if (column->type == COLUMN_FIXED || (column->type == COLUMN_COUNT && *parameter))
+        ok = text_to_u64(parameter, &column->extent) && column->extent <= MOST_DECIMALS;
     if (column->type == COLUMN_CODE)
         ok = follows_module;
     text_list_free(&words);
@@ -109,10 +110,12 @@ void table_clear(struct table *table)
     table->rows = 0;
 }
 
-void declaration_add_column(char **declaration, const char *name)
+void declaration_add_column(char **declaration, const char *name, unsigned decimals)
 {
     char *column = column_name_encode(name);
     text_append(declaration, " %s", column);
+    if (decimals > 0)
+        text_append(declaration, ":count=%u", decimals);
     free(column);
 }
 

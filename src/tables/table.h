@@ -11,7 +11,8 @@
 
 /* NO_VALUE is an empty cell in every type but COLUMN_HEX. */
 enum column_type {
-    COLUMN_COUNT,  /* the default */
+    COLUMN_COUNT,  /* the default; times ten to the PARAMETER, if there is one */
+    COLUMN_TOTAL,  /* a value of the metric that the previous column names, if that is one */
     COLUMN_ID,     /* a number that is not an amount */
     COLUMN_HEX,    /* an address or a mask */
     COLUMN_BYTES,  /* an amount of memory */
@@ -29,7 +30,7 @@ enum column_type {
 struct column {
     char *name;
     enum column_type type;
-    uint64_t extent;         /* of a COLUMN_SYMBOL; the decimals of a COLUMN_FIXED */
+    uint64_t extent;         /* of a COLUMN_SYMBOL; the decimals of a number */
     struct text_list labels; /* of a COLUMN_LABEL */
 };
 
@@ -57,7 +58,7 @@ void table_clear(struct table *table);
 char *column_name_encode(const char *name);
 
 /* Appends a COLUMN_COUNT with any name. */
-void declaration_add_column(char **declaration, const char *name);
+void declaration_add_column(char **declaration, const char *name, unsigned decimals);
 
 /* Copies `width` cells, or zeros for NULL. The result is valid until the table next grows. */
 uint64_t *table_add(struct table *table, const uint64_t *row);

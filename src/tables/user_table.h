@@ -16,4 +16,5 @@ struct user_table {
     bool (*next_row)(void *context, struct user_cell *cells, struct error *error);
     /* Names the file and the latest row, for a message. The caller frees the text. */
     char *(*name_row)(const void *context);
+    bool has_decimal_points; /* so a point never groups thousands */
 };

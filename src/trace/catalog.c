@@ -243,6 +243,7 @@ void catalog_build(struct catalog *catalog)
     number_processes(catalog);
     number_threads(catalog);
     collect_units(catalog);
+    catalog->has_paths = catalog_find_flagged(catalog, PROCESS_HAS_PATHS) != NULL;
 }
 
 void catalog_free(struct catalog *catalog)

@@ -79,6 +79,7 @@ struct catalog {
     uint32_t place_module; /* the last, which stands for named places; only with units */
     bool has_traces;
     bool has_samples; /* of data addresses */
+    bool has_paths;   /* with costs on them */
 };
 
 /* Builds the catalog from `catalog->parts`, whose sets must have been checked. */

@@ -21,12 +21,14 @@ static const struct {
      "libmca_* libucp.* libuct* libucs.* libucm.* libfabric.* libpsm* libibverbs* librdmacm* "
      "libhwloc* libevent_* libhcoll* libcxi*",
      "MPI_[A-Z][a-z]* PMPI_* MPIR_* MPIDI_* ompi_* opal_*"},
-    {CATEGORY_OPENMP, "libgomp* libomp.* libomp-* libiomp5* libnvomp*", "GOMP_* gomp_* __kmp*"},
+    {CATEGORY_OPENMP, "\\[OpenMP] libgomp* libomp.* libomp-* libiomp5* libnvomp*",
+     "GOMP_* gomp_* __kmp*"},
     {CATEGORY_LOADER, "ld-linux* ld-2.* ld64.so* ld-musl* libdl.* libdl-*", "_dl_*"},
     {CATEGORY_SYSTEM,
      "libc.* libc-2.* libm.* libm-2.* libpthread* librt.* libstdc++* libc++* libgcc_s* "
-     "libgfortran* libquadmath* \\[* <ambiguous> libdynamorio* libdrmemtrace* vgpreload_* "
-     "libhpcmem_runtime* /lib*/*.so* /usr/lib*/*.so*",
+     "libgfortran* libquadmath* \\[* <ambiguous> <vmlinux* libdynamorio* libdrmemtrace* "
+     "vgpreload_* "
+     "libhpcmem_runtime* libhpcrun* *.vdso /lib*/*.so* /usr/lib*/*.so*",
      ""},
 };
 

@@ -73,12 +73,13 @@ enum process_flag {
     PROCESS_CRASHED = 1 << 3,
     PROCESS_NO_DATA = 1 << 4,
     PROCESS_BY_CORE = 1 << 5,
-    PROCESS_UNTRACED = 1 << 6, /* its counts come from units; any addresses are samples */
-    PROCESS_REBUILT = 1 << 7,  /* by `hpcmem cc`: no fetches, and each call has its return */
-    PROCESS_HAS_HEAP = 1 << 8, /* recorded by hpcmem, with its calls and allocations */
-    PROCESS_WINDOW = 1 << 9,   /* the program or its tracer chose a part of the run */
-    PROCESS_FULL = 1 << 10,    /* the trace ends at --max-size */
-    PROCESS_FAILED = 1 << 11,  /* the program's exit status was not 0 */
+    PROCESS_UNTRACED = 1 << 6,   /* its counts come from units; any addresses are samples */
+    PROCESS_REBUILT = 1 << 7,    /* by `hpcmem cc`: no fetches, and each call has its return */
+    PROCESS_HAS_HEAP = 1 << 8,   /* recorded by hpcmem, with its calls and allocations */
+    PROCESS_WINDOW = 1 << 9,     /* the program or its tracer chose a part of the run */
+    PROCESS_FULL = 1 << 10,      /* the trace ends at --max-size */
+    PROCESS_FAILED = 1 << 11,    /* the program's exit status was not 0 */
+    PROCESS_HAS_PATHS = 1 << 12, /* some of its costs are on call paths */
 };
 
 enum mapping_flag { MAPPING_GUESSED = 1 << 0 };
@@ -204,6 +205,7 @@ enum trace_table {
     TRACE_COSTS,
     TRACE_WORDS,
     TRACE_GC_EVENTS,
+    TRACE_FRAMES,
     TRACE_TABLE_COUNT
 };
 

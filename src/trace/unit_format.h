@@ -7,8 +7,11 @@
 /* The module that stands for all scopes which inputs name themselves. */
 #define PLACE_MODULE_PATH "<program>"
 
+/* The tool whose processes have a folder as their source, with structure files in structs/. */
+#define HPCRUN_TOOL "hpcrun"
+
 enum unit_kind {
-    UNIT_COSTS,      /* one thread's flat profile */
+    UNIT_COSTS,      /* one thread's costs, on code or on call paths */
     UNIT_GCOV_NOTES, /* one .gcno file */
     UNIT_GCOV_DATA,  /* the .gcda files of one set */
     UNIT_REMARK,     /* no rows: its label says what the import left out */
@@ -28,18 +31,28 @@ struct unit_row {
     uint64_t kind;
     uint64_t first_row;
     uint64_t rows;
-    uint64_t
-        label; /* in the text. Costs: the tool, then each metric, line by line. Notes: a path */
+    uint64_t label; /* in the text. Costs: see cost_label.h. Notes: a path */
 };
 
-/* A cost's `mapping` when its `address` is a row of the places. */
+/* A cost's `mapping` when its `address` is a row of the places, or of the frames. */
 #define MAPPING_PLACE (NO_VALUE - 2)
+#define MAPPING_FRAME (NO_VALUE - 3)
 
 struct cost_row {
     uint64_t mapping;
     uint64_t address;
     uint64_t metric; /* among its unit's */
     uint64_t value;
+};
+
+enum frame_kind { FRAME_CALLED, FRAME_INLINED };
+
+/* The end of a call path. A caller's address lies inside its call instruction. */
+struct frame_row {
+    uint64_t parent; /* an earlier row, or NO_VALUE */
+    uint64_t kind;
+    uint64_t mapping; /* these two as in a cost, but never a frame */
+    uint64_t address;
 };
 
 /* All but `line` are offsets into the names. */

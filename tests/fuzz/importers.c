@@ -24,12 +24,14 @@ void import_as(const struct importer *importer, struct fuzz_input input)
 {
     struct trace_file file = {.path = scratch_file("input", input), .probe.pid = NO_VALUE};
     struct path_rules rules = {0};
+    void *state = NULL;
     struct import_task task = {
         .all_files = &(struct trace_files){&file, 1, 1},
         .end_piece = NO_VALUE,
         .rank = NO_VALUE,
         .host = "",
         .rules = &rules,
+        .state = &state,
         .builder = create_builder(),
     };
     struct error error = {0};
@@ -37,6 +39,8 @@ void import_as(const struct importer *importer, struct fuzz_input input)
     if (stream_open(&stream, file.path, &error) && importer->recognises(&stream, &file.probe))
         importer->read(&stream, &task, &error);
     stream_close(&stream);
+    if (state)
+        importer->release_state(state);
     builder_finish(task.builder);
     free(file.path);
 }
@@ -59,6 +63,16 @@ void fuzz_perf(struct fuzz_input input)
 void fuzz_callgrind(struct fuzz_input input)
 {
     import_as(&callgrind_importer, input);
+}
+
+void fuzz_hpcrun(struct fuzz_input input)
+{
+    import_as(&hpcrun_importer, input);
+}
+
+void fuzz_folded(struct fuzz_input input)
+{
+    import_as(&folded_importer, input);
 }
 
 void fuzz_csv(struct fuzz_input input)

@@ -3,7 +3,7 @@ import os
 
 from harness import PROGRAMS, ROOT, Case
 
-ALL_FORMATS = ["-f", "xml,csv,txt,html,v4,callgrind"]
+ALL_FORMATS = ["-f", "xml,csv,txt,html,v4,callgrind,folded"]
 HOSTILE = "=</script><!--\"a\",'b'&\x01\xe9"
 
 

@@ -5,6 +5,7 @@ import os
 import subprocess
 import tempfile
 import unittest
+from decimal import Decimal
 from pathlib import Path
 
 import h5py
@@ -50,6 +51,11 @@ def read_csv(path):
         return list(csv.DictReader(file, strict=True))
 
 
+def number(text):
+    """Exactly, whether or not it has a fraction."""
+    return Decimal(text) if "." in text else int(text)
+
+
 def reference_data():
     """The folder of other people's data, which is not part of the project."""
     if "HPCMEM_REFERENCE_DATA" not in os.environ:
@@ -60,8 +66,8 @@ def reference_data():
 def line_of(source, tag):
     """The number of the line whose comment has "@tag"."""
     lines = Path(source).read_text().splitlines()
-    [number] = [n for n, line in enumerate(lines, 1) if f"@{tag}" in line.split()]
-    return number
+    [found] = [n for n, line in enumerate(lines, 1) if f"@{tag}" in line.split()]
+    return found
 
 
 class Result:
@@ -74,7 +80,7 @@ class Result:
         return read_csv(self.folder / "tables" / f"{name}.csv")
 
     def totals(self):
-        return {row["metric"]: int(row["value"]) for row in self.table("totals")}
+        return {row["metric"]: number(row["value"]) for row in self.table("totals")}
 
     def scopes(self):
         """The rows of experiment.csv, each with its ancestors, outermost first."""
@@ -188,13 +194,13 @@ class Case(unittest.TestCase):
         for metric in metrics:
             sums = [0] * len(scopes)
             for row in scopes[1:]:
-                sums[int(row["parent"])] += int(row[metric])
-            self.assertEqual(int(scopes[0][metric]), totals[metric])
+                sums[int(row["parent"])] += number(row[metric])
+            self.assertEqual(number(scopes[0][metric]), totals[metric])
             self.assertEqual(
                 [
                     row["id"]
                     for row, total in zip(scopes, sums)
-                    if row["kind"] != "line" and int(row[metric]) != total
+                    if row["kind"] != "line" and number(row[metric]) != total
                 ],
                 [],
             )

@@ -1,8 +1,11 @@
 """Calling contexts and focus: against callgrind, against the source, and across rank counts."""
+
 # Labels: quick
 import re
 import xml.etree.ElementTree as ElementTree
+from collections import Counter
 
+from examples import ALL_FORMATS
 from harness import PROGRAMS, TRACES, WITH_DYNAMORIO, Case, line_of, needs_dynamorio, rank_counts
 
 DETOURS = PROGRAMS / "detours.c"
@@ -24,6 +27,16 @@ def paths_to(result, function, metric):
         if names[-1] == function:
             found[tuple(names)] = found.get(tuple(names), 0) + int(row[metric])
     return found
+
+
+def count_calls(result):
+    """By callee, in the file for KCachegrind."""
+    text = result.text("callgrind.out.hpcmem")
+    names = dict(re.findall(r"(?m)^c?fn=\((\d+)\) (.*)", text))
+    counts = Counter()
+    for callee, calls in re.findall(r"(?m)^cfn=\((\d+)\).*\ncalls=(\d+)", text):
+        counts[names[callee]] += int(calls)
+    return counts
 
 
 class Contexts(Case):
@@ -119,7 +132,9 @@ class Contexts(Case):
         self.hpcmem("cc", "gcc", "-O1", "-fno-inline", "-g", PROGRAMS / "recursion.c", "-o", "p")
         run = self.hpcmem("record", "-o", "store", "./p", 26)
         calls = int(run.stdout.split()[2])
-        result = self.analyze("store")
+        result = self.analyze("store", *ALL_FORMATS)
+        self.assertEqual(count_calls(result)["fibonacci"], calls)
+        self.assertEqual(count_calls(result)["descend_odd"], 2600)
         stores = {bare(row["function"]): int(row["stores"]) for row in result.table("inclusive")}
         self.assertEqual(stores["fibonacci"], calls)
         self.assertEqual(stores["descend_even"], 2600 * (5 + 15) + 465)
@@ -128,7 +143,11 @@ class Contexts(Case):
         self.assertIn("from recursion.c:", result.text("experiment.txt").split("Top-down")[1])
         self.assert_tree_adds_up(result)
         for ranks in rank_counts(3, 7):
-            self.assert_same(result, self.analyze("store", ranks=ranks))
+            self.assert_same(result, self.analyze("store", *ALL_FORMATS, ranks=ranks))
+        part = self.analyze(
+            "store", *ALL_FORMATS, "--start-at", "descend_odd", "--stop-at", "sort_keys"
+        )
+        self.assertEqual(count_calls(part)["descend_even"], 2600)
 
     def test_stored_traces(self):
         """Contexts change no total, whichever rank a slice's first stack comes from."""

@@ -15,6 +15,11 @@ def by_function(result, metric, module=""):
     return +sums
 
 
+def without_stubs(sums):
+    """Some versions of perf take the stubs of library calls for a part of _init."""
+    return {name: sums[name] for name in sums if name != "_init" and not name.endswith("@plt")}
+
+
 class Valgrind(Case):
     def profile(self, tool, name, argument, *options):
         if not (self.dir / "calls").exists():
@@ -305,7 +310,9 @@ class PerfData(Case):
         for event in ("cpu-clock:u", "page-faults:u"):
             theirs = sum((self.reported(name)[event] for name in names), Counter())
             self.assertNotEqual(theirs, Counter())
-            self.assertEqual(by_function(result, event, "/app"), theirs)
+            self.assertEqual(
+                without_stubs(by_function(result, event, "/app")), without_stubs(theirs)
+            )
         self.assertGreater(result.totals()["data_samples"], 0)
         self.assertNotEqual(result.table("objects"), [])
         self.assert_same(result, self.analyze(*names, "-a", "all", ranks=3))

@@ -1,9 +1,11 @@
 """Users' own tables, as CSV and as HDF5 columns."""
+
 # Labels: quick
 
 import random
 import re
 from collections import Counter
+from decimal import Decimal
 
 import h5py
 import numpy
@@ -77,7 +79,10 @@ class Tables(Case):
     def test_faults_are_named(self):
         text = to_csv(FLAT)
         faults = [
-            (text.replace("1000", "1.5"), "line 2", "time_ns", "whole numbers"),
+            (text.replace("1000", "1.000.000"), "line 2", "time_ns", "separators"),
+            ("file;line;n\na.c;1;7\na.c;2;1.250\n", "line 3", "thousands or a fraction"),
+            ("file,line,n\na.c,1.5,2\n", "line 2", "only metrics"),
+            ("file,line,n\na.c,1,1.4e-9\n", '"n"', "smaller unit"),
             (text.replace("1000", '"1,000"'), "line 2", "separators"),
             (text.replace("1000", "1.2E+11"), "line 2", "rounded"),
             (text.replace("1000", "-4"), "line 2", "negative"),
@@ -99,6 +104,27 @@ class Tables(Case):
         self.assert_refused(["table.csv"], "UTF-16")
         self.assert_refused([self.from_text(text).folder / "experiment.csv"], "profile.h5")
 
+    def test_fractions_are_exact(self):
+        expected = Decimal("1241.361")
+        for separator, cells in [
+            (",", ["0.1", "1.261", "1240", "0"]),
+            (";", ["0,1", "1,261", "1240", ""]),
+            ("\t", ["1.0e-01", "1.261", "1.24e+03", ".0"]),
+        ]:
+            rows = [("file", "line", "s"), *(("a.c", "1", cell) for cell in cells)]
+            result = self.from_text("".join(separator.join(row) + "\n" for row in rows))
+            self.assertEqual(result.totals(), {"s": expected})
+        with h5py.File(self.dir / "more.h5", "w") as file:
+            file.update(file="a.c", line=[2], n=[3])
+            file.create_dataset("s", data=[0.1], dtype="f4")
+        (self.dir / "whole.csv").write_text("file,line,s\na.c,3,2\n")
+        arguments = "table.csv", "more.h5", "whole.csv", "--derive", "t=s+s", "--derive", "u=s+n"
+        result = self.analyze(*arguments)
+        self.assertEqual(
+            [result.scopes()[0][m] for m in "stu"], ["1243.461", "2486.922", "1246.461"]
+        )
+        self.assert_same(result, self.analyze(*arguments, ranks=3))
+
     def test_exact_exponents(self):
         exact = {"1e+05": 10**5, "2,5e+07": 25 * 10**6, "1.23456000e+05": 123456, "1.2345E4": 12345}
         rows = "".join(f"a.c;{line};{text}\n" for line, text in enumerate(exact, 1))
@@ -107,7 +133,7 @@ class Tables(Case):
             {int(r["line"]): int(r["n"]) for r in result.scopes() if r["kind"] == "line"},
             dict(enumerate(exact.values(), 1)),
         )
-        for text in ("1.23457e+11", "1.23e+05", "1.00e+09", "1E+11", "1.25e+01", "1e+19"):
+        for text in ("1.23457e+11", "1.23e+05", "1.00e+09", "1E+11", "1e+19"):
             with self.subTest(text):
                 (self.dir / "table.csv").write_text(f"file,line,n\na.c,1,{text}\n")
                 self.assert_refused(["table.csv"], "line 2", "rounded")
@@ -215,7 +241,7 @@ class Tables(Case):
 
     def test_hdf5_faults_are_named(self):
         for misses, *phrases in [
-            ([1.5], "row 0", "whole"),
+            ([float("nan")], "row 0", "give a number"),
             ([-1], "negative"),
             ([1, 2], "same length"),
             ([[1]], "one dimension"),

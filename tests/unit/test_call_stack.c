@@ -80,7 +80,7 @@ static uint32_t choose_next(const struct call_stack *stack, uint64_t *seed)
     for (size_t i = stack->frames.count;
          stack->previous.branch == BRANCH_RETURN && choice % 8 && i-- > 0;) {
         uint64_t end = stack->frames.items[i].from.end;
-        if (stack->frames.items[i].kind == FRAME_CALL && end > 0)
+        if (stack->frames.items[i].kind == ACTIVATION_CALL && end > 0)
             return (uint32_t)(((end / 0x1000 - 1) * (BLOCKS / FUNCTIONS) + end % 0x1000) % BLOCKS);
     }
     return (uint32_t)(choice / 8 % BLOCKS);

@@ -82,8 +82,10 @@ static void each_key_keeps_its_account_as_the_ledger_grows(void)
             CU_ASSERT_EQUAL(plain, 4 * i);
             CU_ASSERT_EQUAL(ledger_account(&ledger, (struct location){MODULE + 1, i}), plain + 1);
             CU_ASSERT_EQUAL(ledger_object_account(&ledger, plain, 1), plain + 2);
-            CU_ASSERT_EQUAL(ledger_context_account(&ledger, plain, 1), plain + 3);
-            CU_ASSERT_EQUAL(ledger_context_account(&ledger, plain, 0), plain);
+            CU_ASSERT_EQUAL(ledger_account_in_context(&ledger, ledger_location(&ledger, plain), 1),
+                            plain + 3);
+            CU_ASSERT_EQUAL(ledger_account_in_context(&ledger, ledger_location(&ledger, plain), 0),
+                            plain);
             CU_ASSERT_EQUAL(ledger_location(&ledger, plain + 3).address, i);
         }
     CU_ASSERT_EQUAL(ledger.context_accounts, 1000);
@@ -173,8 +175,9 @@ static void own_totals_replace_the_sum_of_the_threads(void)
 
 static uint32_t call(struct context_tree *tree, uint32_t parent, uint64_t site, uint64_t callee)
 {
-    return context_tree_child(tree, parent, (struct location){MODULE, site},
-                              (struct location){MODULE, callee});
+    return context_tree_follow(tree, parent, (struct location){MODULE, site},
+                               (struct location){MODULE, callee})
+        ->context;
 }
 
 static void recursion_folds_unless_a_function_would_be_lost(void)

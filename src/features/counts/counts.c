@@ -17,7 +17,7 @@ static void print_other_totals(const struct result *result, FILE *stream)
             continue;
         for (size_t i = first; i < end && i < first + MOST_SHOWN; i++) {
             fprintf(stream, "%s %s ", i > first ? "," : " ",
-                    format_count(metrics->items[i].cells[0]).text);
+                    metric_amount_text(&metrics->items[i], metrics->items[i].cells[0]).text);
             write_plain_text(stream, metrics->items[i].name);
         }
         putc('\n', stream);

@@ -21,8 +21,8 @@ static bool matters(const struct basis *basis, uint64_t value)
 
 static char *share_of(const struct basis *basis, uint64_t value)
 {
-    return text_format("%s %s (%s of all)", format_count(value).text, basis->noun,
-                       format_percent(value, basis->metric->cells[0]).text);
+    return text_format("%s %s (%s of all)", metric_amount_text(basis->metric, value).text,
+                       basis->noun, format_percent(value, basis->metric->cells[0]).text);
 }
 
 static uint64_t own_value(const struct result *result, const struct metric *metric, uint32_t loop)

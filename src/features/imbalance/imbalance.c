@@ -79,8 +79,8 @@ static void find_busy_rank(struct result *result, const struct metric *cost)
         ARRAY_PUSH(&result->findings,
                    text_format("Imbalance across ranks: rank %ju has %s %s in the application, "
                                "%.2f times the mean of the %s ranks.",
-                               (uintmax_t)load.busiest_member, format_count(load.busiest).text,
-                               cost->name,
+                               (uintmax_t)load.busiest_member,
+                               metric_amount_text(cost, load.busiest).text, cost->name,
                                (double)load.busiest * (double)load.members / (double)load.total,
                                format_count(load.members).text));
 }
@@ -107,7 +107,8 @@ static void conclude(struct result *result)
         ARRAY_PUSH(&result->findings,
                    text_format("Imbalance in %s: %s has %s %s, %.2f times the mean of the %s "
                                "threads that run it.",
-                               label, thread, format_count(load->busiest).text, cost->name,
+                               label, thread, metric_amount_text(cost, load->busiest).text,
+                               cost->name,
                                (double)load->busiest / ((double)load->busiest - worst_excess),
                                format_count(load->members).text));
         free(thread);

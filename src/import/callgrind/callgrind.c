@@ -96,7 +96,7 @@ static void begin_part(struct reader *reader)
     builder_begin_segment(reader->builder,
                           (struct segment_start){reader->pid, reader->thread, task->file_number,
                                                  reader->part, false});
-    builder_begin_costs(reader->builder, reader->tracer, &reader->events);
+    builder_begin_costs(reader->builder, reader->tracer, &reader->events, NULL);
     reader->has_unit = reader->has_costs = true;
     free(path);
 }

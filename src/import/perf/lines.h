@@ -1,6 +1,7 @@
 /* The lines that `perf script` prints. Parsed strings point into the line, which is rewritten. */
 #pragma once
 
+#include "base/array.h"
 #include "base/number.h"
 
 struct perf_line {
@@ -13,6 +14,17 @@ struct perf_line {
 /* Splits "[COMMAND] [PID/]TID [CPU] [SECONDS:] REST". */
 bool perf_parse_line(char *text, struct perf_line *line);
 
+struct perf_frame {
+    uint64_t address;
+    const char *symbol; /* empty unless perf named it */
+    const char *module; /* NULL for an inlined function */
+};
+
+/* Innermost first. */
+struct perf_frames {
+    ARRAY_FIELDS(struct perf_frame);
+};
+
 struct perf_sample {
     uint64_t period;
     const char *event;
@@ -21,16 +33,11 @@ struct perf_sample {
     bool has_code;      /* if not, a call chain follows */
     const char *symbol; /* each is NULL unless perf named it */
     const char *module;
+    struct perf_frames chain; /* for the reader of the following lines to fill in */
 };
 
 /* Parses "[PERIOD] EVENT: [ADDR] IP [SYMBOL (MODULE)]". */
 bool perf_parse_sample(char *rest, struct perf_sample *sample);
-
-struct perf_frame {
-    uint64_t address;
-    const char *symbol; /* empty unless perf named it */
-    const char *module; /* NULL for an inlined function */
-};
 
 /* Parses a line of a call chain: "ADDRESS [SYMBOL] [(MODULE)]". */
 bool perf_parse_frame(char *text, struct perf_frame *frame);

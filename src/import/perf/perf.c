@@ -9,16 +9,15 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define SCRIPT_COMMAND "perf script -G --show-mmap-events --show-task-events -F pid,tid,"
-#define EXPORT_COMMAND SCRIPT_COMMAND "time,period,event,ip"
+#define SCRIPT_COMMAND "perf script --no-inline --show-mmap-events --show-task-events -F pid,tid,"
+#define EXPORT_COMMAND SCRIPT_COMMAND "time,period,event,ip,sym,dso"
 
 /* How far the latest sample has been read. */
 enum stage {
     NO_SAMPLE,
     AFTER_HEAD,  /* a call chain may follow */
     AFTER_BLANK, /* the chain seems to be empty */
-    IN_INLINED,  /* the frames so far do not name their module */
-    IN_CALLERS,
+    IN_CHAIN,
 };
 
 struct reader {
@@ -29,7 +28,7 @@ struct reader {
     enum stage stage;
     struct perf_line line;
     struct perf_sample sample;
-    uint64_t frame_address;
+    struct perf_frames chain;
 };
 
 static bool recognises_text(const struct byte_stream *stream, struct trace_probe *probe)
@@ -105,29 +104,29 @@ static bool end_sample(struct reader *reader)
         if (was_title || stage == AFTER_HEAD)
             return was_title;
     }
+    reader->sample.chain = reader->chain;
     perf_run_sample(reader->run, &reader->line, &reader->sample);
+    reader->chain.count = 0;
     return true;
 }
 
-/* A frame's address is relative to its module, so only its names are of use. Inlined functions
- * come first, and have the address of the function that holds them. */
-static bool read_frame(struct reader *reader, const struct perf_frame *frame)
+static bool read_frame(struct reader *reader, struct perf_frame frame)
 {
-    struct perf_sample *sample = &reader->sample;
-    if (reader->stage == IN_INLINED && frame->address != reader->frame_address)
-        reader->stage = IN_CALLERS;
-    if (reader->stage == IN_CALLERS)
-        return true;
-
     /* An address before a call chain is the data's. */
+    struct perf_sample *sample = &reader->sample;
     if (sample->data_address == 0)
         sample->data_address = sample->code_address;
-    sample->code_address = 0;
-    sample->symbol = keep_name(reader, frame->symbol);
-    sample->module = keep_name(reader, frame->module);
-    reader->frame_address = frame->address;
-    reader->stage = frame->module ? IN_CALLERS : IN_INLINED;
-    return *frame->symbol || frame->module;
+    frame.symbol = keep_name(reader, frame.symbol);
+    frame.module = keep_name(reader, frame.module);
+    ARRAY_PUSH(&reader->chain, frame);
+    reader->stage = IN_CHAIN;
+    return *frame.symbol || frame.module;
+}
+
+/* The function that holds an inlined one would follow it. */
+static bool ends_inside_chain(const struct reader *reader)
+{
+    return reader->chain.count > 0 && !ARRAY_LAST(&reader->chain)->module;
 }
 
 static bool read_head(struct reader *reader, const struct perf_line *line)
@@ -179,7 +178,7 @@ static bool read_line(struct reader *reader, char *text)
     bool may_be_frame = text[0] == '\t' || text_ends_with(text, ")") ||
                         (awaits_frame && (text[0] == ' ' || strstr(text, "+0x")));
     if (reader->stage != NO_SAMPLE && may_be_frame && perf_parse_frame(text, &frame))
-        return read_frame(reader, &frame);
+        return read_frame(reader, frame);
 
     /* A title may precede the first sample. */
     return is_annotation || text[0] == '\t' || (end_sample(reader) && !has_samples(reader));
@@ -193,7 +192,7 @@ static bool read_samples(struct byte_stream *stream, const char *origin, struct 
     bool ok = true;
     for (char *line; ok && (line = line_reader_next(&reader.lines));)
         ok = read_line(&reader, line);
-    ok = ok && reader.stage != IN_INLINED && end_sample(&reader);
+    ok = ok && !ends_inside_chain(&reader) && end_sample(&reader);
     if (line_reader_is_complete(&reader.lines) && !ok)
         line_reader_fail(&reader.lines, "cut short, or not a sample; export with: " EXPORT_COMMAND);
 
@@ -210,6 +209,7 @@ static bool read_samples(struct byte_stream *stream, const char *origin, struct 
     }
     perf_run_free(reader.run);
     string_pool_free(&reader.names);
+    free(reader.chain.items);
     free(reader.host);
     return !error_is_set(error);
 }
@@ -299,8 +299,8 @@ static char *script_command(const char *path, struct error *error)
         }
     }
     finish_perf(&command, path, error);
-    return text_format(SCRIPT_COMMAND "period,event,ip%s%s --header", has_times ? ",time" : "",
-                       has_addresses ? ",addr" : "");
+    return text_format(SCRIPT_COMMAND "period,event,ip,sym,dso%s%s --header",
+                       has_times ? ",time" : "", has_addresses ? ",addr" : "");
 }
 
 /* `perf record --threads` writes a folder, whose file "data" says so in its header's features. */

@@ -1,41 +1,30 @@
 #include "import/perf/script.h"
 
-#include "binary/elf_file.h"
+#include "import/perf/chains.h"
 #include "import/unit_builder.h"
 #include "tables/table.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-/* `loaded` spans the whole file, for its variables; `code` is what perf mapped. */
-struct image_module {
-    struct address_range code;
-    struct loaded_module loaded;
-};
-
-struct image_modules {
-    ARRAY_FIELDS(struct image_module);
-};
-
 /* One address space. */
 struct image {
     uint64_t pid;
     uint64_t generation; /* how many images with samples had this pid before */
     bool has_samples;
+    bool has_chains;
     struct image_modules modules;
 };
 
 enum { COST_IMAGE, COST_TID, COST_MAPPING, COST_ADDRESS, COST_METRIC, COST_VALUE };
 enum { DATA_IMAGE, DATA_TID, DATA_CODE, DATA_ADDRESS, DATA_TIMES };
 
-/* A cost's mapping from this one on is among the kernel's. */
-#define KERNEL_MAPPINGS (UINT64_C(1) << 32)
-
 struct perf_run {
     struct import_task *task;
     struct string_pool texts;
     struct string_pool metrics; /* each event's period, then its number of samples */
     struct image_modules kernel;
+    bool has_absolute_chains;
     ARRAY(struct image) images;
     struct pair_map current; /* by pid: an image + 1 */
     struct row_sums costs;
@@ -95,77 +84,14 @@ void perf_run_fork(struct perf_run *run, uint64_t parent, uint64_t child)
         ARRAY_PUSH(&ARRAY_LAST(&run->images)->modules, inherited.items[i]);
 }
 
-/* perf gives file offsets. Without the file they are taken for its addresses, as they usually are.
- */
-static void place_module(struct perf_run *run, const struct perf_mapping *mapping,
-                         struct loaded_module *module)
-{
-    enum elf_absence absence;
-    struct elf_file *file =
-        elf_file_find(run->task->rules, mapping->path, mapping->build_id, &absence);
-    for (size_t i = 0; file && i < file->segments.count; i++) {
-        const GElf_Phdr *segment = &file->segments.items[i];
-        if (!(segment->p_flags & PF_X) || segment->p_offset + segment->p_filesz <= mapping->offset)
-            continue;
-        module->bias -= segment->p_vaddr - segment->p_offset;
-        module->start = module->bias + file->extent.start;
-        module->end = module->bias + file->extent.end;
-        break;
-    }
-    elf_file_close(file);
-}
-
 void perf_run_map(struct perf_run *run, uint64_t pid, const struct perf_mapping *mapping)
 {
     if (!mapping->is_code)
         return;
-    /* The kernel's is "[kernel.kallsyms]_text". */
-    size_t length = mapping->path[0] == '[' ? strcspn(mapping->path, "]") + 1 : SIZE_MAX;
-    struct image_module module = {
-        .code = {mapping->start, mapping->end},
-        .loaded = {mapping->start, mapping->end, mapping->start - mapping->offset,
-                   string_pool_take(
-                       &run->texts,
-                       text_copy_prefix(mapping->path, min_u64(length, strlen(mapping->path)))),
-                   string_pool_add(&run->texts, mapping->build_id), 0},
-    };
-    if (pid != NO_VALUE)
-        place_module(run, mapping, &module.loaded);
-    struct image_modules *modules = pid == NO_VALUE ? &run->kernel : &image_of(run, pid)->modules;
-    ARRAY_PUSH(modules, module);
-}
-
-/* Later mappings replace earlier ones. */
-static uint64_t find_module(const struct image_modules *modules, uint64_t address)
-{
-    for (size_t i = modules->count; i-- > 0;)
-        if (range_holds(modules->items[i].code, address))
-            return i;
-    return MAPPING_NONE;
-}
-
-static void locate(struct perf_run *run, const struct image *image,
-                   const struct perf_sample *sample, uint64_t *cost)
-{
-    struct trace_builder *builder = run->task->builder;
-    uint64_t in_kernel = find_module(&run->kernel, sample->code_address);
-    cost[COST_ADDRESS] = sample->code_address;
-    cost[COST_MAPPING] = find_module(&image->modules, sample->code_address);
-    if (cost[COST_MAPPING] != MAPPING_NONE)
-        return;
-
-    if (sample->symbol) {
-        uint64_t unknown = builder_name(builder, "");
-        uint64_t module = builder_name(builder, sample->module ? sample->module : "[unknown]");
-        uint64_t function = text_equal(sample->symbol, "[unknown]")
-                                ? unknown
-                                : builder_name(builder, sample->symbol);
-        cost[COST_MAPPING] = MAPPING_PLACE;
-        cost[COST_ADDRESS] =
-            builder_place(builder, (struct place_row){module, unknown, function, unknown, 0});
-    } else if (in_kernel != MAPPING_NONE) {
-        cost[COST_MAPPING] = KERNEL_MAPPINGS + in_kernel;
-    }
+    bool is_kernel = pid == NO_VALUE;
+    struct image_modules *modules = is_kernel ? &run->kernel : &image_of(run, pid)->modules;
+    ARRAY_PUSH(modules,
+               image_module_create(mapping, is_kernel ? NULL : run->task->rules, &run->texts));
 }
 
 void perf_run_sample(struct perf_run *run, const struct perf_line *line,
@@ -178,16 +104,19 @@ void perf_run_sample(struct perf_run *run, const struct perf_line *line,
 
     struct image *image = image_of(run, line->pid);
     uint64_t number = (uint64_t)(image - run->images.items);
-    uint64_t cost[] = {number, line->tid, [COST_METRIC] = metric, sample->period};
+    struct perf_locator locator = {run->task->builder, &image->modules, &run->kernel,
+                                   &run->has_absolute_chains};
+    struct sample_position at = perf_locate_sample(&locator, sample);
+    uint64_t cost[] = {number, line->tid, at.mapping, at.address, metric, sample->period};
     image->has_samples = true;
-    locate(run, image, sample, cost);
+    image->has_chains |= sample->chain.count > 0;
     row_sums_add(&run->costs, cost);
     cost[COST_METRIC]++;
     cost[COST_VALUE] = 1;
     row_sums_add(&run->costs, cost);
     if (sample->data_address != 0)
-        row_sums_add(&run->data, (uint64_t[]){number, line->tid, sample->code_address,
-                                              sample->data_address, 1});
+        row_sums_add(&run->data,
+                     (uint64_t[]){number, line->tid, at.run_address, sample->data_address, 1});
 }
 
 const struct text_list *perf_run_metrics(const struct perf_run *run)
@@ -205,7 +134,7 @@ static void begin_image(const struct perf_run *run, const struct image *image,
     source.path = path;
     builder_end_source(builder);
     builder_begin_source(builder, &source);
-    builder_flag_source(builder, PROCESS_UNTRACED);
+    builder_flag_source(builder, PROCESS_UNTRACED | (image->has_chains ? PROCESS_HAS_PATHS : 0));
     free(path);
     for (size_t i = 0; i < image->modules.count; i++)
         builder_load_module(builder, &image->modules.items[i].loaded);
@@ -223,15 +152,11 @@ static bool is_of_thread(const struct table *table, size_t row, const uint64_t *
 static void store_costs(const struct perf_run *run, const uint64_t *thread, size_t *row)
 {
     struct trace_builder *builder = run->task->builder;
-    builder_begin_costs(builder, "perf", &run->metrics.strings);
+    builder_begin_costs(builder, "perf", &run->metrics.strings, NULL);
     for (; is_of_thread(&run->costs.table, *row, thread); ++*row) {
         const uint64_t *cells = table_row(&run->costs.table, *row);
         struct cost_row cost = {cells[COST_MAPPING], cells[COST_ADDRESS], cells[COST_METRIC],
                                 cells[COST_VALUE]};
-        if (cost.mapping >= KERNEL_MAPPINGS && cost.mapping < MAPPING_PLACE)
-            cost.mapping += run->images.items[thread[COST_IMAGE]].modules.count - KERNEL_MAPPINGS;
-        if (cost.mapping < MAPPING_PLACE)
-            cost.mapping += builder->source.first_mapping;
         builder_add_rows(builder, &cost, 1);
     }
     builder_end_unit(builder);

@@ -35,9 +35,7 @@ static bool parse_scientific(const char *text, uint64_t *value)
            (count == 0 || (is_shorter && count <= MOST_SHORT_DECIMALS));
 }
 
-/* Whole numbers as spreadsheets, R and Python write them into tables.
- * Accepts "12", "0xc", "12.0", "12,00" and "1e+05", but neither "1,000" nor a rounded number. */
-static bool table_parse_number(const char *text, uint64_t *value)
+bool table_parse_number(const char *text, uint64_t *value)
 {
     if (!isdigit((unsigned char)*text))
         return false;
@@ -63,8 +61,8 @@ static const char *table_number_remedy(const char *text)
         return "it may have been rounded; export whole numbers with all their digits (in a "
                "spreadsheet, format the column as text)";
     if (strspn(text, "0123456789.,") == length)
-        return "give whole numbers below 2^64 without separators, in a smaller unit if need be";
-    return "give a whole number that is not negative, or remove the column";
+        return "write numbers below 2^64 without separators; only metrics may have fractions";
+    return "give a number that is not negative, or remove the column";
 }
 
 static const struct {

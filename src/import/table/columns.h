@@ -49,6 +49,10 @@ static inline bool table_has(const struct table_reader *reader, enum column_role
     return reader->columns[role] != NO_INDEX;
 }
 
+/* Whole numbers as spreadsheets, R and Python write them into tables.
+ * Accepts "12", "0xc", "12.0", "12,00" and "1e+05", but neither "1,000" nor a rounded number. */
+bool table_parse_number(const char *text, uint64_t *value);
+
 /* An absent column, and an empty cell that may be empty, give 0. */
 uint64_t table_number(const struct table_reader *reader, size_t column, bool may_be_empty);
 /* Empty for an absent column. */

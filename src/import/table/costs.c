@@ -1,15 +1,23 @@
 /* A user's flat profile: metrics by module and address, or by file and line. */
 #include "import/table/addresses.h"
+#include "import/table/amounts.h"
 #include "import/unit_builder.h"
 
 #include <strings.h>
 
-enum { ROW_MODULE = OWNER_WIDTH, ROW_ADDRESS, ROW_METRIC, ROW_VALUE, ROW_WIDTH };
+enum {
+    ROW_MODULE = OWNER_WIDTH,
+    ROW_ADDRESS,
+    ROW_METRIC,
+    ROW_AMOUNT,
+    ROW_WIDTH = ROW_AMOUNT + AMOUNT_CELLS
+};
 
 struct cost_table {
     struct table_reader *reader;
     struct text_list metrics;
-    struct u64_array totals;
+    struct amount_column *amounts; /* these two by metric */
+    struct cost_scale *scales;
     struct string_pool modules;
     struct row_sums sums;
     struct address_column addresses;
@@ -46,12 +54,7 @@ static void read_row(struct cost_table *costs)
     }
 
     for (; row[ROW_METRIC] < reader->others.count; row[ROW_METRIC]++) {
-        uint32_t column = reader->others.items[row[ROW_METRIC]];
-        uint64_t *total = &costs->totals.items[row[ROW_METRIC]];
-        row[ROW_VALUE] = table_number(reader, column, true);
-        *total = saturating_add(*total, row[ROW_VALUE]);
-        if (*total > INT64_MAX)
-            table_reject(reader, column, "its sum reaches 2^63, so use a larger unit");
+        amount_column_read(&costs->amounts[row[ROW_METRIC]], row + ROW_AMOUNT);
         row_sums_add(&costs->sums, row);
     }
 }
@@ -68,7 +71,7 @@ static void begin_thread(const struct cost_table *costs, const uint64_t *row)
     }
     builder_begin_segment(builder,
                           (struct segment_start){.pid = row[OWNER_PID], .tid = row[OWNER_TID]});
-    builder_begin_costs(builder, "table", &costs->metrics);
+    builder_begin_costs(builder, "table", &costs->metrics, costs->scales);
 }
 
 static void store_costs(struct cost_table *costs)
@@ -76,12 +79,13 @@ static void store_costs(struct cost_table *costs)
     struct trace_builder *builder = costs->reader->task->builder;
     struct table *table = &costs->sums.table;
     struct row_order by_thread = order_by_keys(OWNER_WIDTH);
-    table_sum_by_key(table, ROW_VALUE);
+    table_sum_by_key(table, ROW_AMOUNT);
     for (size_t i = 0; i < table->rows; i++) {
         const uint64_t *row = table_row(table, i);
         if (i == 0 || compare_rows(by_thread, row - ROW_WIDTH, row) != 0)
             begin_thread(costs, row);
-        struct cost_row cost = {row[ROW_MODULE], row[ROW_ADDRESS], row[ROW_METRIC], row[ROW_VALUE]};
+        struct cost_row cost = {row[ROW_MODULE], row[ROW_ADDRESS], row[ROW_METRIC],
+                                amount_in_scale(row + ROW_AMOUNT, costs->scales[row[ROW_METRIC]])};
         if (cost.mapping < MAPPING_PLACE)
             cost.mapping += builder->source.first_mapping;
         builder_add_rows(builder, &cost, 1);
@@ -112,7 +116,9 @@ void table_import_costs(struct table_reader *reader)
 {
     struct cost_table costs = {
         .reader = reader,
-        .sums = {table_create("", "", "rank pid tid module address metric value"), ROW_VALUE, 0},
+        .amounts = allocate(reader->others.count, sizeof(struct amount_column)),
+        .scales = allocate(reader->others.count, sizeof(struct cost_scale)),
+        .sums = {table_of_width(ROW_WIDTH), ROW_AMOUNT, 0},
         .addresses = {.reader = reader,
                       .role = ROLE_ADDRESS,
                       .rows = &costs.sums.table,
@@ -120,7 +126,8 @@ void table_import_costs(struct table_reader *reader)
     };
     for (size_t i = 0; i < reader->others.count; i++) {
         text_list_add(&costs.metrics, reader->table->names.items[reader->others.items[i]]);
-        ARRAY_PUSH(&costs.totals, 0);
+        costs.amounts[i].reader = reader;
+        costs.amounts[i].column = reader->others.items[i];
     }
     if (check_metrics(&costs))
         while (table_reader_next(reader))
@@ -128,11 +135,14 @@ void table_import_costs(struct table_reader *reader)
     if (costs.sums.table.rows == 0 && !import_was_abandoned(reader->task))
         error_set(reader->error, EXIT_FAILED,
                   "%s: the table has a header but no rows; export it again", reader->path);
+    for (size_t i = 0; i < reader->others.count && amount_column_settle(&costs.amounts[i]); i++)
+        costs.scales[i] = amount_sum_scale(&costs.amounts[i].sum);
     if (address_column_settle(&costs.addresses, NULL))
         store_costs(&costs);
 
     text_list_free(&costs.metrics);
-    free(costs.totals.items);
+    free(costs.amounts);
+    free(costs.scales);
     string_pool_free(&costs.modules);
     table_free(&costs.sums.table);
 }

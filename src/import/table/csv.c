@@ -132,6 +132,9 @@ static bool read_table(struct byte_stream *stream, struct import_task *task, str
     for (const char *line; !reader.separator && (line = line_reader_next(&reader.lines));)
         reader.separator = read_header(line, &header);
 
+    /* Where the point groups thousands, the comma is the decimal mark and separates no fields. */
+    reader.table.has_decimal_points = reader.separator == ',';
+
     /* A column without a name is a spreadsheet's margin, or a data frame's index. */
     reader.width = header.count;
     for (uint32_t i = 0; i < header.count; i++) {

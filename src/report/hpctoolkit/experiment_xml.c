@@ -145,6 +145,7 @@ static void write_values(struct xml_writer *writer, uint32_t node, bool with_exc
     for (size_t i = 0; i < writer->stored.count; i++) {
         uint64_t values[] = {writer->result->view.cells[writer->stored.items[i]][node],
                              with_exclusive ? exclusive[i] : 0};
+        unsigned decimals = writer->result->metrics.items[writer->stored.items[i]].decimals;
         /* A column without a total starts hidden. */
         if (values[0] == NO_VALUE)
             values[0] = node == 0 ? exclusive[i] : 0;
@@ -152,7 +153,7 @@ static void write_values(struct xml_writer *writer, uint32_t node, bool with_exc
             if (!values[side])
                 continue;
             piece_add_integer(&writer->piece, "<M n=\"", 2 * i + side);
-            piece_add_integer(&writer->piece, "\" v=\"", values[side]);
+            piece_add_amount(&writer->piece, "\" v=\"", values[side], decimals);
             piece_add(&writer->piece, "\"/>");
         }
     }

@@ -119,9 +119,14 @@ static void fill_cells(struct db_writer *writer, uint64_t rank, uint64_t thread)
         table_row(threads, writer->next_thread)[THREAD_PROCESS] == rank &&
         table_row(threads, writer->next_thread)[THREAD_NUMBER] == thread)
         add_thread(writer, writer->next_thread++);
-    for (size_t node = 0; node < writer->nodes->count; node++)
-        for (size_t i = node * width; writer->has_cost[node] && i < (node + 1) * width; i++)
-            writer->cells[i] = htobe64(cell_from_real((double)writer->cells[i]));
+    for (size_t node = 0; node < writer->nodes->count; node++) {
+        uint64_t *cells = writer->cells + node * width;
+        for (size_t i = 0; writer->has_cost[node] && i < width; i++) {
+            const struct metric *metric =
+                &writer->result->metrics.items[writer->metrics.items[i / 2]];
+            cells[i] = htobe64(cell_from_real(metric_amount(metric, cells[i])));
+        }
+    }
 }
 
 /* Most threads run a small part of the code. Their long runs of zeros become holes in the file. */

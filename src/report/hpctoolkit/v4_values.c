@@ -52,15 +52,20 @@ static void add_own(struct summer *summer, uint32_t node, size_t metric, uint64_
 
 static void end_profile(struct summer *summer, uint64_t profile)
 {
-    size_t ids = summer->database->metrics.count * V4_SCOPE_COUNT;
+    const struct v4_database *database = summer->database;
+    const struct metric *metrics = database->result->metrics.items;
+    size_t ids = database->metrics.count * V4_SCOPE_COUNT;
     u64_array_make_set(&summer->touched);
     for (size_t i = 0; i < summer->touched.count; i++) {
         uint64_t context = summer->touched.items[i];
         uint64_t *sums = summer->sums + context * ids;
-        for (size_t id = 0; id < ids; id++)
+        for (size_t id = 0; id < ids; id++) {
+            const struct metric *metric = &metrics[database->metrics.items[id / V4_SCOPE_COUNT]];
             if (sums[id])
                 table_add(&summer->values,
-                          (uint64_t[]){profile, context, id, cell_from_real((double)sums[id])});
+                          (uint64_t[]){profile, context, id,
+                                       cell_from_real(metric_amount(metric, sums[id]))});
+        }
         memset(sums, 0, ids * sizeof *sums);
         summer->is_touched[context] = false;
     }

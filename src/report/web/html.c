@@ -140,7 +140,7 @@ static void write_calls(const struct page_writer *writer)
             if (!is_on_page(&result->metrics.items[m]))
                 continue;
             if (view->cells[m])
-                piece_add_integer(&piece, ",", view->cells[m][node]);
+                piece_add_cell(&piece, result, &result->metrics.items[m], view->cells[m][node]);
             else
                 piece_add(&piece, ",null");
         }
