@@ -112,13 +112,11 @@ static bool add_row(struct result_reader *reader)
     bool is_phase = text_equal(fields[KIND], "phase");
     bool is_line = text_equal(fields[KIND], "line");
     bool is_loop = text_equal(fields[KIND], "loop");
+    bool is_leaf = is_line || (is_phase && parent == 0);
+    enum item_kind kind = is_loop ? ITEM_LOOP : ITEM_FUNCTION;
     bool is_item = rows == 0 || is_loop || is_phase || text_equal(fields[KIND], "function");
     if (is_item)
-        holder = add_item(reader,
-                          rows == 0 ? ITEM_PROGRAM
-                          : is_loop ? ITEM_LOOP
-                                    : ITEM_FUNCTION,
-                          holder);
+        holder = add_item(reader, rows == 0 ? ITEM_PROGRAM : kind, holder);
     ARRAY_PUSH(&reader->holders, holder);
     for (size_t m = 0; m < result->metrics.count; m++) {
         long double value;
@@ -129,9 +127,10 @@ static bool add_row(struct result_reader *reader)
         if (is_line && result->items.items[holder].kind == ITEM_LOOP)
             item_values(result, holder)[m] += value;
         struct column_sum *sum = &reader->sums.items[m];
-        if (rows == 0 || is_line || (is_phase && parent == 0))
-            add_exactly(sum, rows == 0 ? &sum->of_program : &sum->of_lines,
-                        fields[FIRST_METRIC + m]);
+        if (rows == 0)
+            add_exactly(sum, &sum->of_program, fields[FIRST_METRIC + m]);
+        if (is_leaf)
+            add_exactly(sum, &sum->of_lines, fields[FIRST_METRIC + m]);
     }
     return true;
 }

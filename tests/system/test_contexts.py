@@ -147,7 +147,8 @@ class Contexts(Case):
         part = self.analyze(
             "store", *ALL_FORMATS, "--start-at", "descend_odd", "--stop-at", "sort_keys"
         )
-        self.assertEqual(count_calls(part)["descend_even"], 2600)
+        self.assertEqual(count_calls(part)["descend_odd"], 2600)
+        self.assertLess(count_calls(part)["fibonacci"], calls / 2)
 
     def test_stored_traces(self):
         """Contexts change no total, whichever rank a slice's first stack comes from."""

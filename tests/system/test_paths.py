@@ -291,7 +291,8 @@ class Perf(Case):
         self.run_tool("mpicc", "-O2", "-g", "-fno-omit-frame-pointer", source, "-o", "app")
         for chains in ("fp", "dwarf"):
             with self.subTest(chains):
-                record = f"perf record -N -e cpu-clock -c 1000000 --call-graph {chains} -o {chains}$$.data ./app"
+                record = f"perf record -N -e cpu-clock -c 1000000 --call-graph {chains}"
+                record += f" -o {chains}$$.data ./app"
                 self.run_tool("mpirun", "-n", 2, "sh", "-c", record)
                 files = sorted(self.dir.glob(f"{chains}*.data"))
                 theirs = sum(map(self.children, files), Counter())

@@ -133,7 +133,7 @@ class Tables(Case):
             {int(r["line"]): int(r["n"]) for r in result.scopes() if r["kind"] == "line"},
             dict(enumerate(exact.values(), 1)),
         )
-        for text in ("1.23457e+11", "1.23e+05", "1.00e+09", "1E+11", "1e+19"):
+        for text in ("1.23457e+11", "1.23e+05", "1.00e+09", "1E+11", "1e+18"):
             with self.subTest(text):
                 (self.dir / "table.csv").write_text(f"file,line,n\na.c,1,{text}\n")
                 self.assert_refused(["table.csv"], "line 2", "rounded")

@@ -60,19 +60,14 @@ static void survey_units(struct survey *survey, const struct ledger *ledger, con
 static struct survey survey_catalog(const struct catalog *catalog, const struct ledger *ledger)
 {
     struct string_pool labels = {0};
-    struct u64_array units = {0}; /* by label */
-    FOR_EACH (const struct catalog_unit, unit, &catalog->units) {
-        if (unit->row->kind != UNIT_COSTS)
-            continue;
-        uint32_t label = string_pool_number(&labels, unit->label);
-        if (label == units.count)
-            ARRAY_PUSH(&units, 0);
-        units.items[label]++;
-    }
+    struct pair_map units = {0}; /* by label: how many have it */
+    FOR_EACH (const struct catalog_unit, unit, &catalog->units)
+        if (unit->row->kind == UNIT_COSTS)
+            ++*pair_map_slot(&units, string_pool_number(&labels, unit->label), 0);
     struct survey survey = {0};
-    for (size_t i = 0; i < units.count; i++)
-        survey_units(&survey, ledger, labels.strings.items[i], units.items[i]);
-    free(units.items);
+    for (size_t i = 0; i < labels.strings.count; i++)
+        survey_units(&survey, ledger, labels.strings.items[i], pair_map_get(&units, i, 0));
+    pair_map_free(&units);
     string_pool_free(&labels);
     return survey;
 }

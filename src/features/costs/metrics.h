@@ -19,9 +19,8 @@ bool cost_metrics_check(const struct catalog *catalog, const void *settings, str
 
 void cost_metrics_declare(struct ledger *ledger, const void *settings);
 
-/* Replaces the columns with those of a unit that has this label. */
-void cost_columns_find(struct cost_columns *columns, const struct ledger *ledger,
-                       const char *label);
+/* Replaces the columns with those of a unit whose label has this text. */
+void cost_columns_find(struct cost_columns *columns, const struct ledger *ledger, const char *text);
 
 static inline uint64_t cost_column_scale(const struct cost_column *column, uint64_t value)
 {

@@ -8,11 +8,10 @@ static const char DIGITS[] = "0123456789";
 /* "12.5", "12,5", ".5" or "1.25e-03". */
 struct fraction {
     long double value;
-    enum decimal_mark mark;
-    bool may_be_thousands;
+    enum amount_doubt doubt; /* that it raises, or else resolves */
+    bool is_doubtful;
 };
 
-/* A number whose exponent leaves no decimals is none: it is a count, and may have been rounded. */
 static bool parse_fraction(const char *text, struct fraction *fraction)
 {
     enum { GROUP = 3, LONGEST = 64 };
@@ -23,7 +22,7 @@ static bool parse_fraction(const char *text, struct fraction *fraction)
     bool has_exponent = *rest == 'e' || *rest == 'E';
     long exponent = has_exponent ? strtol(rest + 1, NULL, 10) : 0;
     if (whole + decimals == 0 || strlen(text) >= LONGEST || (*rest && !has_exponent) ||
-        exponent >= (long)decimals)
+        (decimals == 0 && !has_exponent))
         return false;
 
     char plain[LONGEST];
@@ -33,26 +32,30 @@ static bool parse_fraction(const char *text, struct fraction *fraction)
     char *end;
     *fraction = (struct fraction){
         .value = strtold(plain, &end),
-        .mark = text[whole] == ',' ? MARK_COMMA : MARK_POINT,
-        .may_be_thousands =
+        .doubt = text[whole] == ',' ? DOUBT_COMMA : DOUBT_POINT,
+        .is_doubtful =
             decimals == GROUP && !has_exponent && whole > 0 && whole <= GROUP && text[0] != '0',
     };
+    if (exponent >= (long)decimals)
+        *fraction = (struct fraction){fraction->value, DOUBT_EXPONENT, true};
     return !*end;
 }
 
-static void weigh_mark(struct amount_column *column, struct fraction fraction)
+static void weigh(struct amount_column *column, struct fraction fraction)
 {
     const struct table_reader *reader = column->reader;
-    if (!fraction.may_be_thousands ||
-        (fraction.mark == MARK_POINT && reader->table->has_decimal_points)) {
-        column->is_decimal[fraction.mark] = true;
-    } else if (!error_is_set(&column->doubts[fraction.mark])) {
-        struct table_reader doubting = *reader;
-        doubting.error = &column->doubts[fraction.mark];
-        table_reject(&doubting, column->column,
-                     "that can be thousands or a fraction; write no separators, and not exactly "
-                     "three decimals");
+    column->is_resolved[DOUBT_EXPONENT] |= fraction.doubt != DOUBT_EXPONENT;
+    if (!fraction.is_doubtful ||
+        (fraction.doubt == DOUBT_POINT && reader->table->has_decimal_points)) {
+        column->is_resolved[fraction.doubt] = true;
+        return;
     }
+    struct table_reader doubting = *reader;
+    doubting.error = &column->doubts[fraction.doubt];
+    table_reject(&doubting, column->column,
+                 fraction.doubt == DOUBT_EXPONENT ? ROUNDED_REMEDY
+                                                  : "that can be thousands or a fraction; write no "
+                                                    "separators, and not exactly three decimals");
 }
 
 void amount_column_read(struct amount_column *column, uint64_t cells[AMOUNT_CELLS])
@@ -63,7 +66,7 @@ void amount_column_read(struct amount_column *column, uint64_t cells[AMOUNT_CELL
     struct fraction fraction;
     bool fits;
     if (text && !table_parse_number(text, &whole) && parse_fraction(text, &fraction)) {
-        weigh_mark(column, fraction);
+        weigh(column, fraction);
         fits = amount_sum_add_real(&column->sum, fraction.value, cells);
     } else {
         fits =
@@ -76,9 +79,9 @@ void amount_column_read(struct amount_column *column, uint64_t cells[AMOUNT_CELL
 bool amount_column_settle(const struct amount_column *column)
 {
     const struct table_reader *reader = column->reader;
-    for (enum decimal_mark mark = 0; mark < DECIMAL_MARK_COUNT; mark++)
-        if (error_is_set(&column->doubts[mark]) && !column->is_decimal[mark])
-            return FAIL(reader->error, "%s", column->doubts[mark].message);
+    for (enum amount_doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
+        if (error_is_set(&column->doubts[doubt]) && !column->is_resolved[doubt])
+            return FAIL(reader->error, "%s", column->doubts[doubt].message);
     return amount_sum_check(&column->sum, reader->path, reader->table->names.items[column->column],
                             reader->error);
 }

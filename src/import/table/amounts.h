@@ -4,16 +4,20 @@
 #include "import/amount_sum.h"
 #include "import/table/columns.h"
 
-enum decimal_mark { MARK_POINT, MARK_COMMA, DECIMAL_MARK_COUNT };
+/* A cell can have two readings, until another of its column shows which is meant. */
+enum amount_doubt {
+    DOUBT_POINT,    /* "1.234" may be thousands */
+    DOUBT_COMMA,    /* and so may "1,234" */
+    DOUBT_EXPONENT, /* "1.2e+09" may be a count that has lost digits */
+    DOUBT_COUNT
+};
 
-/* "1,234" and "1.234" can be thousands too. Other cells of the column may show that they are not.
- */
 struct amount_column {
     const struct table_reader *reader;
     size_t column;
     struct amount_sum sum;
-    bool is_decimal[DECIMAL_MARK_COUNT];
-    struct error doubts[DECIMAL_MARK_COUNT]; /* about the first such cell */
+    struct error doubts[DOUBT_COUNT]; /* about the first such cell */
+    bool is_resolved[DOUBT_COUNT];
 };
 
 /* Reads the current row's cell. An empty one is 0. */

@@ -58,8 +58,7 @@ static const char *table_number_remedy(const char *text)
     if (strspn(text, "0123456789abcdefABCDEF") == length && strspn(text, DIGITS) < length)
         return "write hexadecimal numbers with 0x";
     if (strspn(text, "0123456789.,eE+") == length && strpbrk(text, "eE"))
-        return "it may have been rounded; export whole numbers with all their digits (in a "
-               "spreadsheet, format the column as text)";
+        return ROUNDED_REMEDY;
     if (strspn(text, "0123456789.,") == length)
         return "write numbers below 2^64 without separators; only metrics may have fractions";
     return "give a number that is not negative, or remove the column";

@@ -49,6 +49,10 @@ static inline bool table_has(const struct table_reader *reader, enum column_role
     return reader->columns[role] != NO_INDEX;
 }
 
+#define ROUNDED_REMEDY \
+    "it may have been rounded; export whole numbers with all their digits (in a " \
+    "spreadsheet, format the column as text)"
+
 /* Whole numbers as spreadsheets, R and Python write them into tables.
  * Accepts "12", "0xc", "12.0", "12,00" and "1e+05", but neither "1,000" nor a rounded number. */
 bool table_parse_number(const char *text, uint64_t *value);
