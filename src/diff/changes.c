@@ -36,8 +36,7 @@ static struct changes order_changes(const struct comparison *comparison, size_t 
 {
     struct changes changes = {0};
     for (uint32_t i = 1; i < comparison->matches.count; i++) {
-        const long double *values = compared_values(comparison, i, metric);
-        long double amount = values[NEW] - values[OLD];
+        long double amount = compared_change(comparison, i, metric);
         ARRAY_PUSH(&changes, ((struct change){isnan(amount) ? 0 : amount, i}));
     }
     ARRAY_SORT(&changes, compare_changes);
@@ -52,9 +51,12 @@ static const struct item *latest_item(const struct match *match)
 static char *amount_text(long double value, const char *plus)
 {
     const char *sign = value < 0 ? "-" : plus;
-    return value == floorl(value) && fabsl(value) < 0x1p64L
-               ? text_format("%s%s", sign, format_count((uint64_t)fabsl(value)).text)
-               : text_format("%s%.4Lg", sign, fabsl(value));
+    long double size = fabsl(value);
+    if (size >= 1000)
+        size = roundl(size);
+    return size == floorl(size) && size < 0x1p64L
+               ? text_format("%s%s", sign, format_count((uint64_t)size).text)
+               : text_format("%s%.4Lg", sign, size);
 }
 
 static struct grid begin_grid(const char *last_column)
@@ -176,7 +178,7 @@ static void print_csv_rows(const struct comparison *comparison, size_t number, F
         bool is_whole = values[OLD] == floorl(values[OLD]) && values[NEW] == floorl(values[NEW]);
         int digits = is_whole ? 20 : 15;
         fprintf(stream, ",%.*Lg,%.*Lg,%.*Lg\n", digits, values[OLD], digits, values[NEW], digits,
-                values[NEW] - values[OLD]);
+                compared_change(comparison, number, m));
     }
 }
 

@@ -1,8 +1,10 @@
 #include "diff/comparison.h"
 
+#include "base/decimal.h"
 #include "system/path.h"
 #include "tables/table.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Without what changes from build to build: the suffixes of clones, and addresses. */
@@ -148,6 +150,19 @@ static bool match_loops(struct matcher *matcher)
     return has_any;
 }
 
+/* Binary fractions leave a residue in sums and differences, which would show as a change. */
+static long double without_residue(const struct shared_metric *metric, long double value)
+{
+    long double whole = truncl(value);
+    return metric->is_additive ? whole + roundl((value - whole) * BILLION) / BILLION : value;
+}
+
+long double compared_change(const struct comparison *comparison, size_t match, size_t metric)
+{
+    const long double *values = compared_values(comparison, match, metric);
+    return without_residue(&comparison->metrics.items[metric], values[NEW] - values[OLD]);
+}
+
 struct comparison comparison_create(const struct result_file results[SIDES])
 {
     struct comparison comparison = {0};
@@ -169,6 +184,10 @@ struct comparison comparison_create(const struct result_file results[SIDES])
     match_functions(&matcher);
     while (match_loops(&matcher))
         continue;
+    for (size_t i = 0; i < comparison.values.count; i++)
+        comparison.values.items[i] =
+            without_residue(&comparison.metrics.items[i / SIDES % comparison.metrics.count],
+                            comparison.values.items[i]);
     free(matcher.matches[OLD]);
     free(matcher.matches[NEW]);
     return comparison;

@@ -38,6 +38,9 @@ static inline long double *compared_values(const struct comparison *comparison, 
     return comparison->values.items + (match * comparison->metrics.count + metric) * SIDES;
 }
 
+/* The new value minus the old one. */
+long double compared_change(const struct comparison *comparison, size_t match, size_t metric);
+
 /* Both order the changes by one metric, the best first. */
 void comparison_print_text(const struct comparison *comparison, size_t metric, uint64_t top,
                            FILE *stream);

@@ -26,8 +26,7 @@ static const struct {
     {CATEGORY_LOADER, "ld-linux* ld-2.* ld64.so* ld-musl* libdl.* libdl-*", "_dl_*"},
     {CATEGORY_SYSTEM,
      "libc.* libc-2.* libm.* libm-2.* libpthread* librt.* libstdc++* libc++* libgcc_s* "
-     "libgfortran* libquadmath* \\[* <ambiguous> <vmlinux* libdynamorio* libdrmemtrace* "
-     "vgpreload_* "
+     "libgfortran* libquadmath* \\[* <ambiguous> libdynamorio* libdrmemtrace* vgpreload_* "
      "libhpcmem_runtime* libhpcrun* *.vdso /lib*/*.so* /usr/lib*/*.so*",
      ""},
 };

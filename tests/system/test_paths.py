@@ -163,6 +163,17 @@ class Measurements(Case):
         self.assertIn("GPU code were not unwound", result.summary())
         self.assert_refused([idle], "no samples")
 
+    def test_the_kernels_of_all_hosts_are_system_code(self):
+        nodes = [(1, 0, 0, PRIMARY, 1), (2, 1, 1, 0x1000, 1), (3, 2, 2, 8, 1), (4, 3, 2, 16, 1)]
+        for rank in range(2):
+            modules = ["/opt/app", f"kernel_symbols/vmlinux.7f010{rank}"]
+            values = {2: {0: 0.25}, 3: {0: 0.25}, 4: {0: 0.5}}
+            Thread(rank, 0, modules, METRICS, nodes, values).write(self.folder)
+        result = self.analyze("-f", "folded", self.folder)
+        self.assertEqual(read_folded(result), {"f1": 0.5, "f1;<kernel>": 1.5})
+        self.assertIn("system 75.0%", result.summary())
+        self.assertNotIn("cannot find", result.summary())
+
     def test_damage_is_named_or_left_out(self):
         damaged = self.add_threads(2, 1)[1]
         whole = damaged.read_bytes()
@@ -197,6 +208,20 @@ class Measurements(Case):
         changes = self.hpcmem("diff", "--csv", before.folder, self.analyze(self.folder).folder)
         self.assertIn(f",{self.threads[1, 0].normalize()}\n", changes.stdout)
         self.assertIn("\nloop,", changes.stdout)
+
+    def test_diff_of_fractions_has_no_residue(self):
+        def analyze(*rows):
+            (self.dir / "t.csv").write_text("\n".join(["file,line,function,s", *rows]))
+            return self.analyze("t.csv").folder
+
+        # Clones add up to their function.
+        clones = [f"a.c,{n},f.part.{n},0.1" for n in range(1, 11)]
+        old = analyze(*clones, "a.c,20,g,12345.5")
+        new = analyze("a.c,1,f,1", "a.c,20,g,12345.500001")
+        rows = self.hpcmem("diff", "--csv", old, new).stdout.splitlines()[1:]
+        self.assertEqual([row.split(",")[3] for row in rows], ["", "g"])
+        self.assertEqual([row.split(",")[-1] for row in rows], ["1e-06", "1e-06"])
+        self.assertIn("12,346", self.hpcmem("diff", old, new).stdout)
 
     def test_against_hpcprof(self):
         data = reference_data() / "hpctoolkit"
@@ -244,6 +269,7 @@ class Folded(Case):
         for text, cause in [
             (STACKS + "main;sol", "line 5: cut short"),
             ("Run of May 7\n" + STACKS, "title"),
+            ("main;solve 10 20\nmain;io 0 5\n", "two counts"),
         ]:
             (self.dir / "stacks.txt").write_text(text)
             self.assert_refused(["stacks.txt"], cause)

@@ -25,6 +25,7 @@ struct reader {
     struct trace_builder *builder;
     struct amount_sum sum;
     struct row_sums stacks;
+    bool has_single_counts; /* a differential profile has two on every line */
     uint64_t first_line;
     uint64_t possible_title; /* the frame of a first line that reads like "Run of May 7" */
 };
@@ -36,13 +37,20 @@ static bool is_number(const char *text)
     return whole > 0 && decimals != 1 && !text[whole + decimals];
 }
 
-/* Names can hold blanks, so the number is the last word. */
-static bool split_line(char *text, struct stack_line *line)
+/* Names can hold blanks, so the number is the last word. NULL if no name and number end the text.
+ */
+static char *last_number(char *text)
 {
     char *number = text + strlen(text);
     while (number > text && !isblank((unsigned char)number[-1]))
         number--;
-    if (number == text || !is_number(number))
+    return number > text && is_number(number) ? number : NULL;
+}
+
+static bool split_line(char *text, struct stack_line *line)
+{
+    char *number = last_number(text);
+    if (!number)
         return false;
     number[-1] = '\0';
     *line = (struct stack_line){text_trim(text), number};
@@ -116,6 +124,7 @@ static bool read_line(struct reader *reader, char *text)
     if (!split_line(text, &line))
         return (reader->stacks.table.rows == 0 && !strchr(text, ';')) ||
                line_reader_fail(&reader->lines, "cut short, or without a count; " LINE_FORM);
+    reader->has_single_counts |= !last_number(line.frames);
     bool is_prose = strchr(line.frames, ' ') && !strpbrk(line.frames, ";(<");
     uint64_t row[ROW_WIDTH] = {add_frames(reader, line.frames)};
     if (reader->stacks.table.rows == 0 && is_prose) {
@@ -160,6 +169,12 @@ static bool read_stacks(struct byte_stream *stream, struct import_task *task, st
     };
     for (char *text; (text = line_reader_next(&reader.lines)) && read_line(&reader, text);)
         continue;
+    if (line_reader_is_complete(&reader.lines) && reader.stacks.table.rows > 0 &&
+        !reader.has_single_counts)
+        error_set(error, EXIT_FAILED,
+                  "%s: every line ends in two counts, as in a differential profile; analyze each "
+                  "side's own file, and use hpcmem diff",
+                  stream->where);
     if (line_reader_is_complete(&reader.lines) && reader.possible_title != NO_VALUE)
         error_set(error, EXIT_FAILED,
                   "%s: line %ju: it can be a title or a stack; start a title with #, or move a "

@@ -103,7 +103,13 @@ static void choose_metrics(struct reader *reader, struct text_list *names,
     }
 }
 
-/* NO_VALUE for an id that the load map lacks. */
+/* Each host has a module of its own for it. */
+static bool is_kernel(const char *module)
+{
+    return text_starts_with(module, "kernel_symbols/") || text_starts_with(module, "<vmlinux");
+}
+
+/* MAPPING_PLACE for the kernel, and NO_VALUE for an id that the load map lacks. */
 static uint64_t mapping_of(struct reader *reader, uint16_t module)
 {
     const struct text_list *paths = &reader->file.module_paths;
@@ -111,11 +117,10 @@ static uint64_t mapping_of(struct reader *reader, uint16_t module)
         return NO_VALUE;
     uint64_t *known = &reader->mappings.items[module];
     if (*known == 0) {
-        /* hpcrun saves the vDSO and GPU code in its folder, and names them from there. The kernel
-         * is "<vmlinux>". */
+        /* hpcrun saves the vDSO and GPU code in its folder, and names them from there. */
         const char *name = paths->items[module];
-        char *path = name[0] == '<' ? text_copy(name) : path_join(reader->folder, name);
-        *known = builder_module(reader->builder, path, "") + 1;
+        char *path = path_join(reader->folder, name);
+        *known = (is_kernel(name) ? MAPPING_PLACE : builder_module(reader->builder, path, "")) + 1;
         free(path);
     }
     return *known - 1;
@@ -126,6 +131,17 @@ static uint64_t add_placeholder(struct reader *reader, uint64_t parent, uint64_t
     return builder_frame(reader->builder,
                          (struct frame_row){parent, FRAME_CALLED, MAPPING_PLACE,
                                             placeholder_place(reader->builder, code)});
+}
+
+/* The kernel's functions are unknown, so the calls among them make one frame. */
+static uint64_t add_kernel(struct reader *reader, uint64_t parent, const struct hpcrun_node *node)
+{
+    if (node->parent != NO_INDEX && reader->file.nodes.items[node->parent].module == node->module)
+        return parent;
+    return builder_frame(
+        reader->builder,
+        (struct frame_row){parent, FRAME_CALLED, MAPPING_PLACE,
+                           builder_function(reader->builder, "[kernel]", "<kernel>")});
 }
 
 static const bool *find_nodes_that_lead_to_values(struct reader *reader)
@@ -183,7 +199,8 @@ static bool add_frames(struct reader *reader)
                                       node->address};
             if (frame.mapping == NO_VALUE)
                 return false;
-            frames[i] = builder_frame(reader->builder, frame);
+            frames[i] = frame.mapping == MAPPING_PLACE ? add_kernel(reader, parent, node)
+                                                       : builder_frame(reader->builder, frame);
             reader->has_flat_gpu_code |= !node->is_unwound;
         }
     }
