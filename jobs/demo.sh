@@ -10,7 +10,7 @@ show() {
 }
 
 mkdir -p build/demo
-show build/hpcmem cc cc -O2 -g -o build/demo/matrix jobs/examples/matrix.c
+show cc -O2 -g -o build/demo/matrix jobs/examples/matrix.c
 show build/hpcmem record --force -o build/demo/trace -- build/demo/matrix
 echo "\$ mpirun -n 2 build/hpcmem --force -o build/demo/result build/demo/trace" >&2
 jobs/one-machine.sh mpirun -n 2 build/hpcmem --force -o build/demo/result build/demo/trace

@@ -1,8 +1,8 @@
 #!/bin/bash
 # Records an MPI application into a store, one part per rank.
 #
-# Sizing: the application's own tasks and memory, and 64 MiB more per rank. With `hpcmem cc`, allow
-# 25 to 50 times its usual time, or record a part of the run with --skip and --length.
+# Sizing: the application's own tasks and memory, and 64 MiB more per rank. Allow a tenth more
+# than its usual time, and up to 300 MB of disk per rank for a run of an hour.
 #SBATCH --job-name=hpcmem-record
 #SBATCH --ntasks=64
 #SBATCH --time=2:00:00

@@ -15,7 +15,8 @@ if [[ ${1-} == --tests ]]; then
     packages+=(libcunit1-dev libhdf5-openmpi-dev g++ gfortran clang lld llvm binutils libxml2-utils lz4
         zstd hdf5-tools python3 python3-h5py clang-format clang-tidy shellcheck flake8 mypy lcov
         linux-perf python3-yaml python3-selenium chromium chromium-driver slurmctld slurmd
-        slurm-client munge mpich libmpich-dev dpkg-dev file git groff-base environment-modules)
+        slurm-client munge mpich libmpich-dev dpkg-dev file git groff-base environment-modules
+        xz-utils libjemalloc2 libomp-dev libucx0)
     programs+=(g++ gfortran clang ld.lld llvm-dwp objcopy xmllint lz4 zstd h5dump python3 clang-format
         clang-tidy shellcheck genhtml chromedriver sbatch mpicc.mpich git groff npm)
     # Other makers' packages of Node.js include npm, and conflict with Debian's.

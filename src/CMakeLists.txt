@@ -46,7 +46,7 @@ require_version(Capstone capstone/capstone.h "CS_API_MAJOR +[45]$" "4 or 5")
 require_version(Zydis Zydis/Zydis.h "ZYDIS_VERSION .*0x0004" 4)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-list(FILTER sources EXCLUDE REGEX "/src/(cli/[a-z_]*main|runtime/[a-z_]+)\\.c$")
+list(FILTER sources EXCLUDE REGEX "/src/(cli/[a-z_]*main|runtime/.+)\\.c$")
 if(HPCMEM_SANITIZE OR HPCMEM_FUZZ)
   # These bring their own malloc.
   list(FILTER sources EXCLUDE REGEX "/malloc_guard\\.c$")
@@ -62,7 +62,8 @@ add_custom_command(OUTPUT ${web_page} DEPENDS ${web_files}
 add_library(hpcmem_core STATIC ${sources} ${web_page})
 target_include_directories(hpcmem_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(hpcmem_core PUBLIC HPCMEM_VERSION="${PROJECT_VERSION}")
-target_compile_definitions(hpcmem_core PRIVATE HPCMEM_RUNTIME_FOLDER="${HPCMEM_RUNTIME_FOLDER}")
+target_compile_definitions(hpcmem_core PRIVATE HPCMEM_RUNTIME_FOLDER="${HPCMEM_RUNTIME_FOLDER}"
+  HPCMEM_HAS_TRACER=$<TARGET_EXISTS:hpcmem_tracer>)
 target_include_directories(hpcmem_core SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(hpcmem_core PUBLIC
   ${HDF5_C_LIBRARIES} MPI::MPI_C LibXml2::LibXml2
@@ -73,9 +74,12 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   target_compile_options(hpcmem_core PRIVATE -mpopcnt)
 endif()
 
+# Its loops pick single words, and vector code for that is slower.
+set_source_files_properties(record/own/recorded_thread.c PROPERTIES COMPILE_OPTIONS -fno-tree-vectorize)
+
 add_executable(hpcmem cli/main.c)
 target_link_libraries(hpcmem PRIVATE hpcmem_core)
-add_dependencies(hpcmem hpcmem_runtime hpcmem_runtime_static)
+add_dependencies(hpcmem hpcmem_runtime)
 set_target_properties(hpcmem PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
   INSTALL_RPATH_USE_LINK_PATH ON)
 

@@ -87,16 +87,24 @@ struct elf_file *elf_file_open(const char *path, struct error *error)
     return NULL;
 }
 
-struct elf_file *elf_file_open_sections(const char *path)
+struct elf_file *elf_file_release_descriptor(struct elf_file *file)
 {
-    struct elf_file *file = begin_file(path);
-    if (!read_headers(file, &(struct error){0}) || elf_cntl(file->elf, ELF_C_FDREAD) != 0) {
+    if (!file || elf_cntl(file->elf, ELF_C_FDREAD) != 0) {
         elf_file_close(file);
         return NULL;
     }
     close(file->descriptor);
     file->descriptor = -1;
     return file;
+}
+
+struct elf_file *elf_file_open_sections(const char *path)
+{
+    struct elf_file *file = begin_file(path);
+    if (read_headers(file, &(struct error){0}))
+        return elf_file_release_descriptor(file);
+    elf_file_close(file);
+    return NULL;
 }
 
 void elf_file_close(struct elf_file *file)
@@ -231,18 +239,14 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
     return NULL;
 }
 
-bool elf_file_needs(const struct elf_file *file, const char *library)
+bool elf_file_find_bias(const struct elf_file *file, uint64_t start, uint64_t offset,
+                        uint64_t *bias)
 {
-    GElf_Shdr header;
-    Elf_Scn *section = elf_file_section(file, ".dynamic", &header);
-    Elf_Data *data = section ? elf_getdata(section, NULL) : NULL;
-    GElf_Dyn entry;
-    for (int i = 0; data && gelf_getdyn(data, i, &entry); i++) {
-        const char *name = entry.d_tag == DT_NEEDED
-                               ? elf_strptr(file->elf, header.sh_link, entry.d_un.d_val)
-                               : NULL;
-        if (name && text_equal(name, library))
-            return true;
+    FOR_EACH (const GElf_Phdr, segment, &file->segments) {
+        if (!(segment->p_flags & PF_X) || segment->p_offset + segment->p_filesz <= offset)
+            continue;
+        *bias = start - offset - (segment->p_vaddr - segment->p_offset);
+        return true;
     }
     return false;
 }

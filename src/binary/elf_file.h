@@ -33,6 +33,9 @@ struct elf_file {
 /* Accepts executables and shared libraries. */
 struct elf_file *elf_file_open(const char *path, struct error *error);
 
+/* For a file that stays open beside thousands of others. Passes on the file, or NULL. */
+struct elf_file *elf_file_release_descriptor(struct elf_file *file);
+
 /* Any ELF file, or NULL. It holds no descriptor, since a program can have thousands of these. */
 struct elf_file *elf_file_open_sections(const char *path);
 
@@ -49,8 +52,10 @@ struct elf_file *elf_file_open_debug(const struct elf_file *file, struct path_ru
 /* Accepts NULL. */
 void elf_file_close(struct elf_file *file);
 
-/* Whether the file names this shared library as one that it needs. */
-bool elf_file_needs(const struct elf_file *file, const char *library);
+/* What to add to the file's addresses, if its code from `offset` on was mapped at `start`. False if
+ * it has no such code. */
+bool elf_file_find_bias(const struct elf_file *file, uint64_t start, uint64_t offset,
+                        uint64_t *bias);
 
 /* The `size` bytes loaded at `address`, or NULL if the file does not hold them all. */
 const uint8_t *elf_file_bytes(const struct elf_file *file, uint64_t address, uint64_t size);

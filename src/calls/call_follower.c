@@ -40,7 +40,8 @@ static bool read_marks(struct call_follower *follower, uint32_t thread,
     for (size_t i = 0; !error_is_set(error) && i < segment->marks; i++) {
         uint64_t kind = marks[i].kind;
         bool follows_gap = kind == MARK_WINDOW && *window != NO_VALUE && marks[i].value != *window;
-        if ((kind == MARK_INTERRUPT && !is_abort) || kind == MARK_RESUME || follows_gap)
+        if ((kind == MARK_INTERRUPT && !is_abort) || kind == MARK_RESUME ||
+            kind == MARK_NEW_STACK || follows_gap)
             table_add(&follower->marks, (uint64_t[]){thread, segment->position + marks[i].position,
                                                      follower->marks.rows, kind});
         *window = kind == MARK_WINDOW ? marks[i].value : *window;

@@ -21,7 +21,7 @@ static void push(struct call_stack *stack, enum activation_kind kind, struct way
     uint32_t context = call_stack_context(stack);
     if (opens_context(stack, kind, from.last.module, callee.module)) {
         struct traced_call *call = context_tree_follow(stack->tree, context, from.last, callee);
-        call->count += stack->counts_calls;
+        call->count += stack->counts_calls && !from.is_open_call;
         context = call->context;
     }
     ARRAY_PUSH(&stack->frames, ((struct call_frame){kind, context, from, callee}));

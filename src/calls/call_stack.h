@@ -14,6 +14,7 @@ struct waypoint {
     bool is_entry;
     bool is_stub;
     bool is_real;
+    bool is_open_call; /* a label that stands for a call from before its window */
 };
 
 enum activation_kind { ACTIVATION_CALL, ACTIVATION_TAIL_CALL, ACTIVATION_SIGNAL };

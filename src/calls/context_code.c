@@ -23,6 +23,7 @@ static struct waypoint describe(const struct context_code *copier, const struct 
     }
     if (is_balanced)
         return point;
+    point.is_open_call = waypoint_calls(&point) && instructions[0].fetch == FETCH_LABEL;
     const struct function_range *range = function_range_at(functions, point.function);
     point.is_entry = range && range->entry == point.function.address;
     point.is_stub = range && range->is_stub;

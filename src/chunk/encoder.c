@@ -3,7 +3,12 @@
 #include "base/varint.h"
 
 /* A short column is not worth packing, and runs this long are the quickest to analyze. */
-enum { SHORTEST_PACKED = 8, GOOD_RUN = 4, LONGEST_COLUMN_HEAD = 3 + LONGEST_VARINT };
+enum {
+    SHORTEST_MEAN_PIECE = 8,
+    SHORTEST_PACKED = 8,
+    GOOD_RUN = 4,
+    LONGEST_COLUMN_HEAD = 3 + LONGEST_VARINT
+};
 
 struct column {
     const uint64_t *offsets;
@@ -23,7 +28,8 @@ static void write_order(struct chunk_draft *draft, struct buffer *track)
     for (size_t i = 0; i < draft->lap_count; i++) {
         struct drafted_lap lap = draft->laps[i];
         draft->blocks[lap.entry].count += lap.count;
-        out[0] = lap.entry | (lap.count > 1 ? LAP_HAS_COUNT : 0);
+        draft->blocks[lap.entry].pieces += lap.is_strided ? 1 : lap.count;
+        out[0] = (uint16_t)(lap.entry | (lap.count > 1 ? LAP_HAS_COUNT : 0));
         out[1] = lap.count;
         out += 1 + (lap.count > 1);
     }
@@ -42,8 +48,21 @@ static void write_summary(const struct chunk_draft *draft, struct buffer *track)
     track_resize(track, (size_t)(out - track->items));
 }
 
-static void group_executions(struct chunk_encoder *encoder, const struct chunk_draft *draft)
+/* If so, its strided laps become runs as they are, without ever being written out. */
+static bool goes_by_pieces(const struct drafted_block *block)
 {
+    return block->pieces * (uint64_t)SHORTEST_MEAN_PIECE <= block->count;
+}
+
+static void write_out_strided(uint64_t *offsets, size_t sites, size_t count)
+{
+    for (size_t i = 2 * sites; i < count * sites; i++)
+        offsets[i] = 2 * offsets[i - sites] - offsets[i - 2 * sites];
+}
+
+static void group_executions(struct chunk_encoder *encoder, struct chunk_draft *draft)
+{
+    uint32_t *lengths = ARRAY_RESERVE(&encoder->lengths, draft->executions);
     uint32_t *next = ARRAY_RESERVE(&encoder->next_place, draft->block_count);
     uint32_t *places = ARRAY_RESERVE(&encoder->places, draft->executions);
     for (uint32_t i = 0, first = 0; i < draft->block_count; first += draft->blocks[i++].count)
@@ -52,11 +71,17 @@ static void group_executions(struct chunk_encoder *encoder, const struct chunk_d
     for (size_t i = 0; i < draft->lap_count; i++) {
         struct drafted_lap lap = draft->laps[i];
         uint32_t sites = draft->blocks[lap.entry].sites;
-        uint32_t *place = places + next[lap.entry];
-        next[lap.entry] += lap.count;
-        *place = access;
-        for (uint32_t again = 1; again < lap.count; again++)
-            place[again] = access + again * sites;
+        bool by_pieces = goes_by_pieces(&draft->blocks[lap.entry]);
+        uint32_t count = by_pieces && lap.is_strided ? 1 : lap.count;
+        uint32_t first = next[lap.entry];
+        next[lap.entry] += count;
+        places[first] = access;
+        for (uint32_t again = 1; again < count; again++)
+            places[first + again] = access + again * sites;
+        for (uint32_t piece = 0; by_pieces && piece < count; piece++)
+            lengths[first + piece] = lap.is_strided ? lap.count : 1;
+        if (lap.is_strided && !by_pieces)
+            write_out_strided(draft->offsets + access, sites, lap.count);
         access += lap.count * sites;
     }
 }
@@ -85,6 +110,17 @@ static inline uint8_t *put_run(uint8_t *out, uint64_t step, size_t count, bool i
     return put_bytes(out, zigzag_encode(stride), run_number_bytes(stride_code));
 }
 
+/* Loops over so many offsets become vector code. */
+enum { GROUP = 16 };
+
+static inline bool group_keeps_stride(const uint64_t *offsets, uint64_t stride)
+{
+    uint64_t differences = 0;
+    for (ptrdiff_t i = 0; i < GROUP; i++)
+        differences |= (offsets[i] - offsets[i - 1]) ^ stride;
+    return differences == 0;
+}
+
 /* Any two offsets have a stride. Taking them for a run would rob the next run of its first. */
 static inline size_t run_length(const uint64_t *offsets, size_t left)
 {
@@ -92,6 +128,9 @@ static inline size_t run_length(const uint64_t *offsets, size_t left)
         return 1;
     uint64_t stride = offsets[1] - offsets[0];
     size_t count = 2;
+    if (left > 2 && offsets[2] - offsets[1] == stride)
+        while (count + GROUP <= left && group_keeps_stride(offsets + count, stride))
+            count += GROUP;
     while (count < left && offsets[count] - offsets[count - 1] == stride)
         count++;
     return count == 2 && stride != 0 ? 1 : count;
@@ -153,23 +192,26 @@ HOT_LOOP static void pack(struct column column, struct packing packing, struct b
     }
 }
 
-/* A quick test that spares a scattered column its runs: they would take about this many bytes. */
-HOT_LOOP static size_t estimate_run_bytes(struct column column, size_t *breaks)
+/* How often the step from one offset to the next changes. */
+HOT_LOOP static size_t count_breaks(struct column column)
 {
     const uint64_t *offsets = column.offsets;
+    size_t breaks = 0;
+    for (size_t i = 2; i < column.count; i++)
+        breaks += offsets[i] - offsets[i - 1] != offsets[i - 1] - offsets[i - 2];
+    return breaks;
+}
+
+/* Spares a scattered column its runs: judging by a sample, they would take this many bytes. */
+static size_t estimate_run_bytes(struct column column, size_t breaks)
+{
+    enum { SAMPLES = 64 };
     size_t bytes = 0;
-    size_t changes = 0;
-    for (size_t i = 2; i < column.count; i++) {
-        uint64_t step = offsets[i] - offsets[i - 1];
-        size_t breaks_here = step != offsets[i - 1] - offsets[i - 2];
-        size_t run_bytes = 2;
-        for (unsigned bits = 8; bits < 64; bits += 8)
-            run_bytes += zigzag_encode(step) >> bits != 0;
-        changes += breaks_here;
-        bytes += breaks_here ? run_bytes : 0;
-    }
-    *breaks = changes;
-    return bytes;
+    size_t samples = 0;
+    for (size_t i = 1; i < column.count; i += (column.count / SAMPLES) | 1, samples++)
+        bytes +=
+            1 + max_u64(length_code(zigzag_encode(column.offsets[i] - column.offsets[i - 1])), 1);
+    return breaks * bytes / max_u64(samples, 1);
 }
 
 static void write_column(struct column column, struct chunk_tracks *tracks)
@@ -178,13 +220,12 @@ static void write_column(struct column column, struct chunk_tracks *tracks)
     uint8_t *out = ARRAY_RESERVE(track, track->count + column.count * LONGEST_RUN_CODE +
                                             LONGEST_COLUMN_HEAD + TRACK_SLACK);
     out += track->count;
-    size_t breaks = 0;
-    size_t run_bytes = column.count >= SHORTEST_PACKED ? estimate_run_bytes(column, &breaks) : 0;
+    size_t breaks = column.count >= SHORTEST_PACKED ? count_breaks(column) : 0;
     struct packing packing = {0};
     bool is_packed = breaks * GOOD_RUN > 2 * column.count;
     if (is_packed) {
         packing = choose_packing(column);
-        is_packed = packed_size(column, packing) <= run_bytes;
+        is_packed = packed_size(column, packing) <= estimate_run_bytes(column, breaks);
     }
     *out++ = is_packed ? COLUMN_PACKED : COLUMN_RUNS;
     if (is_packed) {
@@ -198,33 +239,91 @@ static void write_column(struct column column, struct chunk_tracks *tracks)
     track->count = (size_t)(out - track->items);
 }
 
+/* `pieces` has the first offset and the stride of each. Those that continue each other are joined.
+ */
+static void write_pieces(const uint64_t *pieces, const uint32_t *lengths, size_t count,
+                         struct buffer *track)
+{
+    uint8_t *out = ARRAY_RESERVE(track, track->count + 1 + count * LONGEST_RUN_CODE + TRACK_SLACK);
+    out += track->count;
+    *out++ = COLUMN_RUNS;
+    uint64_t previous = 0;
+    for (size_t i = 0; i < count;) {
+        uint64_t first = pieces[2 * i];
+        uint64_t stride = pieces[2 * i + 1];
+        size_t length = lengths[i];
+        for (i++; i < count && pieces[2 * i] == first + length * stride &&
+                  (lengths[i] == 1 || pieces[2 * i + 1] == stride);
+             i++)
+            length += lengths[i];
+        out = put_run(out, first - previous, length, i == count, stride);
+        previous = first + (length - 1) * stride;
+    }
+    track->count = (size_t)(out - track->items);
+}
+
 static bool columns_equal(const uint64_t *a, const uint64_t *b, size_t count)
 {
     return a[0] == b[0] && a[count - 1] == b[count - 1] && memcmp(a, b, count * sizeof *a) == 0;
 }
 
-/* Fields of one structure, and slots of one frame, move together: only one column is stored. */
-HOT_LOOP static void write_block(struct chunk_encoder *encoder, const struct chunk_draft *draft,
-                                 const struct drafted_block *block, const uint32_t *places,
-                                 struct chunk_tracks *tracks)
+/* A few executions at a time, which stay in the first-level cache for all their sites. */
+static void transpose(const struct chunk_draft *draft, const struct drafted_block *block,
+                      const uint32_t *places, uint64_t *restrict columns)
 {
+    enum { EXECUTIONS = 64 };
     size_t count = block->count;
-    uint64_t *originals = ARRAY_RESERVE(&encoder->columns, count * block->sites);
+    for (size_t first = 0; first < count; first += EXECUTIONS) {
+        size_t end = min_u64(first + EXECUTIONS, count);
+        for (size_t site = 0; site < block->sites; site++)
+            for (size_t i = first; i < end; i++)
+                columns[site * count + i] = (draft->offsets + site)[places[i]];
+    }
+}
+
+static void transpose_pieces(const struct chunk_draft *draft, const struct drafted_block *block,
+                             const uint32_t *places, const uint32_t *lengths, uint64_t *columns)
+{
+    for (size_t site = 0; site < block->sites; site++) {
+        for (size_t i = 0; i < block->pieces; i++) {
+            const uint64_t *first = draft->offsets + places[i] + site;
+            *columns++ = *first;
+            *columns++ = lengths[i] > 1 ? first[block->sites] - *first : 0;
+        }
+    }
+}
+
+/* Fields of one structure, and slots of one frame, move together: only one column is stored. */
+static void write_block(struct chunk_encoder *encoder, const struct chunk_draft *draft,
+                        const struct drafted_block *block, size_t first_place,
+                        struct chunk_tracks *tracks)
+{
+    const uint32_t *places = encoder->places.items + first_place;
+    const uint32_t *lengths = encoder->lengths.items + first_place;
+    bool by_pieces = goes_by_pieces(block);
+    size_t count = by_pieces ? 2 * block->pieces : block->count;
+    uint64_t *columns = ARRAY_RESERVE(&encoder->columns, count * block->sites);
+    if (by_pieces)
+        transpose_pieces(draft, block, places, lengths, columns);
+    else
+        transpose(draft, block, places, columns);
     uint32_t original_sites[MAX_BLOCK_REFERENCES];
     size_t original_count = 0;
     for (uint32_t site = 0; site < block->sites; site++) {
-        uint64_t *offsets = originals + original_count * count;
-        for (size_t i = 0; i < count; i++)
-            offsets[i] = draft->offsets[places[i] + site];
+        const uint64_t *offsets = columns + site * count;
         size_t match = original_count;
-        while (match > 0 && !columns_equal(originals + (match - 1) * count, offsets, count))
+        while (match > 0 &&
+               !columns_equal(columns + original_sites[match - 1] * count, offsets, count))
             match--;
         if (match > 0) {
             ARRAY_PUSH(&tracks->of[TRACK_COLUMNS],
                        (uint8_t)(COLUMN_ECHO + site - 1 - original_sites[match - 1]));
         } else {
             original_sites[original_count++] = site;
-            write_column((struct column){offsets, count}, tracks);
+            if (by_pieces)
+                write_pieces(offsets, lengths, block->pieces, &tracks->of[TRACK_COLUMNS]);
+            else
+                write_column((struct column){offsets, count}, tracks);
         }
     }
 }
@@ -237,9 +336,8 @@ void chunk_encode(struct chunk_encoder *encoder, struct chunk_draft *draft,
     group_executions(encoder, draft);
 
     tracks->of[TRACK_COLUMNS].count = tracks->of[TRACK_PACKED].count = 0;
-    const uint32_t *places = encoder->places.items;
-    for (size_t i = 0; i < draft->block_count; places += draft->blocks[i++].count)
-        write_block(encoder, draft, &draft->blocks[i], places, tracks);
+    for (size_t i = 0, place = 0; i < draft->block_count; place += draft->blocks[i++].count)
+        write_block(encoder, draft, &draft->blocks[i], place, tracks);
     track_resize(&tracks->of[TRACK_COLUMNS], tracks->of[TRACK_COLUMNS].count);
     track_resize(&tracks->of[TRACK_PACKED], tracks->of[TRACK_PACKED].count);
 }
@@ -248,5 +346,6 @@ void chunk_encoder_free(struct chunk_encoder *encoder)
 {
     free(encoder->next_place.items);
     free(encoder->places.items);
+    free(encoder->lengths.items);
     free(encoder->columns.items);
 }

@@ -7,6 +7,7 @@
 struct chunk_encoder {
     struct u32_array next_place; /* by entry */
     struct u32_array places;     /* the first access of each execution, by entry */
+    struct u32_array lengths;    /* with those, for a block that is written piece by piece */
     struct u64_array columns;    /* of one block */
 };
 

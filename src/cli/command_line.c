@@ -7,7 +7,7 @@ const struct command commands[] = {
      command_analyze},
     {"import", FOR_IMPORT, "import -o STORE INPUT...", "convert inputs, or an older store, once",
      command_import},
-    {"cc", FOR_CC, "cc COMPILER ARGS", "build a program that records fast", command_cc},
+    {"cc", FOR_CC, "cc COMPILER ARGS", "build a program that chooses what is recorded", command_cc},
     {"record", FOR_RECORD, "record -o STORE -- PROGRAM ARGS", "trace a program into a store",
      command_record},
     {"struct", FOR_STRUCT, "struct [-o FILE] BINARY", "write program-structure XML",

@@ -42,6 +42,28 @@ bool read_amount(void *field, const char *value, struct error *error)
     return read_at_least(1, field, value, error);
 }
 
+/* With or without its sign. */
+static bool text_to_percent(const char *text, double *percent)
+{
+    char *end;
+    *percent = strtod(text, &end);
+    return end != text && (!*end || text_equal(end, "%")) && isfinite(*percent);
+}
+
+bool read_overhead(void *field, const char *value, struct error *error)
+{
+    double *percent = field;
+    return (text_to_percent(value, percent) && *percent >= 1 && *percent <= 1000) ||
+           FAIL_USAGE(error, "give a percentage from 1 to 1000");
+}
+
+bool read_burst(void *field, const char *value, struct error *error)
+{
+    uint64_t *milliseconds = field;
+    return (text_to_u64(value, milliseconds) && *milliseconds >= 1 && *milliseconds <= 2000) ||
+           FAIL_USAGE(error, "give milliseconds from 1 to 2000");
+}
+
 bool read_memory(void *field, const char *value, struct error *error)
 {
     uint64_t *bytes = field;
@@ -58,9 +80,8 @@ bool add_category(void *field, const char *value, struct error *error)
 bool add_growth_limit(void *field, const char *value, struct error *error)
 {
     const char *equals = strrchr(value, '=');
-    char *end = NULL;
-    double percent = equals ? strtod(equals + 1, &end) : 0;
-    if (!equals || end == equals + 1 || (*end && !text_equal(end, "%")) || !isfinite(percent))
+    double percent;
+    if (!equals || !text_to_percent(equals + 1, &percent))
         return FAIL_USAGE(error, "write METRIC=PERCENT, such as d1_misses=2.5");
     char *metric = text_copy_prefix(value, (size_t)(equals - value));
     ARRAY_PUSH((struct growth_limits *)field, ((struct growth_limit){metric, percent}));

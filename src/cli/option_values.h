@@ -8,6 +8,8 @@ option_reader read_line_size;
 option_reader read_top;
 option_reader read_skip;
 option_reader read_amount;
+option_reader read_overhead;
+option_reader read_burst;
 option_reader read_memory;
 option_reader add_category;
 option_reader add_growth_limit;

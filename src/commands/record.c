@@ -3,12 +3,26 @@
 #include "commands/commands.h"
 #include "commands/destination.h"
 #include "record/compiler.h"
-#include "store/trace_part.h"
+#include "record/signal_relay.h"
+#include "record/tracer.h"
 #include "team/launcher.h"
+
+#include <unistd.h>
+
+static uint64_t count_ranks(const struct launch *launch)
+{
+    return max_u64(launch->size, launch->rank + 1);
+}
 
 static bool check_store(const struct request *request, const char *part,
                         const struct launch *launch, struct error *error)
 {
+    if (launch->size > 0 && request_count_traced(&request->recording, launch->size) == 0)
+        return FAIL_USAGE(error, "--ranks %.200s: the job has none of these; ranks count from 0",
+                          request->recording.ranks);
+    if (launch->size == 0 && request->recording.max_store)
+        return FAIL_USAGE(error, "--max-store needs the number of ranks, which this launcher does "
+                                 "not tell; give each rank a --max-size instead");
     if (launch->size > 0 && launch->rank >= launch->size)
         return FAIL(error, "the launcher's rank is not below its size; use mpirun or srun");
     if (launch->size == 0 && launch->rank == 0)
@@ -35,9 +49,9 @@ static void remove_surplus_parts(const char *store, uint64_t parts)
 }
 
 /* Returns the number of references. */
-static uint64_t trace_into(struct trace_part *part, struct request *request,
-                           const struct launch *launch, const struct tracer *tracer,
-                           struct recording *recording, struct error *error)
+static uint64_t trace_program(struct request *request, const struct launch *launch,
+                              const struct tracer *tracer, struct recording *recording,
+                              struct error *error)
 {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
@@ -52,7 +66,7 @@ static uint64_t trace_into(struct trace_part *part, struct request *request,
         .host = host,
         .live_command = request->operands.items[0],
         .rules = &request->rules,
-        .builder = builder_create(trace_part_sink(part)),
+        .builder = builder_create(trace_part_sink(recording->part->file)),
         .progress = &progress,
     };
     recording->task = &task;
@@ -76,33 +90,63 @@ static char *name_shared_set(const struct request *request, const struct launch 
 }
 
 static bool record_part(struct request *request, const struct launch *launch,
-                        const struct tracer *tracer, struct staging *staging, struct error *outcome,
+                        const struct tracer *tracer, const char *path, struct error *outcome,
                         struct error *error)
 {
-    static const char name[] = "part";
     char *set = launch->size != 1 ? name_shared_set(request, launch) : trace_set_name();
-    char *path = path_join(staging->path, name);
-    struct trace_part *part = trace_part_create(path, error);
+    struct recorded_part part = {0};
     struct recording recording = {.request = &request->recording,
                                   .command = &request->operands,
-                                  .part_path = path,
-                                  .scratch = staging->path};
-    uint64_t references = part ? trace_into(part, request, launch, tracer, &recording, error) : 0;
-    *outcome = recording.outcome;
-    trace_part_close(part);
-    bool ok =
-        !error_is_set(error) && trace_part_join_set(path, set, launch->rank,
-                                                    max_u64(launch->size, launch->rank + 1), error);
-    free(path);
+                                  .rank = launch->rank,
+                                  .ranks = count_ranks(launch),
+                                  .part = &part};
+    uint64_t references = 0;
+    if (recorded_part_begin(&part, path, (struct part_identity){set, launch->rank, recording.ranks},
+                            request->force, error))
+        references = trace_program(request, launch, tracer, &recording, error);
     free(set);
-    if (!ok || !staging_commit_file(staging, name, request->force, error))
+    *outcome = recording.outcome;
+    if (!recorded_part_end(&part, error))
         return false;
-    if (launch->rank == 0 && launch->size > 0 && request->force)
-        remove_surplus_parts(request->output, launch->size);
-    if (!request->verbosity.is_quiet && !error_is_set(outcome))
+    if (!request->verbosity.is_quiet && !error_is_set(outcome) && !error_is_set(&part.failure))
         diagnose("recorded %s references into %s with the tracer %s", format_count(references).text,
                  request->output, tracer->name);
     return true;
+}
+
+static bool check_stage_differs(const char *folder, const char *store, struct error *error)
+{
+    char *staged = path_absolute(folder);
+    char *final = path_absolute(store);
+    bool differs = !text_equal(staged, final);
+    free(staged);
+    free(final);
+    return differs || FAIL_USAGE(error,
+                                 "%s: --stage leads to the store itself; name a folder on "
+                                 "the node's own storage",
+                                 folder);
+}
+
+/* In a folder of the store's name, which is a store too if the job is killed before the move. */
+static bool record_on_stage(struct request *request, const struct launch *launch,
+                            const struct tracer *tracer, const char *target, struct error *outcome,
+                            struct error *error)
+{
+    char *store = path_absolute(request->output);
+    char *folder = path_join(request->recording.stage, path_base_name(store));
+    char *staged = trace_part_path(folder, launch->rank);
+    if (path_exists(staged) && (!request->force || !is_own_part(staged)))
+        error_set(error, EXIT_FAILED, "%s: exists already; move it away, or choose another --stage",
+                  staged);
+    else if (path_make_folders(store, error) && path_make_folders(folder, error) &&
+             check_stage_differs(folder, store, error) &&
+             record_part(request, launch, tracer, staged, outcome, error))
+        recorded_part_move(staged, target, request->force, error);
+    rmdir(folder);
+    free(staged);
+    free(folder);
+    free(store);
+    return !error_is_set(error);
 }
 
 bool command_record(struct request *request, const struct team *team, struct error *error)
@@ -110,21 +154,26 @@ bool command_record(struct request *request, const struct team *team, struct err
     (void)team;
     struct launch launch = launch_from_environment();
     char *target = trace_part_path(request->output, launch.rank);
-    struct staging staging = {0};
     struct error outcome = {0};
     bool was_there = path_exists(request->output);
+    request->recording.ranks = request->scan.selection.ranks;
     const struct tracer *tracer = tracer_choose(&request->recording, &request->operands, error);
-    if (tracer && check_store(request, target, &launch, error) &&
-        staging_begin(&staging, target, LEFTOVERS_REMOVED, error))
-        record_part(request, &launch, tracer, &staging, &outcome, error);
-    staging_end(&staging);
+    bool ok = tracer && check_store(request, target, &launch, error) &&
+              signal_relay_prepare(error) &&
+              (request->recording.stage ? record_on_stage : record_part)(request, &launch, tracer,
+                                                                         target, &outcome, error);
+    signal_relay_end();
     free(target);
+    if (ok && launch.rank == 0 && launch.size > 0 && request->force)
+        remove_surplus_parts(request->output, launch.size);
     /* Succeeds only if nothing was written. */
-    if (error_is_set(error) && !was_there)
+    if (!ok && !was_there)
         rmdir(request->output);
-    if (error_is_set(&outcome))
+    if (error_is_set(&outcome)) {
         error_set(error, EXIT_FAILED, "%s; its trace up to that point is in %s", outcome.message,
                   request->output);
+        error->status = outcome.status;
+    }
     return !error_is_set(error);
 }
 

@@ -3,7 +3,7 @@
 
 #include "commands/offers.h"
 #include "ingest/ingest.h"
-#include "record/tracer.h"
+#include "record/request.h"
 #include "scan/settings.h"
 
 /* An option, with the place that it fills. */

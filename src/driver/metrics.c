@@ -1,5 +1,7 @@
 #include "driver/metrics.h"
 
+#include "trace/unit_format.h"
+
 #include <math.h>
 
 bool metric_request_derive(struct metric_request *request, struct derivation derivation,
@@ -195,10 +197,24 @@ static const struct metric *find_role(const struct metrics *metrics,
     return metric;
 }
 
+/* Bursts give ratios, and only samples of time say how much each scope weighs. */
+static const struct metric *find_cost(const struct metrics *metrics,
+                                      const struct features *features)
+{
+    const struct metric *time = metrics_find_time(metrics);
+    return time ? time : find_role(metrics, features, ROLE_COST);
+}
+
+const struct metric *metrics_find_time(const struct metrics *metrics)
+{
+    const struct metric *time = metrics_find_additive(metrics, TIME_METRIC);
+    return time && time->group && text_starts_with(time->group, OWN_TRACER " ") ? time : NULL;
+}
+
 static bool choose_sort(struct metrics *metrics, const char *name, const struct features *features,
                         struct error *error)
 {
-    const struct metric *cost = find_role(metrics, features, ROLE_COST);
+    const struct metric *cost = find_cost(metrics, features);
     const struct metric *metric = name ? metrics_find(metrics, name) : cost;
     metrics->cost = cost && cost->kind == METRIC_ADDITIVE ? (size_t)(cost - metrics->items) : 0;
     metrics->sort = metric ? (size_t)(metric - metrics->items) : 0;

@@ -63,7 +63,7 @@ struct metrics {
     ARRAY_FIELDS(struct metric);
     size_t measured; /* these come first */
     size_t sort;
-    size_t cost; /* the additive one with ROLE_COST, or else 0 */
+    size_t cost; /* the recorder's time, or else the additive one with ROLE_COST, or else 0 */
     /* Each thread has `per_thread` metrics, one for each that has weights; 0 without -M thread. */
     size_t first_of_thread;
     size_t per_thread;
@@ -86,6 +86,9 @@ struct u32_array metrics_summed(const struct metrics *metrics, bool of_threads);
 
 /* NULL if absent. */
 const struct metric *metrics_find_additive(const struct metrics *metrics, const char *name);
+
+/* What the recorder has sampled, or NULL. */
+const struct metric *metrics_find_time(const struct metrics *metrics);
 
 /* An additive metric's value for a row of measured values. */
 uint64_t metric_weigh(const struct metrics *metrics, const struct metric *metric,

@@ -56,13 +56,18 @@ struct trace_builder *builder_create(struct trace_sink sink)
     return builder;
 }
 
-void builder_end_source(struct trace_builder *builder)
+void builder_end_dictionary(struct trace_builder *builder)
 {
     builder_end_segment(builder);
     if (builder->dictionary.blocks.count > 0) {
         dictionary_flush(&builder->dictionary, &builder->sink);
         builder->rows[TRACE_DICTIONARIES]++;
     }
+}
+
+void builder_end_source(struct trace_builder *builder)
+{
+    builder_end_dictionary(builder);
     for (size_t i = 0; i < builder->processes.count; i++) {
         struct process_row row = builder->source;
         row.pid = builder->processes.items[i].pid;
@@ -188,25 +193,33 @@ void builder_begin_segment(struct trace_builder *builder, struct segment_start s
     };
 }
 
+static uint64_t process_of_segment(struct trace_builder *builder)
+{
+    if (builder->start.own_process)
+        return builder->start.own_process - 1;
+    uint32_t process = pair_map_number(&builder->process_numbers, builder->start.pid, 0);
+    if (process == builder->processes.count)
+        ARRAY_PUSH(&builder->processes, (struct process_row){.pid = builder->start.pid});
+    return builder->rows[TRACE_PROCESSES] + process;
+}
+
 void builder_end_segment(struct trace_builder *builder)
 {
     builder_end_block(builder);
     end_chunk(builder);
     struct segment_row *segment = &builder->segment;
-    bool keep = builder->in_segment && (segment->chunks > 0 || builder->segment_has_units);
+    segment->heap_events = builder->rows[TRACE_HEAP] - segment->first_heap_event;
+    bool keep = builder->in_segment &&
+                (segment->chunks > 0 || segment->heap_events > 0 || builder->segment_has_units);
     builder->in_segment = false;
     builder->segment_has_units = false;
     if (!keep)
         return;
 
-    uint32_t process = pair_map_number(&builder->process_numbers, builder->start.pid, 0);
-    if (process == builder->processes.count)
-        ARRAY_PUSH(&builder->processes, (struct process_row){.pid = builder->start.pid});
-    segment->process = builder->rows[TRACE_PROCESSES] + process;
+    segment->process = process_of_segment(builder);
     if (builder->start.ordered_by_time)
         segment->order_time = min_u64(segment->timestamp, builder->timestamp);
     segment->marks = builder->rows[TRACE_MARKS] - segment->first_mark;
-    segment->heap_events = builder->rows[TRACE_HEAP] - segment->first_heap_event;
     builder_append(builder, TRACE_SEGMENTS, segment, 1);
 }
 
@@ -288,6 +301,17 @@ void builder_repeat_block(struct trace_builder *builder, uint32_t block, const u
                           size_t count)
 {
     append_execution(builder, block, addresses, count);
+}
+
+void builder_add_block(struct trace_builder *builder, const struct block_execution *execution,
+                       uint64_t mapping)
+{
+    struct block_dictionary *dictionary = &builder->dictionary;
+    uint32_t *recent = dictionary_recent_slot(dictionary, execution);
+    if (!*recent || !dictionary_matches(dictionary, *recent - 1, execution) ||
+        dictionary->blocks.items[*recent - 1].mapping != mapping)
+        *recent = dictionary_intern(dictionary, execution, mapping) + 1;
+    append_execution(builder, *recent - 1, execution->accesses, execution->access_count);
 }
 
 bool builder_settled_block(const struct trace_builder *builder, struct settled_block *block,

@@ -31,6 +31,7 @@ struct segment_start {
     uint64_t order_file;
     uint64_t order_piece;
     bool ordered_by_time; /* by its first timestamp, or else by the one before it */
+    uint64_t own_process; /* 0, or else a row of the processes plus 1, which needs no source */
 };
 
 /* Chooses among overlapping modules for the code from `address` to `end`. Returns an index into
@@ -110,6 +111,8 @@ uint64_t builder_store_text(struct trace_builder *builder, struct text_table *ta
 bool builder_begin_source(struct trace_builder *builder, const struct trace_source *source);
 /* After this, even the same source starts with an empty load map. */
 void builder_end_source(struct trace_builder *builder);
+/* Ends the open segment. Later blocks get new numbers, and the tables so far stand on their own. */
+void builder_end_dictionary(struct trace_builder *builder);
 void builder_flag_source(struct trace_builder *builder, uint64_t process_flags);
 
 /* The text at an offset that one of the builder's rows holds. */
@@ -119,7 +122,7 @@ const char *builder_text(const struct trace_builder *builder, uint64_t offset);
 void builder_load_module(struct trace_builder *builder, const struct loaded_module *module);
 void builder_unload_module(struct trace_builder *builder, uint64_t address);
 
-/* Ends the current segment first. A segment with no reference and no unit is dropped. */
+/* Ends the current segment first. A segment with no reference, heap event or unit is dropped. */
 void builder_begin_segment(struct trace_builder *builder, struct segment_start start);
 void builder_end_segment(struct trace_builder *builder);
 
@@ -152,6 +155,10 @@ static inline uint32_t builder_last_block(const struct trace_builder *builder)
 void builder_repeat_block(struct trace_builder *builder, uint32_t block, const uint64_t *addresses,
                           size_t count);
 
+/* For a tracer that knows its blocks and their mappings itself. No block may be open. */
+void builder_add_block(struct trace_builder *builder, const struct block_execution *execution,
+                       uint64_t mapping);
+
 /* Describes the block that has just ended, with its sites' bases. False unless the same references
  * make the same block for as long as the load map stays. */
 bool builder_settled_block(const struct trace_builder *builder, struct settled_block *block,
@@ -174,6 +181,31 @@ static inline uint64_t *builder_add_settled(struct trace_builder *builder,
     builder->last_address = block->last_address;
     builder->next_address = block->next_address;
     return draft_add(builder->draft, block->number, block->sites);
+}
+
+/* How many executions with so many accesses surely fit into the chunk. */
+static inline size_t builder_room(const struct trace_builder *builder, size_t accesses)
+{
+    const struct chunk_draft *draft = builder->draft;
+    return min_u64((builder->chunk_room - draft->accesses) >> bit_width(accesses),
+                   builder->chunk_room / 2 - draft->executions);
+}
+
+/* Right after builder_add_settled: how many further executions its lap can take. Their offsets
+ * follow those of the first. */
+static inline size_t builder_lap_room(const struct trace_builder *builder,
+                                      const struct settled_block *block)
+{
+    const struct chunk_draft *draft = builder->draft;
+    return min_u64((size_t)LONGEST_LAP - draft->laps[draft->lap_count - 1].count,
+                   builder_room(builder, block->sites));
+}
+
+static inline void builder_extend_lap(struct trace_builder *builder,
+                                      const struct settled_block *block, size_t count)
+{
+    draft_extend_lap(builder->draft, block->sites, count);
+    builder->chunk.instructions += count * block->fetches;
 }
 
 static inline bool builder_starts_block(const struct trace_builder *builder, uint64_t address)

@@ -36,6 +36,11 @@ static char *find_converter(const char *launcher)
     return found;
 }
 
+/* -record_heap omits these. The last two are where glibc's posix_memalign gets its block. */
+static const char ALIGNED_ALLOCATORS[] =
+    "aligned_alloc|2&memalign|2&valloc|1&pvalloc|1&posix_memalign|3&_mid_memalign|2&"
+    "_mid_memalign.constprop.0|2";
+
 static void add_count(struct text_list *words, const char *option, uint64_t count)
 {
     if (count == 0)
@@ -52,8 +57,9 @@ static bool trace(struct recording *recording, const char *launcher, const char 
     setenv("KMP_BLOCKTIME", "0", false);
 
     const struct recording_window *window = &recording->request->window;
-    const char *const fixed[] = {launcher,       "-t",      "drmemtrace", "-offline",
-                                 "-record_heap", "-outdir", folder};
+    const char *const fixed[] = {launcher,           "-t",           "drmemtrace",
+                                 "-offline",         "-record_heap", "-record_function",
+                                 ALIGNED_ALLOCATORS, "-outdir",      folder};
     struct text_list words = {0};
     for (size_t i = 0; i < COUNT_OF(fixed); i++)
         text_list_add(&words, fixed[i]);
@@ -96,7 +102,7 @@ static bool convert(const char *converter, const char *folder, const struct reco
         return true;
     return FAIL(error,
                 "%s%sDynamoRIO could not convert the trace of %s; check the free space beside the "
-                "store, or build the program with hpcmem cc",
+                "store, or use the tracer hpcmem",
                 recording->outcome.message, error_is_set(&recording->outcome) ? ", and " : "",
                 recording->command->items[0]);
 }
@@ -157,7 +163,7 @@ bool drmemtrace_run(struct recording *recording, struct error *error)
 {
     char *launcher = drmemtrace_find_launcher();
     char *converter = launcher ? find_converter(launcher) : NULL;
-    char *folder = path_join(recording->scratch, "raw");
+    char *folder = path_join(recording->part->staging.path, "raw");
     if (!converter)
         error_set(error, EXIT_FAILED,
                   "cannot find DynamoRIO's %s; set DYNAMORIO_HOME to where it is installed",

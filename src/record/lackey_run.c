@@ -19,9 +19,9 @@ static bool start_valgrind(const struct recording *recording, int log_descriptor
     bool is_installed = valgrind != NULL;
     free(valgrind);
     if (!is_installed)
-        return FAIL(
-            error, "cannot run valgrind; build %s with hpcmem cc, or install DynamoRIO or Valgrind",
-            recording->command->items[0]);
+        return FAIL(error,
+                    "cannot run valgrind; link %s dynamically, or install DynamoRIO or Valgrind",
+                    recording->command->items[0]);
     struct text_list words = text_split(VALGRIND_COMMAND, " ");
     ARRAY_PUSH(&words, text_format("--log-fd=%d", log_descriptor));
     text_list_add(&words, "--");
@@ -62,12 +62,10 @@ bool lackey_run(struct recording *recording, struct error *error)
     if (error_is_set(error))
         kill(child, SIGKILL);
     int status = child_wait(child);
-    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGILL)
-        error_set(&recording->outcome, EXIT_FAILED,
-                  "%s crashed with signal %d (%s); Valgrind cannot run AVX-512, so build it with "
-                  "hpcmem cc",
-                  program, SIGILL, strsignal(SIGILL));
     traced_program_ended(recording, status);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGILL)
+        error_prefix(&recording->outcome,
+                     "Valgrind cannot run AVX-512, which the tracer hpcmem can");
     if (!started)
         return FAIL(error, "%s: Valgrind could not start it; check its path and permissions",
                     program);

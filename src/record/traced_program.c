@@ -1,30 +1,11 @@
 #include "record/traced_program.h"
 
 #include "import/unit_builder.h"
+#include "record/signal_relay.h"
 #include "system/child.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
-
-/* Global because a signal handler takes no argument. */
-static volatile sig_atomic_t running_child;
-
-static void pass_on(int number)
-{
-    int saved = errno;
-    if (running_child)
-        kill(running_child, number);
-    errno = saved;
-}
-
-static void handle_requests_to_end(void (*handler)(int))
-{
-    struct sigaction action = {.sa_handler = handler, .sa_flags = SA_RESTART};
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGINT, &action, NULL);
-}
 
 bool traced_program_start(const struct recording *recording, struct text_list *prefix, pid_t *child,
                           struct error *error)
@@ -33,27 +14,27 @@ bool traced_program_start(const struct recording *recording, struct text_list *p
         text_list_add(prefix, recording->command->items[i]);
     ARRAY_PUSH(prefix, NULL);
     int cause = child_start(child, (const char *const *)prefix->items, NULL, 0);
-    if (cause) {
+    if (cause)
         error_set(error, EXIT_FAILED, "cannot run %s: %s; check its path and permissions",
                   prefix->items[0], strerror(cause));
-    } else {
-        running_child = *child;
-        handle_requests_to_end(pass_on);
-    }
+    else
+        signal_relay_aim(*child);
     text_list_free(prefix);
     return cause == 0;
 }
 
 void traced_program_ended(struct recording *recording, int status)
 {
-    running_child = 0;
-    handle_requests_to_end(SIG_DFL);
+    /* As a shell reports it. */
+    enum { KILLED_BY_SIGNAL = 128 };
+    signal_relay_aim(0);
     const char *program = recording->command->items[0];
     if (WIFSIGNALED(status))
-        error_set(&recording->outcome, EXIT_FAILED, "%s crashed with signal %d (%s)", program,
-                  WTERMSIG(status), strsignal(WTERMSIG(status)));
+        error_set(&recording->outcome, KILLED_BY_SIGNAL + WTERMSIG(status),
+                  "%s crashed with signal %d (%s)", program, WTERMSIG(status),
+                  strsignal(WTERMSIG(status)));
     else if (WEXITSTATUS(status) != 0)
-        error_set(&recording->outcome, EXIT_FAILED, "%s exited with status %d", program,
+        error_set(&recording->outcome, WEXITSTATUS(status), "%s exited with status %d", program,
                   WEXITSTATUS(status));
     if (error_is_set(&recording->outcome))
         recording->outcome_flags = WIFSIGNALED(status) ? PROCESS_CRASHED : PROCESS_FAILED;

@@ -6,7 +6,7 @@
 #include <sys/types.h>
 
 /* Runs the words of `prefix`, which may be empty, and then the command. Frees `prefix`. From now on
- * a request to end goes to the program, so that its trace can still be finished. */
+ * signals go to the program, so that its trace can still be finished. */
 bool traced_program_start(const struct recording *recording, struct text_list *prefix, pid_t *child,
                           struct error *error);
 

@@ -2,21 +2,16 @@
 #pragma once
 
 #include "import/importer.h"
-#include "runtime/channel.h"
-
-/* What the user asked of `record`. */
-struct recording_request {
-    char *tracer; /* NULL for the best that is available */
-    struct recording_window window;
-    uint64_t max_size; /* of one store part; 0 for none */
-};
+#include "record/recorded_part.h"
+#include "record/request.h"
 
 struct recording {
     const struct recording_request *request;
     const struct text_list *command;
+    uint64_t rank;
+    uint64_t ranks; /* as far as this rank can tell */
     struct import_task *task;
-    const char *part_path;
-    const char *scratch; /* a folder that is removed afterwards */
+    struct recorded_part *part;
     /* Set for a program that crashed or exited with a failure. Its trace is still whole. */
     struct error outcome;
     uint64_t outcome_flags; /* the same, as flags of a process */
@@ -25,7 +20,7 @@ struct recording {
 struct tracer {
     const char *name;
     bool takes_window;
-    bool takes_max_size;
+    bool takes_budget; /* the options for bursts, ranks and sizes */
     bool (*run)(struct recording *recording, struct error *error);
 };
 
@@ -33,7 +28,7 @@ struct tracer {
 const struct tracer *tracer_choose(const struct recording_request *request,
                                    const struct text_list *command, struct error *error);
 
-bool rebuilt_run(struct recording *recording, struct error *error);
+bool own_run(struct recording *recording, struct error *error);
 bool drmemtrace_run(struct recording *recording, struct error *error);
 bool lackey_run(struct recording *recording, struct error *error);
 

@@ -1,25 +1,31 @@
-# What `hpcmem cc` adds to a program. It depends on the C library alone. hpcmem finds this folder
-# from its own path, in the build tree and where it is installed.
+# What goes into a recorded program. hpcmem finds this folder from its own path, in the build tree
+# and where it is installed.
 set(folder ${PROJECT_BINARY_DIR}/${HPCMEM_RUNTIME_FOLDER})
 
-add_library(hpcmem_runtime SHARED accesses.c atomics.c calls.c heap.c modules.c process.c thread.c)
-add_library(hpcmem_runtime_static STATIC static_operators.c static_start.c)
-find_package(Threads REQUIRED)
-target_link_libraries(hpcmem_runtime PRIVATE Threads::Threads)
-target_link_options(hpcmem_runtime PRIVATE -fno-sanitize=all LINKER:-z,nodelete LINKER:-z,now)
+add_library(hpcmem_cc STATIC cc/built.c cc/start.c cc/stop.c)
+set(libraries hpcmem_cc)
 
-foreach(library hpcmem_runtime hpcmem_runtime_static)
-  target_include_directories(${library} PRIVATE ..)
-  # An exception from `new` passes through the wrappers.
-  target_compile_options(${library} PRIVATE -fexceptions -fno-sanitize=all -fno-lto)
-  set_target_properties(${library} PROPERTIES
-    C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON
-    LIBRARY_OUTPUT_DIRECTORY ${folder} ARCHIVE_OUTPUT_DIRECTORY ${folder})
-endforeach()
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  target_compile_options(hpcmem_runtime PRIVATE -mcx16)
+  file(GLOB tracer_sources CONFIGURE_DEPENDS *.c x86_64/*.c)
+  add_library(hpcmem_tracer SHARED ${tracer_sources})
+  find_package(Threads REQUIRED)
+  target_link_libraries(hpcmem_tracer PRIVATE Threads::Threads Zydis ${CMAKE_DL_LIBS})
+  target_link_options(hpcmem_tracer PRIVATE
+    -fno-sanitize=all LINKER:-z,nodelete LINKER:-z,now LINKER:-z,defs)
+  set_target_properties(hpcmem_tracer PROPERTIES
+    C_VISIBILITY_PRESET hidden INSTALL_RPATH_USE_LINK_PATH ON)
+  list(APPEND libraries hpcmem_tracer)
 endif()
 
-configure_file(gcc.specs ${folder}/gcc.specs COPYONLY)
-configure_file(hpcmem.h ${folder}/include/hpcmem.h COPYONLY)
-install(DIRECTORY ${folder}/ DESTINATION ${HPCMEM_RUNTIME_FOLDER} USE_SOURCE_PERMISSIONS)
+foreach(library ${libraries})
+  target_include_directories(${library} PRIVATE ..)
+  # The dispatcher relies on run_natively being called, so nothing may inline it.
+  target_compile_options(${library} PRIVATE -fno-sanitize=all -fno-lto)
+  set_target_properties(${library} PROPERTIES POSITION_INDEPENDENT_CODE ON
+    LIBRARY_OUTPUT_DIRECTORY ${folder} ARCHIVE_OUTPUT_DIRECTORY ${folder})
+endforeach()
+add_custom_target(hpcmem_runtime DEPENDS ${libraries})
+
+configure_file(cc/hpcmem.h ${folder}/include/hpcmem.h COPYONLY)
+install(TARGETS ${libraries} DESTINATION ${HPCMEM_RUNTIME_FOLDER})
+install(FILES cc/hpcmem.h DESTINATION ${HPCMEM_RUNTIME_FOLDER}/include)

@@ -1,125 +1,88 @@
 #include "runtime/process.h"
 
-#include <errno.h>
+#include "runtime/machine.h"
+
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
+#include <limits.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
-struct channel *channel;
-_Alignas(128) _Atomic uint64_t process_epoch = 1;
-_Atomic bool process_is_stopped;
+struct process this_process;
 
-void process_ring(void)
-{
-    int saved = errno;
-    atomic_fetch_add(&channel->doorbell, 1);
-    channel_wake(&channel->doorbell);
-    errno = saved;
-}
-
-bool process_wait(_Atomic uint32_t *word, uint32_t value)
-{
-    int saved = errno;
-    while (atomic_load(word) == value && !atomic_load(&channel->is_closed)) {
-        process_ring();
-        channel_wait(word, value);
-        if (kill((pid_t)channel->recorder_pid, 0) != 0 && errno == ESRCH)
-            atomic_store(&channel->is_closed, true);
-    }
-    errno = saved;
-    return !atomic_load(&channel->is_closed);
-}
-
-bool process_flush(void)
-{
-    atomic_store(&channel->wants_flush, true);
-    return process_wait(&channel->wants_flush, true);
-}
-
-bool process_enters_first(uint64_t pc)
-{
-    enum { SLOT_BITS = 18, MOST_PROBES = 16 };
-    static _Atomic uint64_t entered[(1 << SLOT_BITS) + MOST_PROBES];
-    _Atomic uint64_t *slots = &entered[pc * 0x9e3779b97f4a7c15U >> (64 - SLOT_BITS)];
-    for (size_t i = 0; i < MOST_PROBES; i++) {
-        uint64_t found = atomic_load_explicit(&slots[i], memory_order_relaxed);
-        if (found == 0 && atomic_compare_exchange_strong(&slots[i], &found, pc))
-            return true;
-        if (found == pc)
-            break;
-    }
-    return false;
-}
-
-/* The child of a fork would write into its parent's lanes. */
-static void detach(void)
-{
-    channel = NULL;
-}
-
-static bool claim(struct channel *shared)
-{
-    if (shared->version != CHANNEL_VERSION) {
-        atomic_store(&shared->other_version, CHANNEL_VERSION);
-        return false;
-    }
-    uint32_t nobody = 0;
-    if (atomic_compare_exchange_strong(&shared->program_pid, &nobody, (uint32_t)getpid()))
-        return true;
-    atomic_fetch_add(&shared->other_programs, 1);
-    return false;
-}
-
-static void attach(void)
+bool process_find_channel(void)
 {
     const char *path = getenv(CHANNEL_VARIABLE);
-    int descriptor = path ? open(path, O_RDWR | O_CLOEXEC) : -1;
-    if (descriptor < 0)
-        return;
-    struct channel *shared =
-        mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    close(descriptor);
-    if (shared == MAP_FAILED)
-        return;
-    if (!claim(shared)) {
-        munmap(shared, sizeof *shared);
-        return;
+    if (!path || strlen(path) >= sizeof this_process.channel_path)
+        return false;
+    memcpy(this_process.channel_path, path, strlen(path) + 1);
+
+    /* A program that outlives its recorder may find another's file under that path. */
+    char target[sizeof CHANNEL_FILE] = "";
+    SYSTEM_CALL(SYS_readlinkat, (uint64_t)AT_FDCWD, address_of(path), address_of(target),
+                sizeof target - 1);
+    struct channel *channel =
+        strcmp(target, CHANNEL_FILE) == 0 ? channel_map(path, 0, sizeof *channel) : NULL;
+    if (channel && channel->version == CHANNEL_VERSION)
+        this_process.channel = channel;
+    return this_process.channel != NULL;
+}
+
+bool process_open_lane(void)
+{
+    struct process *process = &this_process;
+    lane_forget(&process->lane);
+    process->is_locked = false;
+    process->code_changers = 0;
+    process->number = process->channel->processes++;
+    process->pid = (uint32_t)SYSTEM_CALL(SYS_getpid, 0);
+    if (!lane_open(&process->lane, process->channel, process->channel_path,
+                   &(struct lane){.process = process->number, .pid = process->pid})) {
+        process_report(OBSTACLE_THREADS);
+        return false;
     }
-    madvise(shared, sizeof *shared, MADV_DONTDUMP);
-    pthread_atfork(NULL, NULL, detach);
-    channel = shared;
+    char *path = lane_add(&process->lane, RECORD_PROGRAM, PATH_MAX, WAIT_FOREVER);
+    memset(path, 0, PATH_MAX);
+    SYSTEM_CALL(SYS_readlinkat, (uint64_t)AT_FDCWD, address_of("/proc/self/exe"), address_of(path),
+                PATH_MAX - 1);
+    lane_publish(&process->lane);
+    return true;
 }
 
-/* Every instrumented object file calls this from a constructor. */
-void start_module(void) EXPORTED_AS("__tsan_init");
-void start_module(void)
+bool process_is_itself(void)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    int saved = errno;
-    pthread_once(&once, attach);
-    if (channel)
-        process_list_modules();
-    errno = saved;
+    return SYSTEM_CALL(SYS_getpid, 0) == this_process.pid;
 }
 
-void hpcmem_runtime_switch(bool is_on)
+void process_lock(void)
 {
-    if (channel)
-        atomic_store(&channel->was_switched, true);
-    atomic_store(&process_is_stopped, !is_on);
-    atomic_fetch_add(&process_epoch, 1);
+    /* Sleeping, unlike yielding, also lets a holder of lower priority run. */
+    enum { YIELDS = 50 };
+    static const struct timespec pause = {.tv_nsec = 100000};
+    for (unsigned tries = 0; atomic_exchange(&this_process.is_locked, true); tries++)
+        SYSTEM_CALL(tries < YIELDS ? SYS_sched_yield : SYS_nanosleep, address_of(&pause));
 }
 
-void stop_recording(void) EXPORTED_AS("hpcmem_stop");
-void stop_recording(void)
+void process_unlock(void)
 {
-    hpcmem_runtime_switch(false);
+    atomic_store_explicit(&this_process.is_locked, false, memory_order_release);
 }
 
-void stop_from_fortran(void) EXPORTED_AS("hpcmem_stop_");
-void stop_from_fortran(void)
+void process_report(enum obstacle obstacle)
 {
-    stop_recording();
+    this_process.channel->obstacles |= 1U << obstacle;
+}
+
+void *process_map(size_t size, int protection)
+{
+    long memory = SYSTEM_CALL(SYS_mmap, 0, size, (uint64_t)protection,
+                              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, UINT64_MAX, 0);
+    return call_has_failed(memory) ? NULL : pointer_to((uint64_t)memory);
+}
+
+void process_unmap(void *memory, size_t size)
+{
+    if (memory)
+        SYSTEM_CALL(SYS_munmap, address_of(memory), size);
 }

@@ -1,28 +1,39 @@
-/* The state that the threads of a recorded program share. */
+/* What the threads of a recorded process share. */
 #pragma once
 
-#include "runtime/channel.h"
-#include "runtime/exports.h"
+#include "runtime/lane_writer.h"
 
-/* NULL unless this process is being recorded. */
-extern struct channel *channel __attribute__((visibility("hidden")));
+struct process {
+    struct channel *channel; /* NULL unless `hpcmem record` runs the program */
+    char channel_path[64];
+    uint32_t number;
+    uint32_t pid;
+    struct lane_writer lane;
+    atomic_bool is_locked;
 
-/* Advances at each change that other threads must be ordered against. */
-extern _Atomic uint64_t process_epoch __attribute__((visibility("hidden")));
+    atomic_bool is_stopped; /* by hpcmem_stop */
+    atomic_bool was_switched;
+    atomic_bool stays_native;
+    atomic_uint code_changers; /* native threads that may be changing code right now */
+    atomic_bool code_is_suspect;
+};
 
-extern _Atomic bool process_is_stopped;
+extern struct process this_process;
 
-/* Wakes the recorder. */
-void process_ring(void);
+/* The first is false if there is no recorder. The second serves a forked child too. */
+bool process_find_channel(void);
+bool process_open_lane(void);
 
-/* Returns once `word` differs from `value`, or with false once the recorder takes no more. */
-bool process_wait(_Atomic uint32_t *word, uint32_t value);
+/* False in a child that shares or has copied our memory without our knowing, as after vfork. */
+bool process_is_itself(void);
 
-/* Waits likewise, until the recorder has emptied all lanes. */
-bool process_flush(void);
+/* For the code, the signal actions, the process's lane and the list of translated threads. The
+ * holder must run natively, with all signals blocked. */
+void process_lock(void);
+void process_unlock(void);
 
-/* Whether no thread has entered the function that holds `pc` before. */
-bool process_enters_first(uint64_t pc);
+void process_report(enum obstacle obstacle);
 
-/* Tells the recorder of the modules that were loaded since the last call. */
-void process_list_modules(void);
+/* Anonymous memory, or NULL. */
+void *process_map(size_t size, int protection);
+void process_unmap(void *memory, size_t size);

@@ -2,6 +2,7 @@
  * and knows neither MPI nor HDF5. */
 #pragma once
 
+#include "calls/context_code.h"
 #include "counters/counter_map.h"
 #include "decode/batch.h"
 #include "decode/heap_history.h"
@@ -27,6 +28,9 @@ struct scan_context {
     struct ledger *ledger;
     struct counter_maps *counter_maps; /* which the scan keeps within the memory budget */
     const struct variables *variables; /* by module, sorted; only for `needs_objects` */
+
+    const struct function_ranges *functions; /* by module, or NULL */
+    const bool *is_library;                  /* by module */
 
     /* A slice can begin and end inside a thread. These ranks have the rest, or are NO_INDEX. */
     uint32_t previous_rank;
@@ -73,7 +77,7 @@ enum look_back { LOOK_BACK_DONE, LOOK_BACK_AT_BLOCKS, LOOK_BACK_AT_ACCESSES };
 struct analysis {
     bool is_default;
     bool is_default_if_recorded; /* by hpcmem, with calls and allocations */
-    bool needs_every_reference;  /* so a filtered or sampled trace will not do */
+    bool needs_every_reference;  /* so a filtered trace will not do */
     bool needs_order;            /* of a batch's accesses; a revisit always gets that */
     bool needs_objects;
     bool charges_objects; /* it then gives each batch its `changes` */

@@ -3,8 +3,8 @@
 #include "tables/core_tables.h"
 #include "trace/limitations.h"
 
-/* Those whose traces end at no chosen point. */
-enum { ENDED_EARLY = PROCESS_CRASHED | PROCESS_FULL };
+/* Those whose traces end at no chosen point, and so cannot be compared by their counts. */
+enum { ENDED_EARLY = PROCESS_CRASHED | PROCESS_FULL | PROCESS_UNFINISHED | PROCESS_BURSTS };
 
 static void add_limit(struct table *limits, const char *limit, bool ends_early, const char *note,
                       struct publisher *publisher)
@@ -32,6 +32,10 @@ static void publish_limits(const struct catalog *catalog, struct publisher *publ
         add_limit(&limits, note, false, note, publisher);
         free(note);
     }
+    if (catalog->lacks_its_time)
+        publish_note(publisher,
+                     "Samples of time cannot be cut at a function, so they are left out. "
+                     "The cut lies where a burst first saw that function.");
     if (catalog->has_samples)
         publish_note(publisher,
                      "Data addresses from perf are sampled: in the tables of lines, "

@@ -28,8 +28,7 @@ static const char *obstacle_to(const struct analysis *analysis, const struct sca
         return "it needs a trace, and the inputs hold none";
     if (analysis->needs_every_reference && catalog_find_flagged(catalog, PROCESS_FILTERED))
         return "it needs every reference, and the trace is filtered; record without a filter";
-    if (analysis->needs_every_reference && catalog_find_flagged(catalog, PROCESS_SAMPLED))
-        return "it needs every reference, and the trace is sampled; record one unbroken stretch";
+
     return analysis->obstacle ? analysis->obstacle(catalog, plan->settings) : NULL;
 }
 
@@ -107,7 +106,8 @@ static void read_symbols(struct scan *scan, const struct catalog *catalog)
     bool wants_functions = selection_has_cuts(&plan->settings->selection);
     for (size_t i = 0; scan->ledger.charges_contexts && i < catalog->processes.count; i++)
         wants_functions |=
-            !(catalog->processes.items[i].flags & (PROCESS_REBUILT | PROCESS_UNTRACED));
+            !(catalog->processes.items[i].flags & (PROCESS_REBUILT | PROCESS_UNTRACED)) ||
+            catalog->processes.items[i].flags & PROCESS_NUMBERS_WINDOWS;
     scan->symbols = module_symbols_read(catalog, plan, wants_variables, wants_functions);
 }
 
@@ -152,6 +152,8 @@ static bool begin_scan(struct scan *scan, const struct catalog *catalog, struct 
         .ledger = &scan->ledger,
         .counter_maps = &scan->counter_maps,
         .variables = scan->symbols.variables,
+        .functions = scan->symbols.functions,
+        .is_library = scan->follower.is_library,
         .previous_rank = slice->previous_rank,
         .next_rank = slice->next_rank,
         .first_thread = slice->pieces.count ? slice->pieces.items[0].thread : NO_INDEX,

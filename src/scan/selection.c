@@ -5,10 +5,25 @@
 
 static const char *const cut_options[CUT_COUNT] = {"--start-at", "--stop-at"};
 
+/* They are added up over long stretches, which no function's entry divides. */
+static void drop_time_samples(struct catalog *catalog)
+{
+    size_t kept = 0;
+    FOR_EACH (const struct catalog_unit, unit, &catalog->units)
+        if (unit->thread == NO_INDEX ||
+            !(catalog->processes.items[catalog->threads.items[unit->thread].process].flags &
+              PROCESS_NUMBERS_WINDOWS))
+            catalog->units.items[kept++] = *unit;
+    catalog->lacks_its_time |= kept < catalog->units.count;
+    catalog->units.count = kept;
+}
+
 bool selection_choose_threads(const struct scan_plan *plan, struct catalog *catalog,
                               struct error *error)
 {
     const struct selection *selection = &plan->settings->selection;
+    if (selection_has_cuts(selection))
+        drop_time_samples(catalog);
     bool any_remains = false;
     for (uint32_t i = 0; i < catalog->threads.count; i++) {
         struct catalog_thread *thread = &catalog->threads.items[i];

@@ -6,10 +6,13 @@
 #include "system/output.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 #include <unistd.h>
+
+static const char CHECKPOINT[] = "checkpoint";
 
 static hid_t create_access_list(void)
 {
@@ -28,6 +31,11 @@ hid_t h5_open_for_reading(const char *path)
 {
     hid_t access = create_access_list();
     hid_t id = H5Fopen(path, H5F_ACC_RDONLY, access);
+    /* A file with checkpoints stays flagged as open if its writer was killed. */
+    if (id < 0) {
+        H5Pset_metadata_read_attempts(access, 1);
+        id = H5Fopen(path, H5F_ACC_RDONLY | H5F_ACC_SWMR_READ, access);
+    }
     H5Pclose(access);
     return id;
 }
@@ -58,7 +66,10 @@ bool h5_create(struct h5_file *file, const char *path, const struct h5_kind *kin
     H5Pset_obj_track_times(creation, false);
     *file = (struct h5_file){.path = text_copy(path), .kind = kind, .write_error = error};
     file->id = H5Fcreate(path, H5F_ACC_EXCL, creation, access);
-    h5_wrote(file, file->id);
+    /* A recorded program must not inherit it. */
+    void *descriptor = NULL;
+    if (h5_wrote(file, file->id) && H5Fget_vfd_handle(file->id, H5P_DEFAULT, &descriptor) >= 0)
+        fcntl(*(int *)descriptor, F_SETFD, FD_CLOEXEC);
     H5Pclose(creation);
     H5Pclose(access);
     h5_write_text(file, file->id, "kind", kind->name);
@@ -85,6 +96,8 @@ bool h5_open(struct h5_file *file, const char *path, const struct h5_kind *kind,
                     strerror(errno));
     char *name = h5_read_text(file->id, "kind");
     file->version = h5_read_number(file->id, "version");
+    bool is_complete = h5_read_number(file->id, "complete") == 1;
+    file->is_unfinished = !is_complete && H5Aexists(file->id, CHECKPOINT) > 0;
     if (!text_equal(name, kind->name) || file->version == NO_VALUE || file->version == 0)
         h5_damaged(file, error, "the file is cut short, half-written or damaged in its header");
     else if (file->version > kind->version)
@@ -92,7 +105,7 @@ bool h5_open(struct h5_file *file, const char *path, const struct h5_kind *kind,
                   "%s: schema version %" PRIu64 " is newer than version %" PRIu64
                   ", which this hpcmem reads; upgrade hpcmem",
                   path, file->version, kind->version);
-    else if (h5_read_number(file->id, "complete") != 1)
+    else if (!is_complete && !file->is_unfinished)
         h5_damaged(file, error, "half-written: the mark \"complete\" is missing");
     free(name);
     return !error_is_set(error);
@@ -100,7 +113,9 @@ bool h5_open(struct h5_file *file, const char *path, const struct h5_kind *kind,
 
 void h5_close(struct h5_file *file)
 {
-    if (file->id >= 0 && file->write_error) {
+    if (h5_is_frozen(file)) {
+        /* HDF5 keeps it open until the process ends. */
+    } else if (file->id >= 0 && file->write_error) {
         h5_wrote(file, H5Fflush(file->id, H5F_SCOPE_LOCAL));
         h5_write_number(file, file->id, "complete", 1);
         h5_wrote(file, H5Fclose(file->id));
@@ -151,6 +166,40 @@ void h5_write_text(struct h5_file *file, hid_t object, const char *name, const c
     H5Tset_size(type, strlen(text) + 1);
     write_attribute(file, object, name, type, text);
     H5Tclose(type);
+}
+
+static void begin_checkpoints(struct h5_file *file, size_t count)
+{
+    hid_t space = H5Screate_simple(1, (hsize_t[]){count}, NULL);
+    hid_t attribute =
+        H5Acreate2(file->id, CHECKPOINT, H5T_STD_U64LE, space, H5P_DEFAULT, H5P_DEFAULT);
+    H5Sclose(space);
+    /* In this mode, HDF5 orders its writes so that the file is sound after each of them. */
+    file->is_unfinished = h5_wrote(file, attribute) && h5_wrote(file, H5Aclose(attribute)) &&
+                          h5_wrote(file, H5Fstart_swmr_write(file->id));
+}
+
+void h5_write_checkpoint(struct h5_file *file, const uint64_t *numbers, size_t count)
+{
+    if (!file->is_unfinished && !error_is_set(file->write_error))
+        begin_checkpoints(file, count);
+    if (error_is_set(file->write_error) || !h5_wrote(file, H5Fflush(file->id, H5F_SCOPE_LOCAL)))
+        return;
+    hid_t attribute = H5Aopen(file->id, CHECKPOINT, H5P_DEFAULT);
+    if (h5_wrote(file, H5Awrite(attribute, H5T_NATIVE_UINT64, numbers)) &&
+        h5_wrote(file, H5Aclose(attribute)))
+        h5_wrote(file, H5Fflush(file->id, H5F_SCOPE_LOCAL));
+}
+
+bool h5_read_checkpoint(const struct h5_file *file, uint64_t *numbers, size_t count)
+{
+    hid_t attribute = H5Aopen(file->id, CHECKPOINT, H5P_DEFAULT);
+    hid_t space = H5Aget_space(attribute);
+    bool ok = H5Sget_simple_extent_npoints(space) == (hssize_t)count &&
+              H5Aread(attribute, H5T_NATIVE_UINT64, numbers) >= 0;
+    H5Sclose(space);
+    H5Aclose(attribute);
+    return ok;
 }
 
 /* Opens an attribute only if it holds exactly one value. */

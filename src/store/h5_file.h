@@ -21,6 +21,7 @@ struct h5_file {
     struct codec codec;
     struct error *write_error; /* takes the first failure; NULL when reading */
     bool has_failed;           /* in writing, as opposed to whatever else shares that error */
+    bool is_unfinished;        /* it has a checkpoint, and is not complete */
 };
 
 /* These three need h5_close afterwards, whether they succeed or not. */
@@ -32,6 +33,17 @@ bool h5_open(struct h5_file *file, const char *path, const struct h5_kind *kind,
 
 /* Marks a written file complete unless its error is set. */
 void h5_close(struct h5_file *file);
+
+/* A checkpoint is a list of numbers. From the first one on, the file opens even if its writer never
+ * closes it. All its datasets must exist by then, and no attribute may be open. */
+void h5_write_checkpoint(struct h5_file *file, const uint64_t *numbers, size_t count);
+bool h5_read_checkpoint(const struct h5_file *file, uint64_t *numbers, size_t count);
+
+/* After a failure, any further write could spoil the last checkpoint. */
+static inline bool h5_is_frozen(const struct h5_file *file)
+{
+    return file->is_unfinished && file->has_failed;
+}
 
 /* Any HDF5 file, without locks. Negative on failure. */
 hid_t h5_open_for_reading(const char *path);

@@ -53,20 +53,24 @@ void h5_table_create(struct h5_table *table, struct h5_file *file, const struct 
     H5Tclose(type);
 }
 
-static void write_pending(struct h5_table *table)
+void h5_table_flush(struct h5_table *table)
 {
     struct h5_file *file = table->file;
     size_t count = table->chunk.count / table->shape.row_size;
     struct buffer stored = table->chunk;
     hsize_t first = table->rows;
-    table->rows += count;
-    table->chunk.count = 0;
-    if (count == 0 || error_is_set(file->write_error) ||
-        !h5_wrote(file, H5Dset_extent(table->id, (hsize_t[]){table->rows})))
+    if (table->written_rows == first + count)
+        return;
+    table->written_rows = first + count;
+    if (error_is_set(file->write_error) ||
+        !h5_wrote(file, H5Dset_extent(table->id, (hsize_t[]){table->written_rows})))
         return;
     bool is_raw = table->is_raw && count == table->shape.rows;
     if (!is_raw) {
         codec_encode(&file->codec, table->shape, stored.items, count);
+        /* HDF5 keeps the filter mask of a chunk that is later replaced by one of the same size. */
+        if (table->is_raw && file->codec.stored.count == table->shape.rows)
+            ARRAY_PUSH(&file->codec.stored, 0);
         stored = file->codec.stored;
     }
     h5_wrote(file, H5Dwrite_chunk(table->id, H5P_DEFAULT, is_raw ? SKIPS_BOTH_FILTERS : 0, &first,
@@ -81,8 +85,11 @@ void h5_table_append(struct h5_table *table, const void *rows, size_t count)
         size_t step = min_u64(size - done, chunk_size - table->chunk.count);
         buffer_append(&table->chunk, (const char *)rows + done, step);
         done += step;
-        if (table->chunk.count == chunk_size)
-            write_pending(table);
+        if (table->chunk.count < chunk_size)
+            continue;
+        h5_table_flush(table);
+        table->rows = table->written_rows;
+        table->chunk.count = 0;
     }
 }
 
@@ -181,11 +188,13 @@ static bool cache_chunk(struct h5_table *table, uint64_t chunk, struct error *er
     size_t count = min_u64(shape.rows, table->rows - chunk * shape.rows);
     ARRAY_RESERVE(&table->chunk, size);
     table->cached_chunk = NO_VALUE;
-    bool ok = table->is_raw && count == shape.rows
-                  ? read_stored_chunk(table, chunk, &table->chunk, SKIPS_BOTH_FILTERS) &&
-                        table->chunk.count == size
-                  : read_stored_chunk(table, chunk, &codec->stored, 0) &&
-                        codec_decode(codec, shape, true, table->chunk.items, count);
+    /* The last chunk may have been filled after the checkpoint. */
+    bool is_raw = table->is_raw && (count == shape.rows || table->file->is_unfinished) &&
+                  read_stored_chunk(table, chunk, &table->chunk, SKIPS_BOTH_FILTERS);
+    bool ok = is_raw ? table->chunk.count == size
+                     : !(table->is_raw && count == shape.rows) &&
+                           read_stored_chunk(table, chunk, &codec->stored, 0) &&
+                           codec_decode(codec, shape, true, table->chunk.items, count);
     if (!ok)
         return report_damaged_chunk(table, chunk, error);
     table->cached_chunk = chunk;
@@ -227,8 +236,8 @@ void h5_table_close(struct h5_table *table)
         return;
     bool writing = table->file->write_error != NULL;
     if (writing)
-        write_pending(table);
-    herr_t status = table->id >= 0 ? H5Dclose(table->id) : 0;
+        h5_table_flush(table);
+    herr_t status = table->id >= 0 && !h5_is_frozen(table->file) ? H5Dclose(table->id) : 0;
     if (writing)
         h5_wrote(table->file, status);
     free(table->name);

@@ -22,11 +22,15 @@ struct h5_table {
     uint64_t rows;
     struct buffer chunk;   /* rows yet to be written, or the chunk last read */
     uint64_t cached_chunk; /* when reading */
+    uint64_t written_rows; /* when writing: those in whole chunks are `rows` */
 };
 
 /* Writing reports to the file's error. */
 void h5_table_create(struct h5_table *table, struct h5_file *file, const struct h5_layout *layout);
 void h5_table_append(struct h5_table *table, const void *rows, size_t count);
+
+/* Writes the pending rows too, and goes on collecting their chunk. */
+void h5_table_flush(struct h5_table *table);
 
 /* Opens a dataset that the file itself holds, as opposed to a link into another file. */
 hid_t h5_open_dataset(const struct h5_file *file, const char *name);

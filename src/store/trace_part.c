@@ -58,8 +58,9 @@ struct trace_part {
     struct h5_file file;
     struct h5_table tables[DATASET_COUNT];
     struct track_codec codec;
-    uint64_t track_bytes;   /* written so far */
-    struct old_chunks *old; /* NULL in a part of today's version */
+    uint64_t track_bytes;               /* written so far */
+    struct old_chunks *old;             /* NULL in a part of today's version */
+    uint64_t checkpoint[DATASET_COUNT]; /* the rows that count, in an unfinished part */
 };
 
 char *trace_part_path(const char *store, uint64_t part)
@@ -135,14 +136,46 @@ char *trace_part_read_origin(const char *path)
     return origin;
 }
 
+static void write_set(struct h5_file *file, const char *set, uint64_t part, uint64_t parts)
+{
+    h5_write_text(file, file->id, "set", set);
+    h5_write_number(file, file->id, "part", part);
+    h5_write_number(file, file->id, "parts", parts);
+}
+
+void trace_part_name_set(struct trace_part *part, const char *set, uint64_t number, uint64_t parts)
+{
+    write_set(&part->file, set, number, parts);
+}
+
+void trace_part_checkpoint(struct trace_part *part)
+{
+    for (size_t i = 0; i < DATASET_COUNT; i++) {
+        h5_table_flush(&part->tables[i]);
+        part->checkpoint[i] = part->tables[i].written_rows;
+    }
+    h5_write_checkpoint(&part->file, part->checkpoint, DATASET_COUNT);
+}
+
+uint64_t trace_part_bytes(const struct trace_part *part)
+{
+    hsize_t size = 0;
+    H5Fget_filesize(part->file.id, &size);
+    return size + part->tables[DATASET_TRACKS].chunk.count;
+}
+
+void trace_part_set_path(struct trace_part *part, const char *path)
+{
+    free(part->file.path);
+    part->file.path = text_copy(path);
+}
+
 bool trace_part_join_set(const char *path, const char *set, uint64_t part, uint64_t parts,
                          struct error *error)
 {
     struct h5_file file;
     h5_reopen(&file, path, error);
-    h5_write_text(&file, file.id, "set", set);
-    h5_write_number(&file, file.id, "part", part);
-    h5_write_number(&file, file.id, "parts", parts);
+    write_set(&file, set, part, parts);
     h5_close(&file);
     return !error_is_set(error);
 }
@@ -165,17 +198,24 @@ static bool is_absent(const struct trace_part *part, size_t dataset)
 static bool open_dataset(struct trace_part *part, size_t dataset, struct error *error)
 {
     struct h5_table *table = &part->tables[dataset];
-    if (table->file || is_absent(part, dataset) ||
-        h5_table_open(table, &part->file, &layouts[dataset], error))
+    if (table->file || is_absent(part, dataset))
         return true;
-    h5_table_close(table);
-    return false;
+    if (!h5_table_open(table, &part->file, &layouts[dataset], error)) {
+        h5_table_close(table);
+        return false;
+    }
+    if (part->file.is_unfinished)
+        table->rows = min_u64(table->rows, part->checkpoint[dataset]);
+    return true;
 }
 
 static struct trace_part *open_part(const char *path, bool opens_all, struct error *error)
 {
     struct trace_part *part = allocate(1, sizeof *part);
     h5_open(&part->file, path, &trace_kind, error);
+    if (part->file.is_unfinished &&
+        !h5_read_checkpoint(&part->file, part->checkpoint, DATASET_COUNT))
+        h5_damaged(&part->file, error, "half-written, and its checkpoint is damaged");
     bool is_old = part->file.version < first_version_with(DATASET_TRACKS);
     for (size_t i = 0; (opens_all || is_old) && i < DATASET_COUNT && !error_is_set(error); i++)
         open_dataset(part, i, error);
@@ -213,7 +253,7 @@ size_t trace_row_size(enum trace_table table)
 
 uint64_t trace_part_count_rows(const struct trace_part *part, enum trace_table table)
 {
-    return part->tables[table].rows;
+    return max_u64(part->tables[table].rows, part->tables[table].written_rows);
 }
 
 void *trace_part_read_rows(struct trace_part *part, enum trace_table table, uint64_t first,
@@ -276,6 +316,8 @@ bool trace_part_read_header(struct trace_part *part, struct part_header *header,
     header->text.items = trace_part_read_table(part, TRACE_TEXT, &header->text.count, error);
     header->processes.items =
         trace_part_read_table(part, TRACE_PROCESSES, &header->processes.count, error);
+    for (size_t i = 0; file->is_unfinished && i < header->processes.count; i++)
+        header->processes.items[i].flags |= PROCESS_UNFINISHED;
     header->mappings.items =
         trace_part_read_table(part, TRACE_MAPPINGS, &header->mappings.count, error);
     header->dictionaries.items =

@@ -21,6 +21,15 @@ struct trace_part *trace_part_create(const char *path, struct error *error);
 struct trace_sink trace_part_sink(struct trace_part *part);
 bool trace_part_write_failed(const struct trace_part *part);
 
+/* For a part that is to survive its writer. From its first checkpoint on, it opens with the rows
+ * that it had at its latest, which must stand on their own. It joins its set before that. */
+void trace_part_name_set(struct trace_part *part, const char *set, uint64_t number, uint64_t parts);
+void trace_part_checkpoint(struct trace_part *part);
+
+/* Of a part that is being written: its size so far, and the path to which it has been moved. */
+uint64_t trace_part_bytes(const struct trace_part *part);
+void trace_part_set_path(struct trace_part *part, const char *path);
+
 /* A writer's note of what the part holds. It reads as empty unless the part is complete. The
  * caller frees it. */
 void trace_part_write_origin(struct trace_part *part, const char *origin);

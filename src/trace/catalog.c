@@ -82,7 +82,11 @@ static uint32_t find_process(struct catalog *catalog, struct process_index *inde
     free(origin);
     if (number == catalog->processes.count)
         ARRAY_PUSH(&catalog->processes, process);
-    catalog->processes.items[number].flags |= row->flags;
+    struct catalog_process *known = &catalog->processes.items[number];
+    known->flags |= row->flags;
+    /* A recorder adds a row whenever the load map has grown. */
+    if (row->flags & PROCESS_NUMBERS_WINDOWS)
+        known->row = row;
     return number;
 }
 

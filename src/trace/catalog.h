@@ -78,8 +78,9 @@ struct catalog {
     unsigned unit_kinds;   /* a bit for each that occurs */
     uint32_t place_module; /* the last, which stands for named places; only with units */
     bool has_traces;
-    bool has_samples; /* of data addresses */
-    bool has_paths;   /* with costs on them */
+    bool has_samples;    /* of data addresses */
+    bool has_paths;      /* with costs on them */
+    bool lacks_its_time; /* because the user has cut the run */
 };
 
 /* Builds the catalog from `catalog->parts`, whose sets must have been checked. */

@@ -27,7 +27,7 @@ static const struct {
     {CATEGORY_SYSTEM,
      "libc.* libc-2.* libm.* libm-2.* libpthread* librt.* libstdc++* libc++* libgcc_s* "
      "libgfortran* libquadmath* \\[* <ambiguous> libdynamorio* libdrmemtrace* vgpreload_* "
-     "libhpcmem_runtime* libhpcrun* *.vdso /lib*/*.so* /usr/lib*/*.so*",
+     "libhpcmem_*  libhpcrun* *.vdso /lib*/*.so* /usr/lib*/*.so*",
      ""},
 };
 

@@ -5,6 +5,10 @@ const struct limitation limitations[] = {
      "was filtered through a cache, so its counts are that cache's misses, not the program's "
      "references"},
     {"sampled", PROCESS_SAMPLED, "was recorded in windows, so it is a sample of the run"},
+    {"bursts", PROCESS_BURSTS,
+     "was recorded in bursts, so its counts are those of the bursts, and not of the whole run"},
+    {"no waiting", PROCESS_NO_WAITING,
+     "leaves out long stretches inside MPI and OpenMP, such as their start-up and spinning"},
     {"windowed", PROCESS_WINDOW, "holds only the part of the run in which recording was on"},
     {"core-sharded", PROCESS_BY_CORE,
      "is split by core, so timestamps give the order of a thread's turns, which misses and reuse "
@@ -13,11 +17,44 @@ const struct limitation limitations[] = {
      "has no instruction fetches, and nothing of code that was not built with hpcmem cc, such as "
      "MPI, OpenMP and the C library"},
     {"crashed", PROCESS_CRASHED, "ends where the program crashed"},
-    {"cut", PROCESS_FULL, "ends where it reached --max-size"},
+    {"cut", PROCESS_FULL, "ends where it reached --max-size or --max-store"},
+    {"unfinished", PROCESS_UNFINISHED,
+     "ends early, because its recorder was killed or could not write any more"},
     {"failed", PROCESS_FAILED, "is of a program that exited with a failure"},
     {"instructions only", PROCESS_NO_DATA, "has instructions but no data accesses"},
     {0},
 };
+
+static uint64_t count_windows(const struct catalog *catalog, const struct catalog_thread *thread)
+{
+    uint64_t windows = 0;
+    uint64_t latest = NO_VALUE;
+    for (size_t i = 0; i < thread->stretches; i++) {
+        const struct part_stretch *stretch =
+            catalog->stretches.items[thread->first_stretch + i].stored;
+        if (stretch->windows == 0)
+            continue;
+        windows += stretch->windows - (stretch->first_window == latest);
+        latest = stretch->latest_window;
+    }
+    return windows;
+}
+
+uint64_t catalog_count_gaps(const struct catalog *catalog)
+{
+    uint64_t gaps = 0;
+    FOR_EACH (const struct catalog_thread, thread, &catalog->threads) {
+        uint64_t flags = catalog->processes.items[thread->process].flags;
+        if (thread->is_left_out || thread->amounts.chunks == 0)
+            continue;
+        /* Other tracers leave a mark at each window, among their other marks. */
+        if (flags & PROCESS_NUMBERS_WINDOWS)
+            gaps += count_windows(catalog, thread) - !(flags & PROCESS_BURSTS);
+        else if (flags & PROCESS_SAMPLED)
+            gaps += thread->amounts.marks;
+    }
+    return gaps;
+}
 
 char *catalog_name_processes(const struct catalog *catalog, uint64_t flag)
 {

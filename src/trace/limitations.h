@@ -12,5 +12,8 @@ struct limitation {
 /* The list ends with one that has no name. */
 extern const struct limitation limitations[];
 
+/* How often the threads' traces take up again after something that they lack, at most. */
+uint64_t catalog_count_gaps(const struct catalog *catalog);
+
 /* Those with the flag: "process 2", or "each of 3 processes (0, 4-5)". The caller frees. */
 char *catalog_name_processes(const struct catalog *catalog, uint64_t flag);

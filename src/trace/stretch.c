@@ -56,6 +56,11 @@ void stretch_add(struct part_stretch *stretch, const struct segment_row *row, ui
     if (segment_order_compare(order, stretch->latest) > 0)
         stretch->latest = order;
     amounts_add(&stretch->amounts, segment_amounts(row));
+    if (row->chunks > 0) {
+        stretch->windows += stretch->windows == 0 || row->order_file != stretch->latest_window;
+        stretch->first_window = stretch->windows == 1 ? row->order_file : stretch->first_window;
+        stretch->latest_window = row->order_file;
+    }
     stretch->timestamp = min_u64(stretch->timestamp, row->timestamp);
     stretch->stack_low = min_u64(stretch->stack_low, row->stack_low);
     stretch->stack_high = max_u64(stretch->stack_high, row->stack_high);

@@ -33,6 +33,9 @@ struct part_stretch {
     struct segment_order earliest;
     struct segment_order latest;
     struct amounts amounts;
+    uint64_t windows; /* values of `order_file` among its segments with chunks */
+    uint64_t first_window;
+    uint64_t latest_window;
     uint64_t timestamp; /* the lowest */
     uint64_t stack_low;
     uint64_t stack_high;

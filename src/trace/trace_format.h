@@ -62,6 +62,7 @@ enum mark_kind {
     MARK_FLUSH_END,
     MARK_MAP,
     MARK_UNMAP,
+    MARK_NEW_STACK,
 };
 
 enum heap_kind { HEAP_REQUEST = 1, HEAP_RESULT, HEAP_FREE };
@@ -80,6 +81,10 @@ enum process_flag {
     PROCESS_FULL = 1 << 10,      /* the trace ends at --max-size */
     PROCESS_FAILED = 1 << 11,    /* the program's exit status was not 0 */
     PROCESS_HAS_PATHS = 1 << 12, /* some of its costs are on call paths */
+    PROCESS_NUMBERS_WINDOWS = 1 << 13, /* where `order_file` changes, the trace has a gap */
+    PROCESS_BURSTS = 1 << 14,          /* it was traced only now and then, by the clock */
+    PROCESS_NO_WAITING = 1 << 15,      /* long stretches in MPI and OpenMP are left out */
+    PROCESS_UNFINISHED = 1 << 16,      /* its part ends at a checkpoint */
 };
 
 enum mapping_flag { MAPPING_GUESSED = 1 << 0 };

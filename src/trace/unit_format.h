@@ -10,6 +10,10 @@
 /* The tool whose processes have a folder as their source, with structure files in structs/. */
 #define HPCRUN_TOOL "hpcrun"
 
+/* hpcmem's own tracer, and the metric of its samples. */
+#define OWN_TRACER "hpcmem"
+#define TIME_METRIC "time_ns"
+
 enum unit_kind {
     UNIT_COSTS,      /* one thread's costs, on code or on call paths */
     UNIT_GCOV_NOTES, /* one .gcno file */

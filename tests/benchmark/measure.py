@@ -23,7 +23,7 @@ class Cost:
     output: str
 
 
-def measure_once(command: Command) -> Cost:
+def measure_once(command: Command, worst_status: int = 0) -> Cost:
     start = time.monotonic()
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
@@ -32,7 +32,7 @@ def measure_once(command: Command) -> Cost:
         output = process.stdout.read()
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
+    if not 0 <= process.returncode <= worst_status:
         sys.exit(f"failed: {shlex.join([str(word) for word in command])}\n{output}")
     return Cost(
         usage.ru_utime + usage.ru_stime, time.monotonic() - start, usage.ru_maxrss / 1024, output

@@ -1,5 +1,6 @@
 // An exception that skips two frames, and an array from `new`.
 #include <cstdio>
+#include <cstdlib>
 #include <stdexcept>
 
 static volatile long cells[100];
@@ -33,12 +34,12 @@ __attribute__((noinline)) static void catches(int round)
     }
 }
 
-int main(int argc, char **)
+int main(int argc, char **argv)
 {
     volatile double *array = new double[5000]; // @new
     for (int i = 0; i < 5000; i++)
         array[i] = i;
-    for (int round = 0; round < 10; round++)
+    for (int round = 0; round < (argc > 1 ? std::atoi(argv[1]) : 10); round++)
         catches(round * argc);
     delete[] array;
     std::puts("caught");

@@ -2,6 +2,7 @@
 import csv
 import ctypes
 import os
+import platform
 import subprocess
 import tempfile
 import unittest
@@ -15,11 +16,13 @@ ROOT = Path(__file__).resolve().parents[2]
 TRACES = ROOT / "tests/data/drmemtrace"
 PROGRAMS = ROOT / "tests/programs"
 
-# `record` prefers DynamoRIO to lackey, so only the tests that ask for it may find it.
+# For a static program `record` prefers DynamoRIO, so only the tests that ask for it may find it.
 os.environ.pop("DYNAMORIO_HOME", None)
 DRRUN = os.environ.pop("DRRUN", None)
 WITH_DYNAMORIO = {**os.environ, "DRRUN": DRRUN or ""}
 needs_dynamorio = unittest.skipUnless(DRRUN, "DRRUN does not name DynamoRIO's drrun")
+
+needs_own_tracer = unittest.skipUnless(platform.machine() == "x86_64", "it translates x86-64 only")
 
 IS_SANITIZED = "HPCMEM_SANITIZED" in os.environ
 needs_own_allocator = unittest.skipIf(IS_SANITIZED, "the sanitizers replace malloc")
@@ -154,10 +157,13 @@ class Case(unittest.TestCase):
         self.hpcmem("import", "-o", store, *arguments, **options)
         return store
 
-    def record(self, *program, **options):
+    def record(self, *program, options=(), **more):
         store = self.fresh_path()
-        self.hpcmem("record", "-o", store, "--", *program, **options)
+        self.hpcmem("record", *options, "-o", store, "--", *program, **more)
         return store
+
+    def record_with(self, tracer, *program, **more):
+        return self.record(*program, options=["--tracer", tracer], env=WITH_DYNAMORIO, **more)
 
     def assert_one_error(self, process, *phrases, status=1):
         errors = [line for line in process.stderr.splitlines() if line.startswith("hpcmem:")]

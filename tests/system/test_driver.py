@@ -161,7 +161,7 @@ class Formats(Case):
         self.run_tool(
             "gcc", "-O2", "-g", "-I", PROGRAMS, source, PROGRAMS / "library.c", "-o", "app"
         )
-        self.store = self.record("./app")
+        self.store = self.record_with("lackey", "./app")
         (self.dir / "new/deep").mkdir(parents=True)
         self.source = source.rename(self.dir / "new/deep" / source.name)
 

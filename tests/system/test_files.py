@@ -101,7 +101,7 @@ class TwoJobs(Case):
         source = '#include <stdio.h>\nint c;\nint main(void){puts("");fflush(0);c=getchar();}'
         (self.dir / "wait.c").write_text(source)
         self.hpcmem("cc", "gcc", "-o", "wait", "wait.c")
-        command = [HPCMEM, "record", "-q", "-o", "store", "./wait"]
+        command = [HPCMEM, "record", "-q", "--force", "-o", "store", "./wait"]
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
         with subprocess.Popen(command, cwd=self.dir, **pipes) as first:
             first.stdout.readline()

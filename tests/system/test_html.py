@@ -37,6 +37,8 @@ class Page(WithBrowser, WithExamples):
         self.find("#search").send_keys("loop")
         loops = [row for row in result.scopes() if row["kind"] == "loop"]
         self.assertEqual(self.find("#matches").text, f"{len(loops)} found")
+        self.find("#search").send_keys(Keys.CONTROL, "a")
+        self.find("#search").send_keys("loop counters.c")
         self.find("#tree-body .name").click()
         self.assertIn("pthread_", " ".join(self.texts("#source .chosen")))
         self.find("#tree").send_keys(Keys.END)

@@ -17,8 +17,9 @@ class Installed(Case):
     def run_main_job(self, prefix, *launcher):
         hpcmem = prefix / "bin/hpcmem"
         source = prefix / "share/hpcmem/jobs/examples/matrix.c"
-        self.run_tool(hpcmem, "cc", "cc", "-O2", "-g", "-o", "matrix", source)
-        self.assertIn(str(prefix / "lib/hpcmem"), self.run_tool("ldd", "matrix").stdout)
+        self.run_tool(hpcmem, "cc", "cc", "-O2", "-o", "matrix", source)
+        loaded = self.run_tool(hpcmem, "record", "-o", "maps", "cat", "/proc/self/maps").stdout
+        self.assertIn(str(prefix / "lib/hpcmem"), loaded)
         self.run_tool(hpcmem, "record", "-o", "store", "--", "./matrix")
         process = self.run_tool(*launcher, "-n", 3, hpcmem, "--stats", "store")
         self.assertIn("Across 3 ranks", process.stderr)

@@ -83,7 +83,7 @@ class Recording(Case):
         )
 
     def test_threads(self):
-        result = self.analyze(self.record("./app", "threads"), "-M", "stats")
+        result = self.analyze(self.record_with("lackey", "./app", "threads"), "-M", "stats")
         self.assertEqual(len(result.table("threads")), 3)
         [loop] = [
             row for row in result.scopes() if (row["kind"], row["function"]) == ("loop", "work")
@@ -97,7 +97,7 @@ class Recording(Case):
         )
 
     def test_one_part_per_rank(self):
-        store = self.record("./app", "plain", ranks=2)
+        store = self.record_with("lackey", "./app", "plain", ranks=2)
         result = self.analyze(store)
         self.assertEqual([row["rank"] for row in result.table("processes")], ["0", "1"])
         self.assertTrue(all(row["host"] for row in result.table("processes")))
@@ -106,15 +106,17 @@ class Recording(Case):
         self.assert_refused([store], "part-000001.h5", "missing")
 
     def test_crash_is_reported_and_the_trace_kept(self):
-        process = self.launch([HPCMEM, "record", "-o", "store", "--", "./app", "crash"])
-        self.assert_one_error(process, "./app crashed with signal 6", "store")
+        process = self.launch(
+            [HPCMEM, "record", "--tracer", "lackey", "-o", "store", "--", "./app", "crash"]
+        )
+        self.assert_one_error(process, "./app crashed with signal 6", "store", status=134)
         result = self.analyze("store")
         self.assertIn("ends where the program crashed", result.summary())
         self.assertEqual(self.stores_in(result, "work"), 1000)
 
     def test_missing_program(self):
-        process = self.launch([HPCMEM, "record", "-o", "store", "./absent"])
-        self.assert_one_error(process, "./absent", "could not start")
+        process = self.launch([HPCMEM, "record", "--tracer", "lackey", "-o", "store", "./absent"])
+        self.assert_one_error(process, "./absent", "could not start", status=127)
         self.assertFalse((self.dir / "store").exists())
 
     def test_forked_child_has_its_parents_load_map(self):
@@ -134,7 +136,7 @@ class Recording(Case):
         self.assertEqual(self.stores_in(result, "work"), 2000)
 
     def test_rebuilt_binary_is_not_trusted(self):
-        store = self.record("./app", "plain")
+        store = self.record_with("lackey", "./app", "plain")
         (self.dir / "kept/deep").mkdir(parents=True)
         shutil.move(self.dir / "app", self.dir / "kept/deep/app")
         self.assertIn("cannot find app", self.analyze(store).summary())

@@ -161,13 +161,14 @@ class Reports(Case):
     def test_filtered_and_sampled_traces(self):
         records = traces.header(1, 1) + [(traces.MARKER, 14, 1), (traces.INSTRUCTION, 1, 1)]
         sampled = traces.write_records(self.dir, "x", records + traces.footer(1))
-        for trace, reason in ((TRACES / "chase_filtered_zip", "filtered"), (sampled, "sampled")):
-            for options in ([], ["-a", "all"]):
-                result = self.analyze(trace, *options)
-                self.assertRegex(result.summary(), f"cache was skipped: [^.]* {reason}")
-                self.assertNotIn("d1_read_misses", result.totals())
-            for options in (["-a", "cache"], ["--reuse", "all"]):
-                self.assert_refused([trace, *options], "needs every reference", reason, ranks=2)
+        self.assertEqual(self.analyze(sampled).totals()["i1_misses"], 1)
+        filtered = TRACES / "chase_filtered_zip"
+        for options in ([], ["-a", "all"]):
+            result = self.analyze(filtered, *options)
+            self.assertRegex(result.summary(), "cache was skipped: [^.]* filtered")
+            self.assertNotIn("d1_read_misses", result.totals())
+        for options in (["-a", "cache"], ["--reuse", "all"]):
+            self.assert_refused([filtered, *options], "needs every reference", "filtered", ranks=2)
 
     def test_one_window_is_no_sample(self):
         """As from drmemtrace's -trace_for_instrs, whose exit records lie in the next window."""

@@ -140,7 +140,7 @@ class Programs(Case):
 
     def test_fortran_modules_and_commons(self):
         self.run_tool("gfortran", "-O1", "-g", PROGRAMS / "solver.f90", "-o", "app")
-        result = self.analyze(self.record("./app"), "-a", "objects,cache")
+        result = self.analyze(self.record_with("lackey", "./app"), "-a", "objects,cache")
         self.assert_objects_add_up(result)
         stores = {row["name"]: int(row["stores"]) for row in result.table("objects")}
         self.assertEqual((stores["solver::sink"], stores["state_"]), (100, 10))

@@ -14,6 +14,7 @@ from harness import (
     Case,
     line_of,
     needs_dynamorio,
+    needs_own_tracer,
     rank_counts,
 )
 
@@ -35,13 +36,14 @@ def at_line(result, source, tag, metric):
     return sum(int(row[metric]) for row in line_rows(result, source, tag))
 
 
+@needs_own_tracer
 class Stencil(Case):
     ROWS, STEPS = 300, 2
 
-    def record_ranks(self, program):
+    def record_ranks(self, program, *options):
         store = self.fresh_path()
         arguments = [program, self.ROWS, self.STEPS]
-        run = self.hpcmem("record", "-o", store, *arguments, ranks=2, env=TWO_THREADS)
+        run = self.hpcmem("record", *options, "-o", store, *arguments, ranks=2, env=TWO_THREADS)
         plain = self.run_tool("mpirun", "-n", 2, "./plain", *arguments[1:], env=TWO_THREADS)
         self.assertEqual(run.stdout, plain.stdout)
         self.assertIn("heat", run.stdout)
@@ -67,7 +69,7 @@ class Stencil(Case):
         self.assertEqual(run.stderr.count("with the tracer hpcmem"), 2)
         result = self.analyze(store)
         self.assert_findings(result, source)
-        self.assertIn("no instruction fetches", result.summary())
+        self.assertNotIn("time_ns", result.totals())
         self.assertEqual([row["rank"] for row in result.table("processes")], ["0", "1"])
         self.assert_additive(result)
         self.assert_valid_xml(result.folder / "experiment.xml", "experiment.xsd")
@@ -81,11 +83,13 @@ class Stencil(Case):
     def test_c_and_parts_of_it(self):
         source = EXAMPLES / "stencil.c"
         store, whole = self.check("mpicc", source)
-        threads = [int(row["stores"]) for row in whole.table("threads")]
-        for options, expected in {
-            ("--ranks", "1"): [0, 0, *threads[2:]],
-            ("--threads", "1-5"): [0, threads[1], 0, threads[3]],
+        rows = whole.table("threads")
+        threads = [int(row["stores"]) for row in rows]
+        for options, is_chosen in {
+            ("--ranks", "1"): lambda row: row["process"] == "1",
+            ("--threads", "1-5"): lambda row: row["thread"] != "0",
         }.items():
+            expected = [int(row["stores"]) * is_chosen(row) for row in rows]
             part = self.analyze(*options, store)
             self.assertEqual([int(row["stores"]) for row in part.table("threads")], expected)
             self.assertIn("Only a part of the run", part.summary())
@@ -106,7 +110,7 @@ class Stencil(Case):
     def test_drmemtrace(self):
         source = EXAMPLES / "stencil.c"
         self.run_tool("mpicc", "-O2", "-g", "-fopenmp", source, "-o", "plain")
-        store, run = self.record_ranks("./plain")
+        store, run = self.record_ranks("./plain", "--tracer", "drmemtrace")
         self.assertEqual(run.stderr.count("with the tracer drmemtrace"), 2)
         result = self.analyze(store, ranks=2)
         self.assert_findings(result, source)
@@ -116,6 +120,7 @@ class Stencil(Case):
         self.assertIn("MPI_Init_thread", result.table("library_calls")[0]["function"])
 
 
+@needs_own_tracer
 class Recording(Case):
     def build(self, *options, compiler="gcc", source=RECORDED):
         self.hpcmem("cc", compiler, "-O2", "-g", "-pthread", *options, source, "-o", "program")
@@ -145,23 +150,29 @@ class Recording(Case):
     def test_windows(self):
         self.build()
         self.assertEqual(self.stores("./program"), 1000000)
-        self.assertEqual(self.stores("env", "A=1", "./program", "fork"), 1000)
-        self.assertEqual(self.stores("--skip", "400000", "./program"), 600000)
-        self.assertEqual(self.stores("--skip", "1K", "--length", "300000", "./program"), 300000)
-        self.assertEqual(self.stores("--length", "1000", "--period", "10000", "./program"), 100000)
+        self.assertEqual(self.stores("env", "A=1", "./program", "fork"), 1001000)
+        self.assertEqual(self.stores("sh", "-c", "./program; ./program | cat"), 2000000)
+        # The loader's accesses count too, and they are a few thousand.
+        self.assertAlmostEqual(self.stores("--skip", "400000", "./program"), 605000, delta=5000)
+        self.assertEqual(self.stores("--skip", "100K", "--length", "300000", "./program"), 300000)
+        periodic = self.stores("--length", "1000", "--period", "10000", "./program")
+        self.assertAlmostEqual(periodic, 100000, delta=1000)
+        self.assertIn("misses are estimates", self.result.summary())
         self.assertIn("a sample of the run", self.result.summary())
-        self.assertIn("in main", self.result.table("contexts")[-1]["called_at"])
+        [call] = [row for row in self.result.table("callers") if "store" in row["function"]]
+        self.assertIn("in main", call["called_at"])
+        self.assertGreaterEqual(int(call["stores"]), periodic)
 
     @needs_dynamorio
     def test_windows_of_drmemtrace(self):
         self.run_tool("gcc", "-O2", "-pthread", RECORDED, "-o", "plain")
         for period, is_sample in (([], False), (["--period", "400K"], True)):
             store = self.fresh_path()
-            window = ["--skip", "100K", "--length", "200K", *period]
+            window = ["--tracer", "drmemtrace", "--skip", "100K", "--length", "200K", *period]
             self.hpcmem("record", "-o", store, *window, "./plain", env=WITH_DYNAMORIO)
             result = self.analyze(store)
             self.assertEqual("a sample of the run" in result.summary(), is_sample)
-            self.assertEqual("d1_read_misses" in result.totals(), not is_sample)
+            self.assertEqual("misses are estimates" in result.summary(), is_sample)
 
     def test_start_and_stop(self):
         self.build("-DBRACKETED")
@@ -172,7 +183,15 @@ class Recording(Case):
             "call hpcmem_stop()\n a = 3\n end\n"
         )
         self.build(compiler="gfortran", source="main.f90")
-        self.assertEqual(self.analyze(self.record("./program")).totals()["bytes_written"], 28)
+        scopes = self.analyze(self.record("./program")).scopes()
+        lines = [
+            row for row in scopes if row["kind"] == "line" and row["file"].endswith("main.f90")
+        ]
+        written = {
+            row["line"]: row["bytes_written"] for row in lines if row["bytes_written"] != "0"
+        }
+        # The call of hpcmem_stop pushes its return address.
+        self.assertEqual(written, {"5": "28", "6": "8"})
 
     def test_size_limit(self):
         self.build()
@@ -186,7 +205,10 @@ class Recording(Case):
     def test_crash_keeps_every_access(self):
         self.build()
         run = self.launch([HPCMEM, "record", "-o", "store", "./program", "crash"])
-        self.assert_one_error(run, "signal 9", "up to that point")
+        self.assert_one_error(run, "signal 9", "up to that point", status=137)
+        self.assertEqual(at_line(self.analyze("store"), RECORDED, "store", "stores"), 1000000)
+        run = self.launch([HPCMEM, "record", "-o", "seven", "sh", "-c", "exit 7"])
+        self.assert_one_error(run, "status 7", status=7)
         self.assertEqual(at_line(self.analyze("store"), RECORDED, "store", "stores"), 1000000)
 
     def test_termination_finishes_the_store(self):
@@ -197,7 +219,7 @@ class Recording(Case):
             while recorder.poll() is None and not (self.dir / "ran").exists():
                 time.sleep(0.05)
             recorder.send_signal(signal.SIGTERM)
-        self.assertEqual(recorder.returncode, 1)
+        self.assertEqual(recorder.returncode, 128 + signal.SIGTERM)
         self.assertEqual(at_line(self.analyze("store"), RECORDED, "store", "stores"), 1000000)
 
     def test_as_the_compiler_of_cmake(self):
@@ -213,6 +235,32 @@ class Recording(Case):
         self.run_tool("cmake", "--build", "build")
         self.assertEqual(self.stores("build/program"), 1000000)
 
+    def test_other_uses_of_the_compiler(self):
+        (self.dir / "header.h").write_text("int function(void);\n")
+        self.hpcmem("cc", "gcc", "-x", "c-header", "header.h", "-o", "header.h.gch")
+        self.hpcmem("cc", "gcc", "-save-temps", "-c", RECORDED)
+        self.assertIn("hpcmem.h", (self.dir / "recorded.i").read_text())
+
+    def test_libraries_that_take_turns(self):
+        for step in (1, 2):
+            options = ["-O2", "-g", "-shared", "-fPIC", f"-DSTEP={step}"]
+            self.run_tool("gcc", *options, PROGRAMS / "plugin.c", "-o", f"{step}.so")
+        self.build("-D_GNU_SOURCE", source=PROGRAMS / "hazards.c")
+        result = self.analyze(self.record("./program", "plugins", "./1.so", "./2.so"))
+        stores = [
+            row["stores"]
+            for row in result.scopes()
+            if row["kind"] == "function" and row["function"] == "plugin"
+        ]
+        self.assertEqual(stores, ["3000000", "3000000"])
+
+    def test_what_ran_untraced_is_named(self):
+        self.build("-D_GNU_SOURCE", source=PROGRAMS / "hazards.c")
+        self.assertIn("generated", self.analyze(self.record("./program", "generates")).summary())
+        self.build("-static")
+        summary = self.analyze(self.record("env", "./program")).summary()
+        self.assertIn("A program that was started is missing", summary)
+
     def test_new_and_exceptions(self):
         source = PROGRAMS / "throws.cpp"
         for compiler in ("g++", "clang++"):
@@ -222,20 +270,25 @@ class Recording(Case):
                 self.assertIn(f"allocated at throws.cpp:{line_of(source, 'new')}", result.summary())
                 [call] = [row for row in result.table("callers") if "work" in row["function"]]
                 self.assertIn("in catches", call["called_at"])
-                self.assertEqual(call["loads"], "1000")
+                self.assertEqual(call["loads"], "1010")
 
     def test_refusals(self):
         self.build()
+        self.run_tool("gcc", "-static", "-pthread", RECORDED, "-o", "static")
         for arguments, phrase, status in [
             (["--tracer", "pin", "./program"], "choose from", 2),
             (["--period", "5", "./program"], "--length", 2),
             (["--tracer", "lackey", "--skip", "5", "./program"], "cannot honour --skip", 2),
-            (["--tracer", "hpcmem", "true"], "no code that was built with hpcmem cc", 1),
+            (["--tracer", "lackey", "--overhead", "5", "./program"], "cannot honour --overhead", 2),
+            (["--whole", "--overhead", "5", "./program"], "translate throughout", 2),
+            (["--overhead", "0", "./program"], "from 1 to 1000", 2),
+            (["--ranks", "1", "./program"], "the job has none", 2),
+            (["--stage", ".", "./program"], "the store itself", 2),
+            (["--tracer", "hpcmem", "./static"], "is static", 1),
             (["--skip", "1G", "./program"], "lower --skip", 1),
         ]:
             run = self.launch([HPCMEM, "record", "-o", "store", *arguments])
             self.assert_one_error(run, phrase, status=status)
             self.assertFalse((self.dir / "store").exists())
-        run = self.launch([HPCMEM, "cc", "gcc", "-static", RECORDED])
-        self.assert_one_error(run, "without -static", status=2)
+
         self.assert_one_error(self.launch([HPCMEM, "cc", "no-such-cc", RECORDED]), "cannot run")

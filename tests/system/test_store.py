@@ -68,7 +68,7 @@ class Store(Case):
                 rows["flags"] |= numpy.uint64(2**40 + 2**20)
                 part[name][:] = rows
             # The last of these would pass for an interruption if it were cut to 32 bits.
-            kinds = (0, 14, 2**64 - 1, 2**32 + 3)
+            kinds = (0, 99, 2**64 - 1, 2**32 + 3)
             marks = part["marks"][:].tolist()
             marks = [row for mark in marks for row in (mark, *((mark[0], k, 9) for k in kinds))]
             part["marks"].resize((len(marks),))

@@ -84,7 +84,8 @@ class Viewers(WithExamples):
         result = self.analyze(*ALL_FORMATS, self.record("./program"))
         self.check(result, "stores")
         lines = [row for row in result.scopes() if row["kind"] == "line" and row["stores"] == "1"]
-        self.assertEqual([row["line"] for row in lines], ["1", "5"])
+        lines = [row for row in lines if row["function"] == "main"]
+        self.assertEqual([row["line"] for row in lines], ["1", "3", "5"])
 
     @needs_features("gcov")
     def test_gcov_sets(self):

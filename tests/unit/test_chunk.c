@@ -81,16 +81,27 @@ static void fill_sample(struct sample *sample, const struct code *code, size_t m
         uint32_t number = (uint32_t)(test_random(random) % blocks);
         const struct block *block = &code->blocks.items[number];
         uint64_t lap = 1 + test_random(random) % longest_lap;
-        for (; lap > 0 && sample->sites.count < most; lap--, turns[number]++) {
+        bool is_strided = test_random(random) % 16 < habits / 16 % 4 * 6;
+        if (is_strided)
+            draft_end_lap(sample->draft);
+        uint64_t done = 0;
+        for (; done < lap && sample->sites.count < most; done++, turns[number]++) {
             uint64_t *offsets = draft_add(sample->draft, number, block->sites);
             ARRAY_PUSH(&sample->blocks, number);
             for (uint32_t i = 0, site = block->first_site; i < block->sites; i++, site++) {
+                const uint64_t *end =
+                    ARRAY_RESERVE(&sample->addresses, 1) + sample->addresses.count;
                 offsets[i] =
                     next_offset(hash_pair(habits, site), offsets, i, turns[number], random);
+                uint64_t address = is_strided && done >= 2
+                                       ? 2 * *(end - block->sites) - *(end - 2 * block->sites)
+                                       : code->bases.items[site] + offsets[i];
                 ARRAY_PUSH(&sample->sites, site);
-                ARRAY_PUSH(&sample->addresses, code->bases.items[site] + offsets[i]);
+                ARRAY_PUSH(&sample->addresses, address);
             }
         }
+        if (is_strided && done >= 2)
+            draft_end_strided_lap(sample->draft);
     }
 }
 

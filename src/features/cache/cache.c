@@ -5,6 +5,7 @@
  * yet full may then be a hit after all; those few are set aside and settled afterwards. */
 #include "features/cache/simulation.h"
 #include "scan/analysis.h"
+#include "trace/limitations.h"
 
 #include <inttypes.h>
 
@@ -170,6 +171,37 @@ static bool settle(void *state)
     return false;
 }
 
+static uint64_t count_lines(struct cache_geometry geometry)
+{
+    return geometry.size / geometry.line_size;
+}
+
+/* After a gap, only a line's first use in a set that has not been filled since is in doubt. So each
+ * gap leaves at most as many as the cache has lines, and each of those has reached the cache. */
+static void publish_bounds(const struct cache_analysis *cache, uint64_t gaps,
+                           struct publisher *publisher)
+{
+    const struct ledger *ledger = cache->context->ledger;
+    const uint64_t *misses = ledger->totals + ledger_metric(ledger, metrics[0].name);
+    const uint64_t *last_misses = misses + REQUEST_COUNT;
+    uint64_t d1 = misses[REQUEST_READ] + misses[REQUEST_WRITE];
+    uint64_t ll =
+        last_misses[REQUEST_FETCH] + last_misses[REQUEST_READ] + last_misses[REQUEST_WRITE];
+    uint64_t d1_doubt = gaps * count_lines(cache->geometries[CACHE_D1]);
+    uint64_t first_doubt = d1_doubt + gaps * count_lines(cache->geometries[CACHE_I1]);
+    uint64_t ll_doubt = first_doubt + gaps * count_lines(cache->geometries[CACHE_LL]);
+    uint64_t most_d1 =
+        min_u64(d1 + d1_doubt, ledger->totals[METRIC_LOADS] + ledger->totals[METRIC_STORES]);
+    uint64_t most_ll = min_u64(ll + ll_doubt, d1 + misses[REQUEST_FETCH] + first_doubt);
+    publish_note(
+        publisher,
+        "The caches keep their content across the trace's gaps, so misses are estimates. "
+        "Whatever ran in the gaps, the traced references have from %s to %s D1 misses, and "
+        "from %s to %s LL misses.",
+        format_count(d1 - min_u64(d1, d1_doubt)).text, format_count(most_d1).text,
+        format_count(ll - min_u64(ll, ll_doubt)).text, format_count(most_ll).text);
+}
+
 static void publish(void *state, struct publisher *publisher)
 {
     static const char *const names[CACHE_COUNT] = {"I1", "D1", "LL"};
@@ -184,6 +216,9 @@ static void publish(void *state, struct publisher *publisher)
     publish_note(publisher,
                  "%s Each thread has its own caches: threads do not share the last level.", model);
     free(model);
+    uint64_t gaps = catalog_count_gaps(cache->context->catalog);
+    if (gaps > 0)
+        publish_bounds(cache, gaps, publisher);
 }
 
 static const struct analysis analysis = {

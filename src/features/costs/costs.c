@@ -64,6 +64,20 @@ static struct location add_line(struct ledger *ledger, const struct unit *unit,
     return (struct location){ledger->catalog->place_module, places_add(&ledger->places, line)};
 }
 
+/* The recorder's samples stand beside its traces, so they get their contexts by the same rules. */
+static uint32_t enter_call(const struct scan_context *context, const struct known_frame *caller,
+                           struct location code)
+{
+    struct context_tree *tree = &context->ledger->contexts;
+    if (!(context->catalog->processes.items[context->process].flags & PROCESS_NUMBERS_WINDOWS))
+        return context_tree_call(tree, caller->context, caller->location);
+    if (context->is_library[caller->location.module] && context->is_library[code.module])
+        return caller->context;
+    const struct function_range *callee = function_range_at(context->functions, code);
+    code.address = callee ? callee->entry : 0;
+    return context_tree_follow(tree, caller->context, caller->location, code)->context;
+}
+
 /* Its parent is known. False if the row points outside its part. */
 static bool learn_frame(struct costs *costs, const struct unit *unit, uint64_t number)
 {
@@ -84,7 +98,7 @@ static bool learn_frame(struct costs *costs, const struct unit *unit, uint64_t n
     if (parent && holder)
         frame->context = parent->context;
     else if (parent && ledger->charges_contexts)
-        frame->context = context_tree_call(&ledger->contexts, parent->context, parent->location);
+        frame->context = enter_call(costs->context, parent, frame->location);
     frame->is_known = true;
     return true;
 }

@@ -11,6 +11,11 @@ struct basis {
     const char *noun;
     size_t use_column;
     uint64_t in_focus;
+
+    /* By scope, outside inner loops. With time, it chooses, and the counts only explain. */
+    uint64_t *own;
+    const struct metric *time;
+    uint64_t *own_time; /* NULL without time */
 };
 
 /* Less than one percent of the application's is no finding. */
@@ -48,27 +53,73 @@ static void append_object_in_loop(const struct result *result, const struct basi
     free(phrase);
 }
 
+static char *describe_loop(const struct result *result, const struct basis *basis, uint32_t loop)
+{
+    char *label = scope_label(&result->tree, loop);
+    char *text = text_format("The worst loop, %s, ", label);
+    free(label);
+    if (basis->time)
+        text_append(&text, "takes %s of the time",
+                    format_percent(basis->own_time[loop], basis->time->cells[0]).text);
+    if (basis->time && (basis->time == basis->metric || basis->own[loop] == 0)) {
+        text_append(&text, ".");
+        return text;
+    }
+    char *share = basis->time
+                      ? text_format("%s %s", format_count(basis->own[loop]).text, basis->noun)
+                      : share_of(basis, basis->own[loop]);
+    text_append(&text, "%s %s", basis->time ? ". In the bursts it has" : "has", share);
+    free(share);
+    const struct metric *accesses = metrics_find_additive(&result->metrics, "accesses");
+    if (accesses && basis->use_column == USE_MISSES)
+        text_append(&text, ": %s of its accesses miss",
+                    format_percent(basis->own[loop], own_value(result, accesses, loop)).text);
+    text_append(&text, ".");
+    return text;
+}
+
 static void find_loop(struct result *result, const struct basis *basis, const struct table *uses)
 {
-    uint64_t *own = values_outside_inner_loops(result, basis->metric);
-    struct u32_array ranked = rank_in_focus(result, SCOPE_LOOP, own);
-    if (ranked.count > 0 && matters(basis, own[ranked.items[0]])) {
+    const uint64_t *weights = basis->time ? basis->own_time : basis->own;
+    struct u32_array ranked = rank_in_focus(result, SCOPE_LOOP, weights);
+    if (ranked.count > 0 && matters(basis, weights[ranked.items[0]])) {
         uint32_t loop = ranked.items[0];
-        const struct metric *accesses = metrics_find_additive(&result->metrics, "accesses");
-        char *label = scope_label(&result->tree, loop);
-        char *share = share_of(basis, own[loop]);
-        char *text = text_format("The worst loop, %s, has %s", label, share);
-        if (accesses && basis->use_column == USE_MISSES)
-            text_append(&text, ": %s of its accesses miss",
-                        format_percent(own[loop], own_value(result, accesses, loop)).text);
-        text_append(&text, ".");
-        append_object_in_loop(result, basis, uses, loop, &text);
+        char *text = describe_loop(result, basis, loop);
+        if (basis->own[loop] > 0)
+            append_object_in_loop(result, basis, uses, loop, &text);
         ARRAY_PUSH(&result->findings, text);
-        free(share);
-        free(label);
     }
     free(ranked.items);
-    free(own);
+}
+
+/* With time, a scope's is shared out among its objects. */
+static uint64_t weigh_use(const struct basis *basis, const uint64_t *use)
+{
+    uint64_t count = use[basis->use_column];
+    uint64_t scope = use[USE_SCOPE];
+    if (!basis->time)
+        return count;
+    return (uint64_t)((wide_uint)basis->own_time[scope] * count /
+                      max_u64(max_u64(basis->own[scope], count), 1));
+}
+
+static char *describe_object(const struct result *result, const struct basis *basis,
+                             const uint64_t *largest, uint64_t total)
+{
+    char *phrase = object_phrase(result, largest);
+    char *label = scope_label(&result->tree, (uint32_t)largest[USE_SCOPE]);
+    char *share = basis->time ? NULL : share_of(basis, total);
+    char *text =
+        share ? text_format("The worst object, %s, has %s; %s of them come from %s.", phrase, share,
+                            format_count(largest[basis->use_column]).text, label)
+              : text_format("The worst object, %s, accounts for %s of the time, if each loop's is "
+                            "shared out by %s. Most of that is in %s.",
+                            phrase, format_percent(total, basis->time->cells[0]).text, basis->noun,
+                            label);
+    free(share);
+    free(label);
+    free(phrase);
+    return text;
 }
 
 static void find_object(struct result *result, const struct basis *basis, const struct table *uses)
@@ -81,8 +132,8 @@ static void find_object(struct result *result, const struct basis *basis, const 
         for (; i < uses->rows &&
                !compare_rows(order_by_keys(OBJECT_WIDTH), table_row(uses, i), largest);
              i++) {
-            total += table_row(uses, i)[basis->use_column];
-            if (table_row(uses, i)[basis->use_column] > largest[basis->use_column])
+            total += weigh_use(basis, table_row(uses, i));
+            if (weigh_use(basis, table_row(uses, i)) > weigh_use(basis, largest))
                 largest = table_row(uses, i);
         }
         if (total > worst_total && largest[OBJECT_KIND] != OBJECT_UNKNOWN) {
@@ -90,30 +141,25 @@ static void find_object(struct result *result, const struct basis *basis, const 
             worst_total = total;
         }
     }
-    if (!worst || !matters(basis, worst_total))
-        return;
-    char *phrase = object_phrase(result, worst);
-    char *share = share_of(basis, worst_total);
-    char *label = scope_label(&result->tree, (uint32_t)worst[USE_SCOPE]);
-    ARRAY_PUSH(&result->findings,
-               text_format("The worst object, %s, has %s; %s of them come from %s.", phrase, share,
-                           format_count(worst[basis->use_column]).text, label));
-    free(label);
-    free(share);
-    free(phrase);
+    if (worst && matters(basis, worst_total))
+        ARRAY_PUSH(&result->findings, describe_object(result, basis, worst, worst_total));
 }
 
 static struct basis choose_basis(const struct result *result)
 {
     const struct metric *misses = metrics_find_additive(&result->metrics, "d1_misses");
     const struct metric *accesses = metrics_find_additive(&result->metrics, "accesses");
-    struct basis basis = {misses, "D1 misses", USE_MISSES, 0};
+    struct basis basis = {misses, "D1 misses", .use_column = USE_MISSES};
     if (!misses) {
         basis.metric = accesses ? accesses : result_cost(result);
         basis.noun = basis.metric->name;
         basis.use_column = accesses ? USE_ACCESSES : USE_WIDTH;
     }
-    basis.in_focus = total_in_focus(result, basis.metric);
+    basis.own = values_outside_inner_loops(result, basis.metric);
+    basis.time = metrics_find_time(&result->metrics);
+    if (basis.time)
+        basis.own_time = values_outside_inner_loops(result, basis.time);
+    basis.in_focus = total_in_focus(result, basis.time ? basis.time : basis.metric);
     return basis;
 }
 
@@ -135,6 +181,8 @@ static void conclude(struct result *result)
     keep_uses_in_focus(result, &basis, &uses);
     find_loop(result, &basis, &uses);
     find_object(result, &basis, &uses);
+    free(basis.own);
+    free(basis.own_time);
     table_free(&uses);
 }
 

@@ -50,7 +50,8 @@ static void begin_process(void *state)
     object_map_begin_process(&objects->map);
     const struct catalog *catalog = objects->context->catalog;
     objects->first_thread = catalog->processes.items[objects->context->process].first_thread;
-    while (catalog->threads.items[objects->first_thread].is_left_out)
+    while (catalog->threads.items[objects->first_thread].is_left_out ||
+           catalog->threads.items[objects->first_thread].amounts.chunks == 0)
         objects->first_thread++;
     objects->memories.count = 0;
 }
@@ -228,7 +229,7 @@ static void publish(void *state, struct publisher *publisher)
         objects->context->catalog->has_traces &&
         !catalog_find_flagged(objects->context->catalog, PROCESS_HAS_HEAP))
         publish_note(publisher, "The trace has no heap events, so heap data counts as unknown; "
-                                "build with hpcmem cc, or give drmemtrace -record_heap.");
+                                "use the tracer hpcmem, or give drmemtrace -record_heap.");
     publish_table(publisher, &objects->heap_sites, order_by_keys(HEAP_SITE_ALLOCATIONS), NO_VALUE);
 }
 

@@ -6,6 +6,7 @@
 #include "features/cache/settings.h"
 #include "features/reuse/lru_stack.h"
 #include "scan/analysis.h"
+#include "trace/limitations.h"
 
 #include <string.h>
 #include <strings.h>
@@ -429,6 +430,23 @@ static uint64_t count_references(const struct reuse *reuse)
            (reuse->has_instructions ? totals[METRIC_INSTRUCTIONS] : 0);
 }
 
+/* Once a window has touched as many lines as a cache holds, the gap before it no longer matters. */
+static struct table add_doubts(struct table *curve, uint64_t gaps, uint64_t references)
+{
+    enum { LINES = 1 };
+    const struct table_spec *spec = &tables[CURVE];
+    char *columns = text_format("%s undecided", spec->columns);
+    struct table wider = table_create(spec->name, spec->title, columns);
+    FOR_ROWS (const uint64_t, row, curve) {
+        uint64_t *copy = table_add(&wider, NULL);
+        memcpy(copy, row, curve->width * sizeof *row);
+        copy[curve->width] = min_u64(gaps * row[LINES], references);
+    }
+    free(columns);
+    table_free(curve);
+    return wider;
+}
+
 static void publish(void *state, struct publisher *publisher)
 {
     struct reuse *reuse = state;
@@ -455,6 +473,13 @@ static void publish(void *state, struct publisher *publisher)
         table_add(&distances, (uint64_t[]){lines / 2, lines - 1, bins[bin]});
         table_add(&curve,
                   (uint64_t[]){lines * settings->line_size, lines, misses, cell_from_real(ratio)});
+    }
+    uint64_t gaps = catalog_count_gaps(reuse->context->catalog);
+    if (gaps > 0) {
+        curve = add_doubts(&curve, gaps, references);
+        publish_note(publisher, "A reuse across a gap in the trace counts only the lines that were "
+                                "traced. The miss-ratio curve's column `undecided` has the most "
+                                "misses that this can add or hide.");
     }
     publish_from_root(publisher, &distances);
     publish_from_root(publisher, &curve);

@@ -95,7 +95,7 @@ static void begin_part(struct reader *reader)
     builder_flag_source(reader->builder, PROCESS_UNTRACED);
     builder_begin_segment(reader->builder,
                           (struct segment_start){reader->pid, reader->thread, task->file_number,
-                                                 reader->part, false});
+                                                 reader->part, .ordered_by_time = false});
     builder_begin_costs(reader->builder, reader->tracer, &reader->events, NULL);
     reader->has_unit = reader->has_costs = true;
     free(path);

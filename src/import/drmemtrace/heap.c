@@ -5,15 +5,25 @@
 #include <string.h>
 
 /* Named after the arguments. */
-enum role { ROLE_NONE, ROLE_SIZE, ROLE_COUNT_SIZE, ROLE_ALIGN_SIZE, ROLE_RESIZE, ROLE_FREE };
+enum role {
+    ROLE_NONE,
+    ROLE_SIZE,
+    ROLE_COUNT_SIZE,
+    ROLE_ALIGN_SIZE,
+    ROLE_PLACE_ALIGN_SIZE,
+    ROLE_RESIZE,
+    ROLE_FREE
+};
 
 static const struct {
     const char *name;
     enum role role;
 } functions[] = {
-    {"malloc", ROLE_SIZE},       {"valloc", ROLE_SIZE},         {"pvalloc", ROLE_SIZE},
-    {"calloc", ROLE_COUNT_SIZE}, {"memalign", ROLE_ALIGN_SIZE}, {"aligned_alloc", ROLE_ALIGN_SIZE},
-    {"realloc", ROLE_RESIZE},    {"free", ROLE_FREE},           {"cfree", ROLE_FREE},
+    {"malloc", ROLE_SIZE},         {"valloc", ROLE_SIZE},
+    {"pvalloc", ROLE_SIZE},        {"calloc", ROLE_COUNT_SIZE},
+    {"memalign", ROLE_ALIGN_SIZE}, {"aligned_alloc", ROLE_ALIGN_SIZE},
+    {"realloc", ROLE_RESIZE},      {"free", ROLE_FREE},
+    {"cfree", ROLE_FREE},          {"posix_memalign", ROLE_PLACE_ALIGN_SIZE},
 };
 
 static enum role role_of(const char *name)
@@ -25,6 +35,8 @@ static enum role role_of(const char *name)
     if (text_starts_with(name, "_Zdl") || text_starts_with(name, "_Zda") ||
         text_starts_with(name, "operator delete") || text_starts_with(name, "tc_delete"))
         return ROLE_FREE;
+    if (text_starts_with(name, "_mid_memalign"))
+        return ROLE_ALIGN_SIZE;
     if (text_starts_with(name, "__libc_"))
         name += strlen("__libc_");
     else if (text_starts_with(name, "tc_"))
@@ -72,7 +84,9 @@ void heap_tracker_argument(struct heap_tracker *tracker, uint64_t value,
                            struct trace_builder *builder)
 {
     enum role role = (enum role)pair_map_get(&tracker->roles, tracker->function, 0);
-    size_t needed = role == ROLE_SIZE || role == ROLE_FREE ? 1 : 2;
+    size_t needed = role == ROLE_SIZE || role == ROLE_FREE ? 1
+                    : role == ROLE_PLACE_ALIGN_SIZE        ? 3
+                                                           : 2;
     if (role == ROLE_NONE || tracker->argument_count >= needed)
         return;
     tracker->arguments[tracker->argument_count++] = value;
@@ -80,6 +94,7 @@ void heap_tracker_argument(struct heap_tracker *tracker, uint64_t value,
         return;
 
     uint64_t first = tracker->arguments[0];
+    tracker->latest_block = 0;
     struct heap_row event = {
         .kind = role == ROLE_FREE ? HEAP_FREE : HEAP_REQUEST,
         .function = tracker->function,
@@ -95,8 +110,13 @@ void heap_tracker_result(struct heap_tracker *tracker, uint64_t value,
                          struct trace_builder *builder)
 {
     uint64_t role = pair_map_get(&tracker->roles, tracker->function, 0);
-    if (role != ROLE_NONE && role != ROLE_FREE)
-        builder_heap_event(builder, (struct heap_row){.kind = HEAP_RESULT,
-                                                      .function = tracker->function,
-                                                      .address = value});
+    if (role == ROLE_NONE || role == ROLE_FREE)
+        return;
+    /* posix_memalign only returns a status. Its block is that of the function that it has called.
+     */
+    if (role != ROLE_PLACE_ALIGN_SIZE)
+        tracker->latest_block = value;
+    builder_heap_event(builder, (struct heap_row){.kind = HEAP_RESULT,
+                                                  .function = tracker->function,
+                                                  .address = tracker->latest_block});
 }

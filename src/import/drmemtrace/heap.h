@@ -8,7 +8,8 @@ struct heap_tracker {
     struct pair_map roles; /* by function id */
     uint64_t function;
     uint64_t caller;
-    uint64_t arguments[2];
+    uint64_t latest_block; /* that was returned since the latest request */
+    uint64_t arguments[3];
     size_t argument_count;
 };
 

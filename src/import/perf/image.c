@@ -6,14 +6,11 @@
  */
 static void fit_to_file(struct image_module *module, const struct elf_file *file)
 {
-    FOR_EACH (const GElf_Phdr, segment, &file->segments) {
-        if (!(segment->p_flags & PF_X) || segment->p_offset + segment->p_filesz <= module->offset)
-            continue;
-        module->loaded.bias -= segment->p_vaddr - segment->p_offset;
-        module->loaded.start = module->loaded.bias + file->extent.start;
-        module->loaded.end = module->loaded.bias + file->extent.end;
+    struct loaded_module *loaded = &module->loaded;
+    if (!elf_file_find_bias(file, module->code.start, module->offset, &loaded->bias))
         return;
-    }
+    loaded->start = loaded->bias + file->extent.start;
+    loaded->end = loaded->bias + file->extent.end;
 }
 
 struct image_module image_module_create(const struct perf_mapping *mapping,

@@ -99,7 +99,8 @@ static void store_batch(struct reference_table *trace)
                     &(struct loaded_module){0, NO_VALUE, 0, trace->module, "", MAPPING_GUESSED});
             builder_begin_segment(task->builder,
                                   (struct segment_start){row[OWNER_PID], row[OWNER_TID],
-                                                         task->file_number, trace->batches, false});
+                                                         task->file_number, trace->batches,
+                                                         .ordered_by_time = false});
         }
         add_reference(task->builder, row);
     }
