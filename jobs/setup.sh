@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 packages=(gcc libc6-dev make cmake openmpi-bin libopenmpi-dev libhdf5-dev libxml2-dev libdw-dev
     libelf-dev libiberty-dev libzydis-dev libcapstone-dev libdeflate-dev libisal-dev liblz4-dev
-    libzstd-dev libzip-dev libunistring-dev valgrind)
+    libzstd-dev libzip-dev libunistring-dev libhwloc-dev valgrind)
 programs=(cc make cmake mpirun valgrind)
 tests=OFF
 if [[ ${1-} == --tests ]]; then
@@ -16,7 +16,7 @@ if [[ ${1-} == --tests ]]; then
         zstd hdf5-tools python3 python3-h5py clang-format clang-tidy shellcheck flake8 mypy lcov
         linux-perf python3-yaml python3-selenium chromium chromium-driver slurmctld slurmd
         slurm-client munge mpich libmpich-dev dpkg-dev file git groff-base environment-modules
-        xz-utils libjemalloc2 libomp-dev libucx0)
+        xz-utils libjemalloc2 libomp-dev libucx0 hwloc-nox)
     programs+=(g++ gfortran clang ld.lld llvm-dwp objcopy xmllint lz4 zstd h5dump python3 clang-format
         clang-tidy shellcheck genhtml chromedriver sbatch mpicc.mpich git groff npm)
     # Other makers' packages of Node.js include npm, and conflict with Debian's.

@@ -25,6 +25,7 @@ find_dependency(Capstone capstone/capstone.h capstone)
 find_dependency(Deflate libdeflate.h deflate)
 find_dependency(Dw elfutils/libdw.h dw)
 find_dependency(Elf gelf.h elf)
+find_dependency(Hwloc hwloc.h hwloc)
 find_dependency(Iberty demangle.h iberty)
 find_dependency(Isal isa-l/igzip_lib.h isal)
 find_dependency(Lz4 lz4frame.h lz4)
@@ -67,7 +68,7 @@ target_compile_definitions(hpcmem_core PRIVATE HPCMEM_RUNTIME_FOLDER="${HPCMEM_R
 target_include_directories(hpcmem_core SYSTEM PUBLIC ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(hpcmem_core PUBLIC
   ${HDF5_C_LIBRARIES} MPI::MPI_C LibXml2::LibXml2
-  Capstone Deflate Dw Elf Iberty Isal Lz4 Unistring Zip Zstd Zydis m ${CMAKE_DL_LIBS})
+  Capstone Deflate Dw Elf Hwloc Iberty Isal Lz4 Unistring Zip Zstd Zydis m ${CMAKE_DL_LIBS})
 # Equal results on every machine need every floating-point operation rounded on its own.
 target_compile_options(hpcmem_core PRIVATE -ffp-contract=off)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

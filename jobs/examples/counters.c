@@ -10,9 +10,12 @@ struct counter {
 
 static _Alignas(64) struct counter counters[THREADS];
 
+static pthread_barrier_t start;
+
 static void *count_events(void *argument)
 {
     struct counter *counter = argument;
+    pthread_barrier_wait(&start);
     for (int i = 0; i < EVENTS; i++)
         counter->events++;
     return NULL;
@@ -21,6 +24,7 @@ static void *count_events(void *argument)
 int main(void)
 {
     pthread_t threads[THREADS];
+    pthread_barrier_init(&start, NULL, THREADS);
     for (int i = 0; i < THREADS; i++)
         pthread_create(&threads[i], NULL, count_events, &counters[i]);
     long total = 0;

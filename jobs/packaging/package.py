@@ -29,6 +29,7 @@ class Hpcmem(CMakePackage):
     depends_on("lz4")
     depends_on("zstd")
     depends_on("zydis@4")
+    depends_on("hwloc@2.1:")
 
     def cmake_args(self) -> List[str]:
         return [self.define("HPCMEM_TESTS", False)]

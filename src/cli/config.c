@@ -88,7 +88,7 @@ static bool read_metric(struct config_reader *reader, const struct xml_element *
                         const char *name, struct error *error)
 {
     bool sorts = false;
-    reader->metric = (struct derivation){text_copy(name), NULL, true, true};
+    reader->metric = (struct derivation){text_copy(name), NULL, true, .has_percent = true};
     return read_flag(element, "display", &reader->metric.is_shown, error) &&
            read_flag(element, "percent", &reader->metric.has_percent, error) &&
            read_flag(element, "sortBy", &sorts, error) &&

@@ -130,8 +130,10 @@ bool add_derivation(void *field, const char *value, struct error *error)
     char *formula = strchr(name, '=');
     if (formula)
         *formula++ = '\0';
-    bool ok = formula ? metric_request_derive(
-                            field, (struct derivation){text_trim(name), formula, true, true}, error)
+    bool ok = formula ? metric_request_derive(field,
+                                              (struct derivation){text_trim(name), formula, true,
+                                                                  .has_percent = true},
+                                              error)
                       : FAIL_USAGE(error, "write NAME=FORMULA");
     free(name);
     return ok;

@@ -61,7 +61,9 @@ static uint64_t demanded_analyses(const struct request *request)
 
 static bool is_default_for(const struct analysis *analysis, const struct catalog *catalog)
 {
-    return analysis->is_default || (analysis->takes_paths && catalog->has_paths) ||
+    return analysis->is_default ||
+           (analysis->is_default_for && analysis->is_default_for(catalog)) ||
+           (analysis->takes_paths && catalog->has_paths) ||
            (analysis->is_default_if_recorded && catalog_find_flagged(catalog, PROCESS_HAS_HEAP));
 }
 
@@ -136,6 +138,11 @@ bool options_fit_profile(const struct request *request, const struct profile *pr
 struct scan_plan request_scan(struct request *request, const struct catalog *catalog,
                               const struct team *team)
 {
+    struct text_list given = request_given_settings(request, FOR_ANALYZE);
+    FOR_EACH (const struct active_feature, feature, &request->features)
+        if (feature->type->analysis && feature->type->analysis->adapt)
+            feature->type->analysis->adapt(feature->settings, catalog, &given);
+    text_list_free(&given);
     uint64_t wanted = wanted_analyses(request, catalog);
     return (struct scan_plan){
         .name = request->operands.items[0],

@@ -5,6 +5,7 @@
 #include "commands/scan_options.h"
 #include "ingest/store_catalog.h"
 #include "ingest/store_conversion.h"
+#include "machine/machine.h"
 #include "report/grid.h"
 #include "trace/limitations.h"
 
@@ -23,7 +24,7 @@ static void print_processes(const struct catalog *catalog, FILE *stream)
 {
     static const char *const numbers[] = {"process", "rank",         "pid",     "threads",
                                           "modules", "instructions", "accesses"};
-    static const char *const names[] = {"host", "tracer", "input"};
+    static const char *const names[] = {"host", "cpus", "tracer", "input"};
     struct amounts *amounts = allocate(catalog->processes.count, sizeof *amounts);
     for (size_t i = 0; i < catalog->threads.count; i++)
         amounts_add(&amounts[catalog->threads.items[i].process], catalog->threads.items[i].amounts);
@@ -44,12 +45,39 @@ static void print_processes(const struct catalog *catalog, FILE *stream)
         grid_add(&grid, format_count(amounts[i].instructions).text);
         grid_add(&grid, format_count(amounts[i].addresses).text);
         grid_add(&grid, process->host);
+        struct machine machine;
+        grid_add(&grid, machine_read(&machine, catalog->parts.items[process->part].machine)
+                            ? machine.cpus
+                            : "");
         grid_take(&grid, describe_tracer(process));
         grid_add(&grid, process->source);
     }
     putc('\n', stream);
     grid_print(&grid, stream);
     free(amounts);
+}
+
+/* Each distinct one once. */
+static void print_machines(const struct catalog *catalog, FILE *stream)
+{
+    struct string_pool machines = {0};
+    FOR_EACH (const struct part_header, part, &catalog->parts) {
+        struct machine machine;
+        if (!machine_read(&machine, part->machine))
+            continue;
+        char *caches = caches_describe(machine.caches);
+        string_pool_take(&machines, text_format("%s: %s, for %s core%s; pages of %s", machine.name,
+                                                caches, format_count(machine.sharing_cores).text,
+                                                plural_ending(machine.sharing_cores),
+                                                format_size(machine.page_size).text));
+        free(caches);
+    }
+    for (size_t i = 0; i < machines.strings.count; i++) {
+        fprintf(stream, "  %-14s ", "machine");
+        write_plain_text(stream, machines.strings.items[i]);
+        putc('\n', stream);
+    }
+    string_pool_free(&machines);
 }
 
 /* What a store holds, in words. */
@@ -79,6 +107,7 @@ static void catalog_print(const struct catalog *catalog, const char *name, bool 
     for (size_t i = 0; i < COUNT_OF(facts); i++)
         if (facts[i].value > 0 || catalog->has_traces)
             fprintf(stream, "  %-14s %s\n", facts[i].name, format_count(facts[i].value).text);
+    print_machines(catalog, stream);
     if (with_processes)
         print_processes(catalog, stream);
 }

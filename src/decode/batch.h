@@ -58,6 +58,7 @@ struct account_change {
 
 struct batch {
     uint64_t position;  /* block executions of the thread before it */
+    uint64_t time;      /* in nanoseconds, at its start or a little before; 0 if unknown */
     size_t block_count; /* of executions */
     size_t access_count;
 

@@ -181,5 +181,7 @@ bool chunk_reader_read(struct chunk_reader *reader, const struct slice_chunk *ch
               (!(views & VIEW_COLUMNS) || decode_columns(decoder, batch)) &&
               (!(views & VIEW_LAPS) || decode_laps(decoder, batch));
     batch->position = chunk->segment->position + chunk->row.position;
+    batch->time =
+        catalog_nanoseconds(reader->catalog, chunk->segment->process, chunk->row.timestamp);
     return ok || trace_part_inconsistent(open_header(reader)->path, "chunk", chunk->number, error);
 }

@@ -12,7 +12,8 @@ static bool add_site(struct code *code, const struct site_row *row, uint32_t acc
     struct site site = {
         .size = (uint32_t)row->size,
         .account = account,
-        .kind = (uint8_t)row->kind,
+        .kind = (uint8_t)(row->kind == ACCESS_STREAMING_STORE ? ACCESS_STORE : row->kind),
+        .bypasses_caches = row->kind == ACCESS_STREAMING_STORE,
         .weight = row->kind == ACCESS_MODIFY ? 2 : 1,
     };
     ARRAY_PUSH(&code->sites, site);

@@ -7,8 +7,9 @@
 struct site {
     uint32_t size;
     uint32_t account;
-    uint8_t kind;   /* enum access_kind */
-    uint8_t weight; /* references per execution: 2 for a modify, else 1 */
+    uint8_t kind;         /* enum access_kind */
+    uint8_t weight;       /* references per execution: 2 for a modify, else 1 */
+    bool bypasses_caches; /* it is a non-temporal store, and `kind` says ACCESS_STORE */
 };
 
 struct instruction {

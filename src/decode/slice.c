@@ -113,6 +113,37 @@ static bool take_segment(struct planner *planner, const struct walked_segment *s
     return end == share->pieces;
 }
 
+static void take_even_share(struct planner *planner, struct slice *slice)
+{
+    const struct catalog_stretch *entry = find_entry(planner);
+    if (entry)
+        begin_walk(planner, entry);
+    const struct walked_segment *segment = segment_walk_next(&planner->walk);
+    while (segment && take_segment(planner, segment, slice))
+        segment = segment_walk_next(&planner->walk);
+}
+
+/* A thread goes to the rank that has its middle. */
+static void take_whole_threads(struct planner *planner, struct slice *slice)
+{
+    uint64_t before = 0;
+    FOR_EACH (const struct catalog_thread, thread, &planner->catalog->threads) {
+        uint64_t work = thread->is_left_out ? 0 : work_of(thread->amounts);
+        bool is_own = work > 0 && owner_at(planner, before + work / 2) == planner->rank;
+        for (size_t i = thread->first_stretch;
+             is_own && i < thread->first_stretch + thread->stretches; i++) {
+            ARRAY_PUSH(&planner->walk.stretches, planner->catalog->stretches.items[i]);
+            planner->walk.expected_segments += amounts_to_read(planner->catalog, i).segments;
+        }
+        before += work;
+    }
+    /* As the only rank of a team, it takes all that it walks. */
+    planner->rank = 0;
+    planner->share.ranks = 1;
+    for (const struct walked_segment *segment; (segment = segment_walk_next(&planner->walk));)
+        take_segment(planner, segment, slice);
+}
+
 /* Collective. */
 static void find_neighbors(struct slice *slice, const struct team *team)
 {
@@ -134,7 +165,8 @@ static void find_neighbors(struct slice *slice, const struct team *team)
     free(firsts);
 }
 
-struct slice slice_plan(const struct row_source *source, const struct team *team)
+struct slice slice_plan(const struct row_source *source, const struct team *team,
+                        bool keeps_threads_whole)
 {
     const struct catalog *catalog = source->catalog;
     struct slice slice = {.previous_rank = NO_INDEX, .next_rank = NO_INDEX};
@@ -146,12 +178,10 @@ struct slice slice_plan(const struct row_source *source, const struct team *team
         slice.total_references += amounts.instructions + amounts.addresses;
     }
 
-    const struct catalog_stretch *entry = find_entry(&planner);
-    if (entry)
-        begin_walk(&planner, entry);
-    const struct walked_segment *segment = segment_walk_next(&planner.walk);
-    while (segment && take_segment(&planner, segment, &slice))
-        segment = segment_walk_next(&planner.walk);
+    if (keeps_threads_whole)
+        take_whole_threads(&planner, &slice);
+    else
+        take_even_share(&planner, &slice);
     segment_walk_free(&planner.walk);
 
     if (!team_agree(team, source->error))

@@ -31,4 +31,5 @@ static inline bool slice_begins_process(const struct slice *slice, size_t piece)
 }
 
 /* Collective. The caller frees `pieces.items`. After a failure on any rank, it is empty. */
-struct slice slice_plan(const struct row_source *source, const struct team *team);
+struct slice slice_plan(const struct row_source *source, const struct team *team,
+                        bool keeps_threads_whole);

@@ -11,12 +11,30 @@ void formula_free(struct formula *formula)
     *formula = (struct formula){0};
 }
 
-bool formula_is_sum(const struct formula *formula)
+static bool begins_product(const struct formula *formula, size_t at)
 {
-    for (size_t i = 0; i < formula->count; i++)
-        if (formula->items[i].operation != OP_METRIC && formula->items[i].operation != OP_ADD)
+    const struct formula_step *step = &formula->items[at];
+    return at + 2 < formula->count && step->operation == OP_NUMBER &&
+           step[1].operation == OP_METRIC && step[2].operation == OP_MULTIPLY;
+}
+
+bool formula_is_sum(const struct formula *formula, uint64_t largest_factor)
+{
+    for (size_t i = 0; i < formula->count; i++) {
+        const struct formula_step *step = &formula->items[i];
+        if (begins_product(formula, i) && step->number >= 1 &&
+            step->number <= (double)largest_factor && step->number == floor(step->number))
+            i += 2;
+        else if (step->operation != OP_METRIC && step->operation != OP_ADD)
             return false;
+    }
     return true;
+}
+
+uint64_t formula_factor(const struct formula *formula, size_t step)
+{
+    return step > 0 && begins_product(formula, step - 1) ? (uint64_t)formula->items[step - 1].number
+                                                         : 1;
 }
 
 static double mean_of(const double *values, size_t count)

@@ -44,8 +44,12 @@ struct formula {
 bool formula_parse(const char *text, struct formula *formula, struct error *error);
 void formula_free(struct formula *formula);
 
-/* Whether it only adds metrics up. */
-bool formula_is_sum(const struct formula *formula);
+/* Whether it only adds metrics up. Each may have a whole factor before it, up to `largest_factor`.
+ */
+bool formula_is_sum(const struct formula *formula, uint64_t largest_factor);
+
+/* In such a sum: the factor of the metric at a step. */
+uint64_t formula_factor(const struct formula *formula, size_t step);
 
 /* `stack` has room for a value per step. An undefined result, such as x/0, is NaN. */
 double formula_evaluate(const struct formula *formula, const double *metrics, double *stack);

@@ -92,7 +92,8 @@ static bool bind_names(const struct metrics *metrics, struct formula *formula, s
 }
 
 /* The first term of a formula that only adds additive metrics of one scale. Otherwise NULL. */
-static const struct metric *first_term(const struct metrics *metrics, const struct formula *formula)
+static const struct metric *first_term(const struct metrics *metrics, const struct formula *formula,
+                                       uint64_t largest_factor)
 {
     const struct metric *first = NULL;
     FOR_EACH (const struct formula_step, step, formula) {
@@ -103,14 +104,14 @@ static const struct metric *first_term(const struct metrics *metrics, const stru
         if (term->kind != METRIC_ADDITIVE || term->decimals != first->decimals)
             return NULL;
     }
-    return formula_is_sum(formula) ? first : NULL;
+    return formula_is_sum(formula, largest_factor) ? first : NULL;
 }
 
 /* A sum stays an exact integer, and can be spread over threads like a measured metric. */
 static struct metric *add_formula(struct metrics *metrics, const struct derivation *derivation,
                                   struct formula formula)
 {
-    const struct metric *term = first_term(metrics, &formula);
+    const struct metric *term = first_term(metrics, &formula, derivation->largest_factor);
     bool is_sum = term != NULL;
     unsigned decimals = is_sum ? term->decimals : 0;
     struct metric *metric =
@@ -121,7 +122,8 @@ static struct metric *add_formula(struct metrics *metrics, const struct derivati
     metric->decimals = decimals;
     for (size_t i = 0; is_sum && i < formula.count; i++)
         for (size_t m = 0; formula.items[i].operation == OP_METRIC && m < metrics->measured; m++)
-            metric->weights[m] += metrics->items[formula.items[i].metric].weights[m];
+            metric->weights[m] +=
+                formula_factor(&formula, i) * metrics->items[formula.items[i].metric].weights[m];
     return metric;
 }
 
@@ -202,7 +204,8 @@ static const struct metric *find_cost(const struct metrics *metrics,
                                       const struct features *features)
 {
     const struct metric *time = metrics_find_time(metrics);
-    return time ? time : find_role(metrics, features, ROLE_COST);
+    const struct metric *modelled = metrics_find_additive(metrics, MODELLED_COST_METRIC);
+    return time ? time : modelled ? modelled : find_role(metrics, features, ROLE_COST);
 }
 
 const struct metric *metrics_find_time(const struct metrics *metrics)
@@ -244,7 +247,10 @@ bool metrics_define(struct metrics *metrics, const struct metric_specs *measured
         metric->weights[i] = 1;
     }
     for (size_t i = 0; i + 1 < ready_made->count; i += 2) {
-        struct derivation derivation = {ready_made->items[i], ready_made->items[i + 1], true, true};
+        /* No count of misses overflows with such a factor. */
+        enum { LARGEST_FACTOR = 4096 };
+        struct derivation derivation = {ready_made->items[i], ready_made->items[i + 1], true, true,
+                                        LARGEST_FACTOR};
         if (!is_redefined(request, derivation.name) && !define(metrics, &derivation, error))
             return false;
     }

@@ -12,6 +12,7 @@ struct derivation {
     char *formula;
     bool is_shown;
     bool has_percent;
+    uint64_t largest_factor; /* with which it still counts as a sum; 0 for a user's */
 };
 
 enum metric_mode { MODE_SUM = 1 << 0, MODE_STATS = 1 << 1, MODE_THREAD = 1 << 2 };

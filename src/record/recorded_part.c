@@ -1,5 +1,6 @@
 #include "record/recorded_part.h"
 
+#include "machine/topology.h"
 #include "system/output.h"
 #include "system/path.h"
 
@@ -12,6 +13,16 @@ static bool pass_on_failure(const struct recorded_part *part, struct error *erro
     return !error_is_set(&part->failure) || FAIL(error, "%s", part->failure.message);
 }
 
+static void note_machine(struct trace_part *file)
+{
+    struct machine machine;
+    if (!machine_of_this_node(&machine))
+        return;
+    char *text = machine_write(&machine);
+    trace_part_name_machine(file, text);
+    free(text);
+}
+
 bool recorded_part_begin(struct recorded_part *part, const char *target,
                          struct part_identity identity, bool replaces, struct error *error)
 {
@@ -21,8 +32,10 @@ bool recorded_part_begin(struct recorded_part *part, const char *target,
     char *path = path_join(part->staging.path, NAME);
     part->file = trace_part_create(path, &part->failure);
     free(path);
-    if (part->file)
+    if (part->file) {
         trace_part_name_set(part->file, identity.set, identity.number, identity.parts);
+        note_machine(part->file);
+    }
     return pass_on_failure(part, error);
 }
 

@@ -47,6 +47,7 @@ enum { DEEPEST_SNAPSHOT = 32 << 10 };
 /* What a thread has used since its last sample. */
 struct sample {
     uint64_t running_ns;
+    uint64_t kernel_ns; /* a part of that */
     uint64_t asleep_ns;
     uint64_t page_faults;
     uint64_t is_last; /* its snapshot then only names the thread's start routine, if any */

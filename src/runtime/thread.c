@@ -34,8 +34,9 @@ struct usage thread_usage(void)
     struct timespec running = {0};
     SYSTEM_CALL(SYS_getrusage, RUSAGE_THREAD, address_of(&counts));
     SYSTEM_CALL(SYS_clock_gettime, CLOCK_THREAD_CPUTIME_ID, address_of(&running));
-    return (struct usage){timespec_nanoseconds(running), channel_now(),
-                          (uint64_t)(counts.ru_minflt + counts.ru_majflt)};
+    struct timespec in_kernel = {counts.ru_stime.tv_sec, counts.ru_stime.tv_usec * 1000};
+    return (struct usage){timespec_nanoseconds(running), timespec_nanoseconds(in_kernel),
+                          channel_now(), (uint64_t)(counts.ru_minflt + counts.ru_majflt)};
 }
 
 /* Of a stack that the program has made itself, only the current page is sure to be there. */

@@ -18,6 +18,7 @@ enum { SIGNAL_STACK_SIZE = 1 << 20, THREAD_AREA_SIZE = SIGNAL_STACK_SIZE + (64 <
 /* Clocks and counts, as they stood at the latest sample. */
 struct usage {
     uint64_t running_ns;
+    uint64_t kernel_ns;
     uint64_t elapsed_ns;
     uint64_t page_faults;
 };

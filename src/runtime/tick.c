@@ -21,7 +21,8 @@ static void take_sample(struct frame frame, bool is_last)
     struct usage now = thread_usage();
     uint64_t running = now.running_ns - thread->sampled.running_ns;
     uint64_t elapsed = now.elapsed_ns - thread->sampled.elapsed_ns;
-    struct sample sample = {running, elapsed - min_u64(running, elapsed),
+    uint64_t in_kernel = min_u64(now.kernel_ns - thread->sampled.kernel_ns, running);
+    struct sample sample = {running, in_kernel, elapsed - min_u64(running, elapsed),
                             now.page_faults - thread->sampled.page_faults, is_last};
     /* If the lane is full, the next sample has this one's time too. */
     if (this_process.is_stopped || thread_add_snapshot(RECORD_SAMPLE, &sample, sizeof sample, frame,

@@ -86,8 +86,15 @@ struct analysis {
     bool takes_paths;          /* with costs on them; it is a default wherever those are */
     const char *memory_remedy; /* if more ranks do not shrink its memory: what to tell the user */
 
+    /* Whether it is a default for this run, though not for all. */
+    bool (*is_default_for)(const struct catalog *catalog);
     /* With a remedy: roughly the bytes that it is about. Called within any allocation. */
     uint64_t (*memory_held)(const void *state);
+    /* Fills in the settings that depend on the run. `given` alternates the names and values of the
+     * options that the user gave. It may be called again, with another catalog. */
+    void (*adapt)(void *settings, const struct catalog *catalog, const struct text_list *given);
+    /* Whether no slice may begin or end inside a thread. */
+    bool (*needs_whole_threads)(const void *settings);
     /* Why it cannot serve this run, or NULL. */
     const char *(*obstacle)(const struct catalog *catalog, const struct scan_settings *settings);
     /* Adds metrics that depend on the feature's settings or the catalog. */

@@ -130,6 +130,17 @@ static struct growth find_growth(const void *context)
     return largest;
 }
 
+static bool keeps_threads_whole(const struct scan_plan *plan, const struct catalog *catalog)
+{
+    for (size_t i = 0; i < plan->features->count; i++) {
+        const struct analysis *analysis = running_analysis(plan, catalog, i);
+        if (analysis && analysis->needs_whole_threads &&
+            analysis->needs_whole_threads(plan->features->items[i].settings))
+            return true;
+    }
+    return false;
+}
+
 /* Collective. */
 static bool begin_scan(struct scan *scan, const struct catalog *catalog, struct error *error)
 {
@@ -139,7 +150,7 @@ static bool begin_scan(struct scan *scan, const struct catalog *catalog, struct 
     ledger_open(&scan->ledger);
     scan->reader = chunk_reader_create(catalog, &scan->ledger);
     scan->events = thread_events_source(&scan->reader, error);
-    scan->slice = slice_plan(&scan->events.rows, team);
+    scan->slice = slice_plan(&scan->events.rows, team, keeps_threads_whole(plan, catalog));
     read_symbols(scan, catalog);
     scan->follower = call_follower_create(&scan->reader, scan->symbols.functions, plan->categories);
 

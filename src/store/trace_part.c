@@ -148,6 +148,11 @@ void trace_part_name_set(struct trace_part *part, const char *set, uint64_t numb
     write_set(&part->file, set, number, parts);
 }
 
+void trace_part_name_machine(struct trace_part *part, const char *machine)
+{
+    h5_write_text(&part->file, part->file.id, "machine", machine);
+}
+
 void trace_part_checkpoint(struct trace_part *part)
 {
     for (size_t i = 0; i < DATASET_COUNT; i++) {
@@ -308,6 +313,7 @@ bool trace_part_read_header(struct trace_part *part, struct part_header *header,
     *header = (struct part_header){
         .path = text_copy(file->path),
         .set = h5_read_text(file->id, "set"),
+        .machine = h5_read_text(file->id, "machine"),
         .part = h5_read_number(file->id, "part"),
         .parts = h5_read_number(file->id, "parts"),
         .version = file->version,

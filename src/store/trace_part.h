@@ -22,8 +22,10 @@ struct trace_sink trace_part_sink(struct trace_part *part);
 bool trace_part_write_failed(const struct trace_part *part);
 
 /* For a part that is to survive its writer. From its first checkpoint on, it opens with the rows
- * that it had at its latest, which must stand on their own. It joins its set before that. */
+ * that it had at its latest, which must stand on their own. It gets its set and its machine before
+ * that. */
 void trace_part_name_set(struct trace_part *part, const char *set, uint64_t number, uint64_t parts);
+void trace_part_name_machine(struct trace_part *part, const char *machine);
 void trace_part_checkpoint(struct trace_part *part);
 
 /* Of a part that is being written: its size so far, and the path to which it has been moved. */

@@ -33,3 +33,6 @@ struct metric_specs {
 };
 
 #define TRACE_GROUP "trace"
+
+/* It is the cost where there is no time. */
+#define MODELLED_COST_METRIC "modelled_cycles"

@@ -291,6 +291,14 @@ struct location catalog_locate(const struct catalog *catalog, uint32_t process, 
     return catalog_locate_in_mapping(catalog, owner->part, mapping, address);
 }
 
+uint64_t catalog_nanoseconds(const struct catalog *catalog, uint32_t process, uint64_t timestamp)
+{
+    uint64_t flags = catalog->processes.items[process].flags;
+    if (timestamp == NO_VALUE || flags & PROCESS_REBUILT)
+        return 0;
+    return flags & PROCESS_NUMBERS_WINDOWS ? timestamp : 1000 * timestamp;
+}
+
 const struct catalog_process *catalog_find_flagged(const struct catalog *catalog, uint64_t flags)
 {
     for (size_t i = 0; i < catalog->processes.count; i++)

@@ -93,6 +93,9 @@ struct location catalog_locate_in_mapping(const struct catalog *catalog, uint32_
 struct location catalog_locate(const struct catalog *catalog, uint32_t process, uint64_t address,
                                bool is_code);
 
+/* One of the process's timestamps in nanoseconds, or 0 where that is unknown or only a count. */
+uint64_t catalog_nanoseconds(const struct catalog *catalog, uint32_t process, uint64_t timestamp);
+
 /* The first process with any of the flags, or NULL. */
 const struct catalog_process *catalog_find_flagged(const struct catalog *catalog, uint64_t flags);
 

@@ -102,6 +102,7 @@ void part_header_pack(const struct part_header *header, struct buffer *buffer)
 {
     pack_text(buffer, header->path);
     pack_text(buffer, header->set);
+    pack_text(buffer, header->machine);
     pack_u64(buffer, header->part);
     pack_u64(buffer, header->parts);
     pack_u64(buffer, header->version);
@@ -120,6 +121,7 @@ struct part_header part_header_unpack(struct unpacker *unpacker)
     struct part_header header = {0};
     header.path = text_copy(unpack_text(unpacker));
     header.set = text_copy(unpack_text(unpacker));
+    header.machine = text_copy(unpack_text(unpacker));
     header.part = unpack_u64(unpacker);
     header.parts = unpack_u64(unpacker);
     header.version = unpack_u64(unpacker);
@@ -138,6 +140,7 @@ void part_header_free(struct part_header *header)
 {
     free(header->path);
     free(header->set);
+    free(header->machine);
     free(header->text.items);
     free(header->processes.items);
     free(header->mappings.items);

@@ -8,7 +8,8 @@
 
 struct part_header {
     char *path;
-    char *set; /* shared by all parts of one store */
+    char *set;     /* shared by all parts of one store */
+    char *machine; /* that it was recorded on, as machine_write gives it; or empty */
     uint64_t part;
     uint64_t parts; /* only those up to this one, if the launcher told no size */
     uint64_t version;

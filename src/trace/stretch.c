@@ -62,6 +62,8 @@ void stretch_add(struct part_stretch *stretch, const struct segment_row *row, ui
         stretch->latest_window = row->order_file;
     }
     stretch->timestamp = min_u64(stretch->timestamp, row->timestamp);
+    if (row->timestamp != NO_VALUE)
+        stretch->latest_timestamp = max_u64(stretch->latest_timestamp, row->timestamp);
     stretch->stack_low = min_u64(stretch->stack_low, row->stack_low);
     stretch->stack_high = max_u64(stretch->stack_high, row->stack_high);
 }

@@ -36,7 +36,8 @@ struct part_stretch {
     uint64_t windows; /* values of `order_file` among its segments with chunks */
     uint64_t first_window;
     uint64_t latest_window;
-    uint64_t timestamp; /* the lowest */
+    uint64_t timestamp;        /* the lowest */
+    uint64_t latest_timestamp; /* with which a segment begins, or 0 */
     uint64_t stack_low;
     uint64_t stack_high;
 };

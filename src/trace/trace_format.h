@@ -44,7 +44,8 @@ enum access_kind {
     ACCESS_MODIFY,
     ACCESS_PREFETCH,
     ACCESS_CODE_PREFETCH,
-    ACCESS_SAMPLE, /* a sampled data address, of unknown kind and size */
+    ACCESS_SAMPLE,          /* a sampled data address, of unknown kind and size */
+    ACCESS_STREAMING_STORE, /* non-temporal */
     ACCESS_KIND_COUNT
 };
 

@@ -21,12 +21,16 @@ DEFAULT_RUN, WITH_IMPORT, RECORDED_RUN = "default run", "import and histogram", 
 ANALYSES: dict[str, list[str]] = {
     "histogram": ["--no-symbols", "-a", "histogram"],
     "cache": ["--no-symbols", "-a", "cache"],
+    "machine": ["--no-symbols", "-a", "cache", "--machine", "zen4"],
     "reuse": ["--no-symbols", "-a", "reuse", "--reuse", "all"],
     DEFAULT_RUN: [],
 }
+CACHE_SIMULATOR = ["-tool", "cache_simulator", "-cores", "1", "-data_prefetcher", "none"]
+
 # The other kinds of work are set against the peer's histogram.
 PEER_TOOLS = {
-    "cache": ["-tool", "cache_simulator", "-cores", "1", "-data_prefetcher", "none"],
+    "cache": CACHE_SIMULATOR,
+    "machine": CACHE_SIMULATOR,
     "reuse": ["-tool", "reuse_distance"],
 }
 RECORDED = {"stencil": ["100", "10"], "spmv": ["100000", "12"]}
@@ -84,6 +88,7 @@ class Benchmark:
     def __init__(self, options: argparse.Namespace):
         self.folder: Path = options.folder.resolve()
         self.peer_limit: int = options.peer_limit
+        self.works: list[str] = options.works
         self.own = Build(options.hpcmem, self.folder / "own", options.repeats)
         self.before: Optional[Build] = None
         if before := os.environ.get("HPCMEM_BEFORE"):
@@ -91,7 +96,7 @@ class Benchmark:
 
     def analyze(self, arguments: list[str]) -> Figures:
         figures = Figures(self.own.analyze(arguments), None)
-        if self.before:
+        if self.before and "--machine" not in arguments:
             figures.before = self.before.analyze(arguments)
             for name in ("experiment.csv", "tables/totals.csv"):
                 own, earlier = self.own.result / name, self.before.result / name
@@ -125,7 +130,7 @@ class Benchmark:
         imported_before = self.before.run_import(trace) if self.before else None
         works = {}
         for work, arguments in ANALYSES.items():
-            if DRRUN or work not in PEER_TOOLS:
+            if work == "histogram" or (work in self.works and (DRRUN or work not in PEER_TOOLS)):
                 works[work] = self.analyze(arguments)
                 theirs = self.peer_tool(trace, PEER_TOOLS[work]) if work in PEER_TOOLS else peer
                 works[work].peer = theirs.cpu
@@ -134,6 +139,7 @@ class Benchmark:
         if imported_before and histogram.before:
             works[WITH_IMPORT].before = in_sequence(imported_before, histogram.before)
 
+        self.own.analyze(ANALYSES["histogram"])
         totals = read_totals(self.own.result)
         unique = [int(count) for count in re.findall(r"(\d+) unique cache lines", peer.output)]
         if unique != [totals["icache_lines"], totals["dcache_lines"]]:
@@ -225,6 +231,9 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="runs of hpcmem; the peer runs once")
     usual = [name for name in WORKLOADS if DRRUN or name != "mpi"]
     parser.add_argument("--only", nargs="*", choices=usual, default=usual, help="these traces")
+    parser.add_argument(
+        "--works", nargs="*", choices=ANALYSES, default=list(ANALYSES), help="beside the histogram"
+    )
     parser.add_argument("--peer-limit", type=int, default=150, help="CPU seconds per peer run")
     parser.add_argument("--scaling", action="store_true", help="only two ranks beside one")
     options = parser.parse_args()

@@ -115,6 +115,9 @@ class Result:
 class Case(unittest.TestCase):
     """Each test runs in a scratch folder of its own."""
 
+    # Otherwise `hpcmem` takes it out of a recording, so that results are the same everywhere.
+    keeps_machine = False
+
     def setUp(self):
         scratch = tempfile.TemporaryDirectory(prefix="hpcmem-test-")
         self.addCleanup(scratch.cleanup)
@@ -137,7 +140,12 @@ class Case(unittest.TestCase):
         return process
 
     def hpcmem(self, *arguments, ranks=1, **options):
-        return self.run_tool(*self.command(ranks), *arguments, **options)
+        process = self.run_tool(*self.command(ranks), *arguments, **options)
+        if arguments[:1] == ("record",) and "-o" in arguments and not self.keeps_machine:
+            for path in (self.dir / arguments[arguments.index("-o") + 1]).glob("part-*.h5"):
+                with h5py.File(path, "r+") as part:
+                    part.attrs.pop("machine", None)
+        return process
 
     @staticmethod
     def command(ranks):

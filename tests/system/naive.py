@@ -94,6 +94,49 @@ def cache_misses(thread, geometries):
     return Counter(name for names in cache_outcomes(thread, geometries) for name in names)
 
 
+class HashedCache(Cache):
+    """A machine's last level. It takes numbers of lines."""
+
+    def misses_line(self, line):
+        recent = self.sets[(line * 0x9E3779B97F4A7C15 % TOP >> 32) * len(self.sets) >> 32]
+        missed = line not in recent
+        recent[:] = ([line] + [other for other in recent if other != line])[: self.ways]
+        return missed
+
+
+def machine_misses(thread, geometries, tlb_entries, page_size):
+    """For a thread with private caches: I1, D1, L2 and LL, whose lines are equally long."""
+    i1, d1, l2 = map(Cache, geometries[:3])
+    ll, line_size = HashedCache(geometries[3]), geometries[3][2]
+    tlb = Cache((tlb_entries * page_size, 8, page_size))
+    routes = {"I": (i1, "i1", "ll_instr"), "S": (d1, "d1_write", "ll_write")}
+    counts, seen = Counter(), set()
+    for kind, address, size in (reference for reference in thread if reference[0] in "ILSM"):
+        first, name, last_name = routes.get(kind, (d1, "d1_read", "ll_read"))
+        if not first.misses(address, min(size, line_size)):
+            continue
+        counts[f"{name}_misses"] += 1
+        for line in touched(address, min(size, line_size), line_size):
+            counts["tlb_misses"] += kind != "I" and tlb.misses(line, 1)
+            if l2.misses(line, 1):
+                counts["l2_misses"] += 1
+                counts[f"{last_name}_misses"] += ll.misses_line(line // line_size)
+                counts["cold_misses"] += kind != "I" and line not in seen
+                seen.update([line] * (kind != "I"))
+    return counts
+
+
+def shared_level_misses(threads, spaces, geometries):
+    """Threads of addresses take turns, access by access. `geometries` has D1, L2 and LL."""
+    private = [list(map(Cache, geometries[:2])) for _ in threads]
+    ll, misses = Cache(geometries[2]), 0
+    for turn in zip(*threads):
+        for address, space, (d1, l2) in zip(turn, spaces, private):
+            if d1.misses(address, 8) and l2.misses(address, 8):
+                misses += ll.misses(address + space * (2**40 + 64 * 37), 8)
+    return misses
+
+
 def reuse_distances(thread, line_size, with_instructions):
     """Each reference's distance, or None for a first touch."""
     stack = []

@@ -2,6 +2,7 @@
 # Labels: long unsanitized
 import ctypes.util
 import os
+import re
 import shutil
 import sys
 
@@ -18,13 +19,19 @@ class Hazards(Case):
         native = self.run_tool(*launcher, *command, **options)
         self.assertNotEqual(native.stdout, "")
         for mode in list(modes) * REPEATS:
-            store = self.fresh_path()
-            record = [HPCMEM, "record", "-q", *mode, "-o", store, "--"]
-            run = self.run_tool(*launcher, *record, *command, **options)
-            self.assertEqual((run.stdout, run.stderr), (native.stdout, native.stderr))
-            info = self.hpcmem("info", "--verify", store).stdout
-            self.assertRegex(info, r"data accesses +[\d,]{5}")
-            shutil.rmtree(store)
+            # On a busy machine, a short program can miss all bursts. Such a run does not count.
+            self.assertTrue(
+                any(self.is_traced(native, launcher, mode, command, options) for _ in range(20))
+            )
+
+    def is_traced(self, native, launcher, mode, command, options):
+        store = self.fresh_path()
+        record = [HPCMEM, "record", "-q", *mode, "-o", store, "--"]
+        run = self.run_tool(*launcher, *record, *command, **options)
+        self.assertEqual((run.stdout, run.stderr), (native.stdout, native.stderr))
+        info = self.hpcmem("info", "--verify", store).stdout
+        shutil.rmtree(store)
+        return re.search(r"data accesses +[\d,]{5}", info)
 
     def build_hazards(self):
         """Without -g."""

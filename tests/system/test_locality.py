@@ -3,6 +3,7 @@ import random
 from collections import Counter
 
 import h5py
+import h5py
 import naive
 import traces
 from harness import ROOT, TRACES, Case, rank_counts
@@ -133,9 +134,14 @@ class Models(Case):
 
 class Reports(Case):
     def test_falseshare_trace(self):
-        result = self.analyze(
-            TRACES / "falseshare_zip", "-a", "sharing", "-I", TRACES / "bin", ranks=3
-        )
+        """Its threads ran one after the other, so they share nothing until the clock is stopped."""
+        store = self.import_store(TRACES / "falseshare_zip")
+        self.assertEqual(self.analyze(store, "-a", "sharing").table("sharing"), [])
+        with h5py.File(next(store.glob("part-*.h5")), "r+") as part:
+            marks, chunks = part["marks"][()], part["chunks"][()]
+            marks["value"][marks["kind"] == 1] = chunks["timestamp"][:] = 1
+            part["marks"][...], part["chunks"][...] = marks, chunks
+        result = self.analyze(store, "-a", "sharing", "-I", TRACES / "bin", ranks=3)
         self.assertEqual(
             [(row["symbol"], row["kind"], row["threads"]) for row in result.table("sharing")],
             [("packed", "false", "4")],

@@ -1,13 +1,15 @@
-/* Cache misses per thread, by cachegrind's rules.
+/* Cache misses. The first levels follow cachegrind's rules. Beyond them lies either cachegrind's
+ * last level, or the model of a machine, for which each thread stays in one slice.
  *
- * A slice that starts inside a thread gets the exact state of both first-level caches beforehand,
- * from the end of the slices before it. Its last level starts empty. A miss in a set that is not
- * yet full may then be a hit after all; those few are set aside and settled afterwards. */
+ * Otherwise, a slice that starts inside a thread gets the exact state of both first-level caches
+ * beforehand, from the end of the slices before it. Its last level starts empty. A miss in a set
+ * that is not yet full may then be a hit after all; those few are set aside and settled afterwards.
+ */
+#include "features/cache/model/metrics.h"
+#include "features/cache/model/tables.h"
 #include "features/cache/simulation.h"
 #include "scan/analysis.h"
 #include "trace/limitations.h"
-
-#include <inttypes.h>
 
 static const struct metric_spec metrics[] = {
     {.name = "i1_misses"},
@@ -26,7 +28,9 @@ static const struct metric_spec metrics[] = {
 
 struct cache_analysis {
     const struct scan_context *context;
+    const struct cache_settings *settings;
     const struct cache_geometry *geometries;
+    struct hierarchy *hierarchy; /* or NULL */
     struct simulation *simulation;
     struct lru_cache starts[CACHE_LL]; /* of the first levels, for a continued thread */
 
@@ -35,13 +39,28 @@ struct cache_analysis {
     bool *is_block_seen;
 };
 
+static bool has_machine(const void *settings)
+{
+    return ((const struct cache_settings *)settings)->has_machine;
+}
+
+static void declare(struct ledger *ledger, const void *settings)
+{
+    if (has_machine(settings))
+        model_metrics_declare(ledger, &((const struct cache_settings *)settings)->machine);
+}
+
 static void *create(const struct scan_context *context, const void *settings)
 {
     struct cache_analysis *cache = allocate(1, sizeof *cache);
+    size_t first_metric = ledger_metric(context->ledger, metrics[0].name);
     cache->context = context;
-    cache->geometries = settings;
-    cache->simulation = simulation_create(cache->geometries, context->ledger,
-                                          ledger_metric(context->ledger, metrics[0].name));
+    cache->settings = settings;
+    cache->geometries = cache->settings->caches;
+    if (has_machine(settings))
+        cache->hierarchy = hierarchy_create(context, settings, first_metric);
+    cache->simulation =
+        simulation_create(cache->geometries, cache->hierarchy, context->ledger, first_metric);
     for (size_t i = 0; i < CACHE_LL; i++)
         cache->starts[i] = lru_cache_create(cache->geometries[i]);
     return cache;
@@ -51,6 +70,7 @@ static void destroy(void *state)
 {
     struct cache_analysis *cache = state;
     simulation_destroy(cache->simulation);
+    hierarchy_destroy(cache->hierarchy);
     for (size_t i = 0; i < CACHE_LL; i++)
         lru_cache_free(&cache->starts[i]);
     free(cache->is_block_seen);
@@ -59,7 +79,10 @@ static void destroy(void *state)
 
 static void begin_process(void *state)
 {
-    plans_clear(&((struct cache_analysis *)state)->simulation->plans);
+    struct cache_analysis *cache = state;
+    plans_clear(&cache->simulation->plans);
+    if (cache->hierarchy)
+        hierarchy_begin_process(cache->hierarchy);
 }
 
 static bool is_full(const struct cache_analysis *cache, enum cache_name name)
@@ -127,18 +150,32 @@ static void begin_thread(void *state)
 {
     struct cache_analysis *cache = state;
     bool is_continued = thread_is_continued(cache->context);
-    for (enum cache_name i = 0; i < CACHE_COUNT; i++)
+    for (enum cache_name i = 0; i <= CACHE_LL; i++)
         lru_cache_clear(simulation_cache(cache->simulation, i));
     for (enum cache_name i = 0; is_continued && i < CACHE_LL; i++)
         lru_cache_extend(simulation_cache(cache->simulation, i), &cache->starts[i]);
     simulation_begin_thread(cache->simulation, is_continued);
+    if (cache->hierarchy)
+        hierarchy_begin_thread(cache->hierarchy);
 }
 
 static void feed(void *state, struct batch *batch)
 {
     struct cache_analysis *cache = state;
     plans_extend(&cache->simulation->plans, cache->context->code, cache->geometries);
+    if (cache->hierarchy)
+        hierarchy_begin_batch(cache->hierarchy, batch);
     simulation_run(cache->simulation, batch);
+    if (cache->hierarchy)
+        hierarchy_end_batch(cache->hierarchy, batch);
+}
+
+/* The next thread has a prefetcher of its own. */
+static void close_counts(const struct cache_analysis *cache, struct miss_counts *counts)
+{
+    last_level_charge(&cache->simulation->last_level, counts);
+    counts->latest_line = 0;
+    counts->latest_step = 0;
 }
 
 static void end_thread(void *state, const struct block_count *counts, size_t blocks)
@@ -149,17 +186,27 @@ static void end_thread(void *state, const struct block_count *counts, size_t blo
         const struct block_plan *plan = &plans->blocks.items[counts[b].block];
         uint32_t first_site = cache->context->code->blocks.items[counts[b].block].first_site;
         for (uint32_t i = 0; i < plan->lines; i++)
-            last_level_charge(&cache->simulation->last_level,
-                              &plans->lines.items[plan->first_line + i].misses);
+            close_counts(cache, &plans->lines.items[plan->first_line + i].misses);
         for (uint32_t i = 0; i < plan->accesses; i++)
-            last_level_charge(&cache->simulation->last_level,
-                              &plans->site_misses.items[first_site + i]);
+            close_counts(cache, &plans->site_misses.items[first_site + i]);
     }
+    if (cache->hierarchy)
+        hierarchy_end_thread(cache->hierarchy);
+}
+
+static uint64_t memory_held(const void *state)
+{
+    const struct cache_analysis *cache = state;
+    return cache->hierarchy ? hierarchy_bytes(cache->hierarchy) : 0;
 }
 
 static bool settle(void *state)
 {
     struct cache_analysis *cache = state;
+    if (cache->hierarchy) {
+        hierarchy_settle(cache->hierarchy);
+        return false;
+    }
     struct last_level *level = &cache->simulation->last_level;
     const struct scan_context *context = cache->context;
     struct lru_cache older = lru_cache_create(cache->geometries[CACHE_LL]);
@@ -169,11 +216,6 @@ static bool settle(void *state)
     last_level_decide(level, &older);
     lru_cache_free(&older);
     return false;
-}
-
-static uint64_t count_lines(struct cache_geometry geometry)
-{
-    return geometry.size / geometry.line_size;
 }
 
 /* After a gap, only a line's first use in a set that has not been filled since is in doubt. So each
@@ -187,9 +229,9 @@ static void publish_bounds(const struct cache_analysis *cache, uint64_t gaps,
     uint64_t d1 = misses[REQUEST_READ] + misses[REQUEST_WRITE];
     uint64_t ll =
         last_misses[REQUEST_FETCH] + last_misses[REQUEST_READ] + last_misses[REQUEST_WRITE];
-    uint64_t d1_doubt = gaps * count_lines(cache->geometries[CACHE_D1]);
-    uint64_t first_doubt = d1_doubt + gaps * count_lines(cache->geometries[CACHE_I1]);
-    uint64_t ll_doubt = first_doubt + gaps * count_lines(cache->geometries[CACHE_LL]);
+    uint64_t d1_doubt = gaps * cache_lines(cache->geometries[CACHE_D1]);
+    uint64_t first_doubt = d1_doubt + gaps * cache_lines(cache->geometries[CACHE_I1]);
+    uint64_t ll_doubt = first_doubt + gaps * cache_lines(cache->geometries[CACHE_LL]);
     uint64_t most_d1 =
         min_u64(d1 + d1_doubt, ledger->totals[METRIC_LOADS] + ledger->totals[METRIC_STORES]);
     uint64_t most_ll = min_u64(ll + ll_doubt, d1 + misses[REQUEST_FETCH] + first_doubt);
@@ -204,18 +246,21 @@ static void publish_bounds(const struct cache_analysis *cache, uint64_t gaps,
 
 static void publish(void *state, struct publisher *publisher)
 {
-    static const char *const names[CACHE_COUNT] = {"I1", "D1", "LL"};
     const struct cache_analysis *cache = state;
-    char *model = text_copy("Cache model, as in cachegrind (LRU, no prefetching):");
-    for (size_t i = 0; i < CACHE_COUNT; i++) {
-        struct cache_geometry geometry = cache->geometries[i];
-        text_append(&model, " %s %s, %" PRIu64 "-way, %" PRIu64 " B lines%c", names[i],
-                    format_size(geometry.size).text, geometry.ways, geometry.line_size,
-                    i + 1 < CACHE_COUNT ? ';' : '.');
+    const struct machine *machine = &cache->settings->machine;
+    char *caches = caches_describe(cache->geometries);
+    if (cache->hierarchy) {
+        publish_note(publisher, "Cache model, of %s%s: %s; a TLB of %s entries for pages of %s.",
+                     cache->settings->is_recorded ? "the recorded " : "", machine->name, caches,
+                     format_count(machine->tlb_entries).text, format_size(machine->page_size).text);
+        hierarchy_publish(cache->hierarchy, publisher);
+    } else {
+        publish_note(publisher,
+                     "Cache model, as in cachegrind (LRU, no prefetching): %s. Each thread has "
+                     "its own caches: threads do not share the last level.",
+                     caches);
     }
-    publish_note(publisher,
-                 "%s Each thread has its own caches: threads do not share the last level.", model);
-    free(model);
+    free(caches);
     uint64_t gaps = catalog_count_gaps(cache->context->catalog);
     if (gaps > 0)
         publish_bounds(cache, gaps, publisher);
@@ -225,6 +270,13 @@ static const struct analysis analysis = {
     .is_default = true,
     .needs_every_reference = true,
     .needs_order = true,
+    .memory_remedy =
+        "the model of a machine keeps 100 bytes for each page of a thread, and the requests "
+        "to a shared last level, so allow more memory, or give --machine none",
+    .memory_held = memory_held,
+    .adapt = cache_settings_adapt,
+    .needs_whole_threads = has_machine,
+    .declare = declare,
     .create = create,
     .look_back = look_back,
     .warm_up = warm_up,
@@ -240,7 +292,9 @@ static const struct analysis analysis = {
 const struct feature cache_feature = {
     .name = "cache",
     .options = cache_options,
-    .settings_size = CACHE_COUNT * sizeof(struct cache_geometry),
+    .settings_size = sizeof(struct cache_settings),
+    .release_settings = cache_settings_release,
     .metrics = metrics,
+    .tables = model_tables,
     .analysis = &analysis,
 };

@@ -4,7 +4,7 @@ void last_level_open(struct last_level *level, struct cache_geometry geometry,
                      struct ledger *ledger, size_t first_metric)
 {
     level->cache = lru_cache_create(geometry);
-    level->kernel = lru_kernel_choose(&level->cache);
+
     level->ledger = ledger;
     level->first_metric = first_metric;
 }
@@ -21,7 +21,8 @@ static void set_aside(struct last_level *level, size_t first, size_t lines, cons
     struct undecided outcome = {{NO_VALUE, NO_VALUE}, counts->account, counts->request, false};
     for (size_t i = 0; i < lines; i++) {
         if (lookups[first + i] == LOOKUP_MISS_IN_OPEN_SET)
-            outcome.lines[i] = level->touches[first + i] >> level->cache.line_bits;
+            outcome.lines[i] =
+                lru_cache_fold(&level->cache, level->touches[first + i]) >> level->cache.line_bits;
         outcome.has_missed |= lookups[first + i] == LOOKUP_MISS;
     }
     ARRAY_PUSH(&level->undecided, outcome);
@@ -31,7 +32,12 @@ void last_level_run(struct last_level *level)
 {
     uint8_t lookups[LAST_LEVEL_GROUP];
     size_t count = level->count;
-    lru_touch_all(level->kernel, &level->cache, level->touches, count, lookups);
+    level->count = 0;
+    if (level->hierarchy) {
+        hierarchy_take(level->hierarchy, level->touches, level->counts, count);
+        return;
+    }
+    lru_look_up_all(&level->cache, level->touches, count, lookups);
     level->counts[count] = level->counts[0]; /* so that the last touch is followed by no NULL */
     unsigned doubtful = level->is_continued ? LOOKUP_MISS_IN_OPEN_SET : 0;
     for (size_t i = 0; i < count; i++) {
@@ -46,7 +52,6 @@ void last_level_run(struct last_level *level)
         else
             counts->last_level += either != LOOKUP_HIT;
     }
-    level->count = 0;
 }
 
 void last_level_charge(const struct last_level *level, struct miss_counts *counts)
@@ -68,7 +73,7 @@ void last_level_decide(struct last_level *level, const struct lru_cache *older)
         for (size_t line = 0; line < COUNT_OF(outcome.lines); line++)
             if (outcome.lines[line] != NO_VALUE)
                 outcome.has_missed |= lru_cache_touch(older, outcome.lines[line]) != LOOKUP_HIT;
-        last_level_charge(
-            level, &(struct miss_counts){0, outcome.has_missed, outcome.account, outcome.request});
+        last_level_charge(level, &(struct miss_counts){0, outcome.has_missed, outcome.account,
+                                                       .request = outcome.request});
     }
 }

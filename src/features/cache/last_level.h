@@ -3,9 +3,9 @@
 #pragma once
 
 #include "features/cache/lru_kernels.h"
-#include "features/cache/plans.h"
+#include "features/cache/model/hierarchy.h"
 
-enum { LAST_LEVEL_GROUP = 1024 };
+enum { LAST_LEVEL_GROUP = MOST_HIERARCHY_TOUCHES };
 
 /* A reference whose outcome depends on the slices before. */
 struct undecided {
@@ -16,8 +16,8 @@ struct undecided {
 };
 
 struct last_level {
+    struct hierarchy *hierarchy; /* of a machine. If there is one, it takes the misses instead */
     struct lru_cache cache;
-    enum lru_kernel kernel;
     struct ledger *ledger;
     size_t first_metric;
     bool is_continued; /* so it has started empty, and its misses may be undecided */

@@ -7,13 +7,14 @@ enum { ALIGNMENT = 64 };
 
 struct lru_cache lru_cache_create(struct cache_geometry geometry)
 {
-    char *memory =
-        allocate_table(geometry.size / geometry.line_size * sizeof(uint64_t) + ALIGNMENT);
+    uint64_t room = UINT64_C(1) << bit_width(cache_sets(geometry) - 1);
+    char *memory = allocate_table(room * geometry.ways * sizeof(uint64_t) + ALIGNMENT);
     struct lru_cache cache = {
         .memory = memory,
         .lines = (void *)(memory + (0 - (uintptr_t)memory) % ALIGNMENT),
         .ways = geometry.ways,
-        .set_mask = geometry.size / geometry.line_size / geometry.ways - 1,
+        .sets = cache_sets(geometry),
+        .set_mask = room - 1,
         .line_bits = log2_exact(geometry.line_size),
     };
     lru_cache_clear(&cache);

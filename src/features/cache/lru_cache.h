@@ -1,13 +1,14 @@
 /* One set-associative cache with true LRU replacement. */
 #pragma once
 
-#include "features/cache/settings.h"
+#include "machine/machine.h"
 #include "team/team.h"
 
 struct lru_cache {
     uint64_t *lines; /* by set, most recent first; NO_VALUE in empty ways */
     size_t ways;
-    uint64_t set_mask;
+    uint64_t sets;
+    uint64_t set_mask; /* of the next power of two; see lru_cache_fold */
     unsigned line_bits;
     void *memory;
 };
@@ -26,6 +27,14 @@ void lru_cache_clear(struct lru_cache *cache);
 static inline size_t lru_cache_capacity(const struct lru_cache *cache)
 {
     return (cache->set_mask + 1) * cache->ways;
+}
+
+/* The other functions find a set by a line's low bits. This renumbers an address so that they get
+ * the right one where the sets are no power of two. */
+static inline uint64_t lru_cache_fold(const struct lru_cache *cache, uint64_t address)
+{
+    uint64_t line = address >> cache->line_bits;
+    return (line / cache->sets * (cache->set_mask + 1) + line % cache->sets) << cache->line_bits;
 }
 
 static inline uint64_t *lru_cache_set(const struct lru_cache *cache, uint64_t line)

@@ -160,3 +160,14 @@ void lru_touch_all(enum lru_kernel kernel, const struct lru_cache *cache, const 
         touch_all_portably(*cache, addresses, count, lookups);
     }
 }
+
+void lru_look_up_all(const struct lru_cache *cache, const uint64_t *addresses, size_t count,
+                     uint8_t *lookups)
+{
+    enum { MOST_ADDRESSES = 1024 };
+    uint64_t folded[MOST_ADDRESSES];
+    bool folds = cache->sets != cache->set_mask + 1;
+    for (size_t i = 0; folds && i < count; i++)
+        folded[i] = lru_cache_fold(cache, addresses[i]);
+    lru_touch_all(lru_kernel_choose(cache), cache, folds ? folded : addresses, count, lookups);
+}

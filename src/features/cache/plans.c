@@ -10,7 +10,7 @@ static struct extent extent_of(const struct cache_geometry *geometries, uint64_t
                                uint64_t size)
 {
     for (size_t i = 0; i < CACHE_COUNT; i++)
-        size = min_u64(size, geometries[i].line_size);
+        size = geometries[i].size ? min_u64(size, geometries[i].line_size) : size;
     return (struct extent){address, last_byte(address, size)};
 }
 
@@ -56,8 +56,9 @@ static void plan_site(struct plans *plans, const struct site *site,
     struct miss_counts misses = {.account = site->account,
                                  .request =
                                      site->kind == ACCESS_STORE ? REQUEST_WRITE : REQUEST_READ};
-    ARRAY_PUSH(&plans->sites,
-               ((struct site_plan){site->kind < ACCESS_PREFETCH ? limit : 0, reach}));
+    bool is_seen =
+        site->kind < ACCESS_PREFETCH && !(site->bypasses_caches && plans->lets_stores_bypass);
+    ARRAY_PUSH(&plans->sites, ((struct site_plan){is_seen ? limit : 0, reach}));
     ARRAY_PUSH(&plans->site_misses, misses);
 }
 

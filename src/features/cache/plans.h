@@ -19,6 +19,10 @@ struct miss_counts {
     uint64_t last_level;
     uint32_t account;
     enum request request;
+
+    /* What the prefetcher knows of the site's misses in the first level. */
+    uint32_t latest_line;
+    int32_t latest_step;
 };
 
 /* A line of I1 that a block's fetches reach. Fetches that stay in the line before change nothing.
@@ -49,6 +53,7 @@ struct site_plan {
 };
 
 struct plans {
+    bool lets_stores_bypass; /* the caches, if they are non-temporal */
     ARRAY(struct block_plan) blocks;
     ARRAY(struct fetched_line) lines;
     ARRAY(struct site_plan) sites;

@@ -1,16 +1,25 @@
-/* The simulated caches. */
+/* The simulated machine. */
 #pragma once
 
 #include "descriptor/feature.h"
+#include "machine/machine.h"
 
-enum cache_name { CACHE_I1, CACHE_D1, CACHE_LL, CACHE_COUNT };
+struct catalog;
 
-struct cache_geometry {
-    uint64_t size;
-    uint64_t ways;
-    uint64_t line_size;
+struct cache_settings {
+    struct cache_geometry caches[CACHE_COUNT]; /* the user's, and after `adapt` the machine's too */
+    char *machine_name;                        /* as the user gave it, or NULL */
+    struct machine named;
+
+    /* Without a machine, the model is cachegrind's. */
+    bool has_machine;
+    bool is_recorded;
+    struct machine machine;
 };
 
-/* The feature's settings are a geometry for each cache. */
 extern const struct feature cache_feature;
 extern const struct option_spec cache_options[];
+
+void cache_settings_adapt(void *settings, const struct catalog *catalog,
+                          const struct text_list *given);
+void cache_settings_release(void *settings);

@@ -1,12 +1,20 @@
 #include "features/cache/simulation.h"
 
-struct simulation *simulation_create(const struct cache_geometry *geometries, struct ledger *ledger,
+struct simulation *simulation_create(const struct cache_geometry *geometries,
+                                     struct hierarchy *hierarchy, struct ledger *ledger,
                                      size_t first_metric)
 {
     struct simulation *simulation = allocate(1, sizeof *simulation);
     for (size_t i = 0; i < CACHE_LL; i++)
         first_level_open(&simulation->first_levels[i], geometries[i]);
-    last_level_open(&simulation->last_level, geometries[CACHE_LL], ledger, first_metric);
+    /* With a machine, this one only tells where the lines of the next level end. */
+    uint64_t line_size = geometries[geometries[CACHE_L2].size ? CACHE_L2 : CACHE_LL].line_size;
+    last_level_open(&simulation->last_level,
+                    hierarchy ? (struct cache_geometry){line_size, 1, line_size}
+                              : geometries[CACHE_LL],
+                    ledger, first_metric);
+    simulation->last_level.hierarchy = hierarchy;
+    simulation->plans.lets_stores_bypass = hierarchy != NULL;
     return simulation;
 }
 

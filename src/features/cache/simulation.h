@@ -20,7 +20,9 @@ struct simulation {
     size_t next_change;
 };
 
-struct simulation *simulation_create(const struct cache_geometry *geometries, struct ledger *ledger,
+/* `hierarchy` is NULL for cachegrind's model. */
+struct simulation *simulation_create(const struct cache_geometry *geometries,
+                                     struct hierarchy *hierarchy, struct ledger *ledger,
                                      size_t first_metric);
 void simulation_destroy(struct simulation *simulation);
 

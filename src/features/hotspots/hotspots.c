@@ -19,9 +19,9 @@ struct basis {
 };
 
 /* Less than one percent of the application's is no finding. */
-static bool matters(const struct basis *basis, uint64_t value)
+static bool matters(uint64_t value, uint64_t in_focus)
 {
-    return value > basis->in_focus / 100;
+    return value > in_focus / 100;
 }
 
 static char *share_of(const struct basis *basis, uint64_t value)
@@ -80,9 +80,11 @@ static char *describe_loop(const struct result *result, const struct basis *basi
 
 static void find_loop(struct result *result, const struct basis *basis, const struct table *uses)
 {
-    const uint64_t *weights = basis->time ? basis->own_time : basis->own;
+    const struct metric *modelled = metrics_find_additive(&result->metrics, MODELLED_COST_METRIC);
+    const struct metric *cost = basis->time ? basis->time : modelled ? modelled : basis->metric;
+    uint64_t *weights = values_outside_inner_loops(result, cost);
     struct u32_array ranked = rank_in_focus(result, SCOPE_LOOP, weights);
-    if (ranked.count > 0 && matters(basis, weights[ranked.items[0]])) {
+    if (ranked.count > 0 && matters(weights[ranked.items[0]], total_in_focus(result, cost))) {
         uint32_t loop = ranked.items[0];
         char *text = describe_loop(result, basis, loop);
         if (basis->own[loop] > 0)
@@ -90,6 +92,7 @@ static void find_loop(struct result *result, const struct basis *basis, const st
         ARRAY_PUSH(&result->findings, text);
     }
     free(ranked.items);
+    free(weights);
 }
 
 /* With time, a scope's is shared out among its objects. */
@@ -141,7 +144,7 @@ static void find_object(struct result *result, const struct basis *basis, const 
             worst_total = total;
         }
     }
-    if (worst && matters(basis, worst_total))
+    if (worst && matters(worst_total, basis->in_focus))
         ARRAY_PUSH(&result->findings, describe_object(result, basis, worst, worst_total));
 }
 

@@ -8,9 +8,11 @@
 enum { LOOPS_PER_OBJECT = 3 };
 
 static const char *const data_metrics[] = {
-    "loads",          "stores",          "prefetches",     "bytes_read",      "bytes_written",
-    "d1_read_misses", "d1_write_misses", "ll_read_misses", "ll_write_misses", "accesses",
-    "d1_misses",      "ll_misses",       "data_samples",
+    "loads",           "stores",         "prefetches",        "bytes_read",
+    "bytes_written",   "d1_read_misses", "d1_write_misses",   "ll_read_misses",
+    "ll_write_misses", "accesses",       "d1_misses",         "ll_misses",
+    "data_samples",    "l2_misses",      "tlb_misses",        "unhidden_l2_misses",
+    "unhidden_misses", "cold_misses",    "memory_bytes_read", "memory_bytes_written",
 };
 
 static const char *module_name(const struct result *result, uint64_t module)
@@ -67,12 +69,18 @@ char *object_phrase(const struct result *result, const uint64_t *object)
     return phrase;
 }
 
+enum { PROBE_MISSES, PROBE_CONFLICTS, PROBE_FETCHED, PROBE_USED, PROBE_COLD, PROBE_COUNT };
+
+static const char *const probe_names[PROBE_COUNT] = {
+    "probed_misses", "probed_conflicts", "probed_bytes_fetched", "probed_bytes", "cold_misses"};
+
 /* Rows of "objects" before they are sorted and named: an object, then each shown metric. */
 struct summation {
     struct result *result;
     ARRAY(const struct metric *) shown;
-    ARRAY(const struct metric *) counted; /* as accesses */
-    const struct metric *misses;          /* NULL without the cache analysis */
+    ARRAY(const struct metric *) counted;     /* as accesses */
+    const struct metric *misses;              /* NULL without the cache analysis */
+    const struct metric *probes[PROBE_COUNT]; /* NULL without a machine */
     struct table totals;
     struct table uses;
     struct pair_map use_numbers;
@@ -80,7 +88,13 @@ struct summation {
     struct pair_map allocations; /* likewise */
 };
 
-enum { TOTAL_ACCESSES = OBJECT_WIDTH, TOTAL_MISSES, TOTAL_FIRST_USE, TOTAL_METRICS };
+enum {
+    TOTAL_ACCESSES = OBJECT_WIDTH,
+    TOTAL_MISSES,
+    TOTAL_FIRST_USE,
+    TOTAL_PROBES,
+    TOTAL_METRICS = TOTAL_PROBES + PROBE_COUNT
+};
 
 static void add_site(struct summation *summation, const uint64_t *row)
 {
@@ -97,6 +111,10 @@ static void add_site(struct summation *summation, const uint64_t *row)
     for (size_t i = 0; i < summation->shown.count; i++)
         total[TOTAL_METRICS + i] +=
             metric_weigh(&result->metrics, summation->shown.items[i], values);
+
+    for (size_t i = 0; i < PROBE_COUNT; i++)
+        if (summation->probes[i])
+            total[TOTAL_PROBES + i] += metric_weigh(&result->metrics, summation->probes[i], values);
 
     uint32_t scope = scope_tree_enclosing(
         &result->tree, result_line_of(result, site[CHARGE_MODULE], site[CHARGE_ADDRESS]),
@@ -131,6 +149,21 @@ static void read_heap_sites(struct summation *summation)
     table_free(&sites);
 }
 
+/* As the formulas of these names do it for scopes. */
+static void add_probed_cells(const uint64_t *total, uint64_t *cell)
+{
+    const uint64_t *probed = total + TOTAL_PROBES;
+    uint64_t warm = total[TOTAL_MISSES] - min_u64(probed[PROBE_COLD], total[TOTAL_MISSES]);
+    uint64_t conflicts =
+        min_u64(warm, (uint64_t)((wide_uint)total[TOTAL_MISSES] * probed[PROBE_CONFLICTS] /
+                                 max_u64(probed[PROBE_MISSES], 1)));
+    *cell++ = probed[PROBE_FETCHED]
+                  ? cell_from_real((double)probed[PROBE_USED] / (double)probed[PROBE_FETCHED])
+                  : NO_VALUE;
+    *cell++ = conflicts;
+    *cell = warm - conflicts;
+}
+
 static void add_object_row(const struct summation *summation, const uint64_t *total, uint64_t name,
                            struct table *objects)
 {
@@ -145,7 +178,9 @@ static void add_object_row(const struct summation *summation, const uint64_t *to
         *cell++ = total[TOTAL_METRICS + i];
     *cell++ =
         is_heap ? pair_map_get(&summation->allocations, module, total[OBJECT_CALLER]) : NO_VALUE;
-    *cell = module;
+    *cell++ = module;
+    if (*summation->probes)
+        add_probed_cells(total, cell);
 }
 
 static void add_loop_rows(const struct summation *summation, const uint64_t *total, uint64_t name,
@@ -175,7 +210,9 @@ static void add_tables(struct summation *summation, const char *metric_columns)
 {
     struct result *result = summation->result;
     const struct table_spec *spec = &object_tables[OBJECT_TOTALS];
-    char *columns = text_format("%s%s allocations module:module", spec->columns, metric_columns);
+    char *columns =
+        text_format("%s%s allocations module:module%s", spec->columns, metric_columns,
+                    *summation->probes ? " line_use:real conflict_misses capacity_misses" : "");
     struct table objects = table_create(spec->name, spec->title, columns);
     struct table loops = table_from(&object_tables[OBJECT_LOOPS]);
     table_sort(&summation->totals,
@@ -212,8 +249,9 @@ void result_add_objects(struct result *result)
                        text_equal(metric->name, "data_samples")))
             ARRAY_PUSH(&summation.counted, metric);
     }
-    char *columns = text_format(OBJECT_COLUMNS " accesses misses first_use%s", metric_columns);
-    summation.totals = table_create("", "", columns);
+    for (size_t i = 0; i < PROBE_COUNT; i++)
+        summation.probes[i] = metrics_find_additive(&result->metrics, probe_names[i]);
+    summation.totals = table_of_width(TOTAL_METRICS + summation.shown.count);
     struct row_cursor cursor = row_cursor_open(result->profile, sites);
     for (const uint64_t *row; (row = row_cursor_next(&cursor));)
         add_site(&summation, row);
@@ -221,7 +259,6 @@ void result_add_objects(struct result *result)
     read_heap_sites(&summation);
     add_tables(&summation, metric_columns);
 
-    free(columns);
     free(metric_columns);
     free(summation.shown.items);
     free(summation.counted.items);

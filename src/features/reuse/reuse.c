@@ -123,7 +123,8 @@ static void declare(struct ledger *ledger, const void *settings)
 
 static void *create(const struct scan_context *context, const void *settings)
 {
-    const struct cache_geometry *caches = features_settings(context->features, &cache_feature);
+    const struct cache_settings *model = features_settings(context->features, &cache_feature);
+    const struct cache_geometry *caches = model->caches;
     struct reuse *reuse = allocate(1, sizeof *reuse);
     reuse->context = context;
     reuse->first_metric = ledger_metric(context->ledger, metric_names[0]);

@@ -2,16 +2,11 @@
 #include "decode/sweep.h"
 #include "features/sharing/detail.h"
 #include "features/sharing/sharers.h"
+#include "features/sharing/uses.h"
 #include "team/mailbox.h"
 
 #include <inttypes.h>
 #include <string.h>
-
-enum { LARGEST_LINE = 4096, MOST_MASK_WORDS = LARGEST_LINE / 64 };
-
-/* One thread's use of one line. The masks of the bytes touched and written follow, word by word. */
-enum { USE_PROCESS, USE_ADDRESS, USE_THREAD, USE_READS, USE_WRITES, USE_MASKS };
-enum { MASK_TOUCHED, MASK_WRITTEN, MASK_COUNT };
 
 struct sharing {
     const struct scan_context *context;
@@ -19,6 +14,8 @@ struct sharing {
     struct table uses;
     size_t first_use; /* of the current thread */
     struct pair_map use_numbers;
+    uint64_t time;   /* of the current batch */
+    uint64_t *lives; /* by thread: its first and last time, or zeros */
     struct table shared;
     struct sharing_detail detail;
 };
@@ -29,11 +26,29 @@ static const char *obstacle(const struct catalog *catalog, const struct scan_set
     return settings->line_size > LARGEST_LINE ? "it takes a --line-size of at most 4K" : NULL;
 }
 
+/* The helper threads of MPI do not count. */
+static bool has_recorded_workers(const struct catalog *catalog)
+{
+    enum { LEAST_SHARE = 20 };
+    FOR_EACH (const struct catalog_process, process, &catalog->processes) {
+        uint64_t all = 0;
+        uint64_t busiest = 0;
+        for (uint32_t i = 0; i < process->threads; i++) {
+            uint64_t accesses = catalog->threads.items[process->first_thread + i].amounts.addresses;
+            all += accesses;
+            busiest = max_u64(busiest, accesses);
+        }
+        if (process->flags & PROCESS_HAS_HEAP && all - busiest > all / LEAST_SHARE)
+            return true;
+    }
+    return false;
+}
+
 static struct table create_uses(size_t mask_words)
 {
-    char *columns = text_copy("process address thread reads writes");
+    char *columns = text_copy("process address first thread last reads writes hot");
     for (size_t i = 0; i < mask_words; i++)
-        text_append(&columns, " touched written");
+        text_append(&columns, " touched written touched written");
     struct table uses = table_create("", "", columns);
     free(columns);
     return uses;
@@ -47,6 +62,7 @@ static void *create(const struct scan_context *context, const void *settings)
     sharing->context = context;
     sharing->mask_words = (context->settings->line_size + 63) / 64;
     sharing->uses = create_uses(sharing->mask_words);
+    sharing->lives = allocate(2 * context->catalog->threads.count, sizeof *sharing->lives);
     sharing->shared = table_create(spec->name, spec->title, columns);
     sharing->detail = sharing_detail_create(context, *(const uint64_t *)settings);
     free(columns);
@@ -58,28 +74,51 @@ static void destroy(void *state)
     struct sharing *sharing = state;
     table_free(&sharing->uses);
     table_free(&sharing->shared);
+    free(sharing->lives);
     pair_map_free(&sharing->use_numbers);
     sharing_detail_free(&sharing->detail);
     free(sharing);
 }
 
-static void count_piece(struct sharing *sharing, enum access_kind kind, struct line_piece piece,
-                        uint64_t accesses)
+static void begin_thread(void *state)
 {
+    struct sharing *sharing = state;
+    const struct scan_context *context = sharing->context;
+    if (thread_is_continued(context))
+        return;
+    struct thread_clock clock = thread_clock_open(context->events, context->thread);
+    uint64_t *life = sharing->lives + 2 * (size_t)context->thread;
+    life[0] = catalog_nanoseconds(context->catalog, context->process, clock.next_time);
+    thread_clock_pass(&clock, NO_VALUE);
+    life[1] = catalog_nanoseconds(context->catalog, context->process, clock.time);
+    thread_clock_close(&clock);
+}
+
+static void count_piece(struct sharing *sharing, enum access_kind kind, struct line_piece piece,
+                        uint64_t accesses, bool is_hot)
+{
+    const struct scan_context *context = sharing->context;
     size_t number = sharing->first_use + pair_map_number(&sharing->use_numbers, 0, piece.line);
-    uint64_t *use = number < sharing->uses.rows ? table_row(&sharing->uses, number)
-                                                : table_add(&sharing->uses, NULL);
-    use[USE_PROCESS] = sharing->context->process;
-    use[USE_ADDRESS] = piece.line;
-    use[USE_THREAD] = sharing->context->thread;
-    use[USE_READS] += kind != ACCESS_STORE ? accesses : 0;
-    use[USE_WRITES] += kind != ACCESS_LOAD ? accesses : 0;
+    if (number == sharing->uses.rows)
+        memcpy(table_add(&sharing->uses, NULL),
+               (uint64_t[]){context->process, piece.line, sharing->time, context->thread},
+               USE_LAST_TIME * sizeof(uint64_t));
+    uint64_t *use = table_row(&sharing->uses, number);
+    uint64_t reads = kind != ACCESS_STORE ? accesses : 0;
+    uint64_t writes = kind != ACCESS_LOAD ? accesses : 0;
+    use[USE_FIRST_TIME] = min_u64(use[USE_FIRST_TIME], sharing->time);
+    use[USE_LAST_TIME] = max_u64(use[USE_LAST_TIME], sharing->time);
+    use[USE_READS] += reads;
+    use[USE_WRITES] += writes;
+    use[USE_HOT] += is_hot ? reads + writes : 0;
     for (uint64_t word = piece.first_byte / 64; word <= piece.last_byte / 64; word++) {
         uint64_t *masks = use + USE_MASKS + word * MASK_COUNT;
         uint64_t bytes = bit_range(max_u64(piece.first_byte, word * 64) % 64,
                                    min_u64(piece.last_byte - word * 64, 63));
         masks[MASK_TOUCHED] |= bytes;
-        masks[MASK_WRITTEN] |= kind != ACCESS_LOAD ? bytes : 0;
+        masks[MASK_WRITTEN] |= writes ? bytes : 0;
+        masks[MASK_HOT_TOUCHED] |= is_hot ? bytes : 0;
+        masks[MASK_HOT_WRITTEN] |= is_hot && writes ? bytes : 0;
     }
 }
 
@@ -88,9 +127,10 @@ static void count_access(struct sharing *sharing, const struct site *site, uint6
 {
     uint64_t line_size = sharing->context->settings->line_size;
     uint64_t last = last_byte(address, site->size);
+    enum { LEAST_HOT = 64 };
     struct line_piece piece = piece_from(address, last, line_size);
     do
-        count_piece(sharing, site->kind, piece, count);
+        count_piece(sharing, site->kind, piece, count, count >= LEAST_HOT);
     while (next_piece(&piece, last, line_size));
 }
 
@@ -102,7 +142,7 @@ static void count_sweep(struct sharing *sharing, const struct site *site, const 
     struct line_piece piece = piece_from(sweep->first, last, line_size);
     do
         count_piece(sharing, site->kind, piece,
-                    sweep_count_touching(sweep, piece.line, piece.line + piece.last_byte));
+                    sweep_count_touching(sweep, piece.line, piece.line + piece.last_byte), false);
     while (next_piece(&piece, last, line_size));
 }
 
@@ -125,6 +165,7 @@ static void feed(void *state, struct batch *batch)
     const struct site *sites = context->code->sites.items;
     if (context->catalog->processes.items[context->process].threads < 2)
         return;
+    sharing->time = batch->time;
     for (size_t i = 0; i < batch->run_count; i++)
         if (sites[batch->runs[i].site].kind < ACCESS_PREFETCH)
             count_run(sharing, &sites[batch->runs[i].site], &batch->runs[i]);
@@ -138,7 +179,7 @@ static void feed(void *state, struct batch *batch)
 
 static bool contends(const struct sharing *sharing, const uint64_t *use)
 {
-    return use[USE_READS] + use[USE_WRITES] >= sharing->detail.minimum;
+    return use_accesses(use) >= sharing->detail.minimum;
 }
 
 /* Of a thread that lies wholly in this slice, the uses that do not contend can go at once. */
@@ -167,8 +208,10 @@ static void receive_use(void *receiver, const uint64_t *row)
         return;
     }
     uint64_t *use = table_row(&sharing->uses, number);
-    use[USE_READS] += row[USE_READS];
-    use[USE_WRITES] += row[USE_WRITES];
+    use[USE_FIRST_TIME] = min_u64(use[USE_FIRST_TIME], row[USE_FIRST_TIME]);
+    use[USE_LAST_TIME] = max_u64(use[USE_LAST_TIME], row[USE_LAST_TIME]);
+    for (size_t i = USE_READS; i < USE_MASKS; i++)
+        use[i] += row[i];
     for (size_t i = USE_MASKS; i < sharing->uses.width; i++)
         use[i] |= row[i];
 }
@@ -188,38 +231,58 @@ static void hand_to_owners(struct sharing *sharing)
     pair_map_free(&sharing->use_numbers);
 }
 
-/* Adds a contender to those before it. Returns whether one writes a byte that another touches. */
-static bool add_masks(const struct sharing *sharing, uint64_t *earlier, const uint64_t *masks)
+/* Keeps the uses that contend, and widens their periods: recording holds threads up, each at its
+ * own moments. But no period reaches beyond its thread's life. */
+static void prepare_uses(struct sharing *sharing)
 {
-    bool overlaps = false;
-    for (size_t word = 0; word < sharing->mask_words; word++) {
-        overlaps |= (earlier[MASK_WRITTEN] & masks[MASK_TOUCHED]) ||
-                    (earlier[MASK_TOUCHED] & masks[MASK_WRITTEN]);
-        for (size_t mask = 0; mask < MASK_COUNT; mask++)
-            *earlier++ |= *masks++;
+    enum { SLACK_NANOSECONDS = 50000000 };
+    const struct scan_context *context = sharing->context;
+    struct table *uses = &sharing->uses;
+    team_combine(context->team, sharing->lives, 2 * context->catalog->threads.count, TEAM_MAX);
+    size_t kept = 0;
+    FOR_ROWS (uint64_t, use, uses) {
+        const uint64_t *life = sharing->lives + 2 * use[USE_THREAD];
+        use[USE_FIRST_TIME] =
+            max_u64(use[USE_FIRST_TIME], life[0] + SLACK_NANOSECONDS) - SLACK_NANOSECONDS;
+        use[USE_LAST_TIME] =
+            max_u64(min_u64(use[USE_LAST_TIME] + SLACK_NANOSECONDS, life[1]), use[USE_FIRST_TIME]);
+        if (contends(sharing, use))
+            memmove(table_row(uses, kept++), use, uses->width * sizeof *use);
     }
-    return overlaps;
+    uses->rows = kept;
+}
+
+/* Threads that divide an array have a line in common at each border, which they pass at different
+ * moments. Where there is a clock, a falsely shared line must matter, alone or with the others. */
+static void drop_trifles(struct sharing *sharing)
+{
+    enum { LEAST_ALONE = 10000, LEAST_TOGETHER = 10 };
+    const struct catalog *catalog = sharing->context->catalog;
+    uint64_t *accesses = allocate(2 * catalog->processes.count, sizeof *accesses);
+    uint64_t *transfers = accesses + catalog->processes.count;
+    for (size_t i = 0; i < catalog->threads.count; i++)
+        if (sharing->lives[2 * i + 1] > 0)
+            accesses[catalog->threads.items[i].process] +=
+                catalog->threads.items[i].amounts.addresses;
+    FOR_ROWS (const uint64_t, line, &sharing->shared)
+        transfers[line[SHARING_PROCESS]] += line[SHARING_KIND] ? 0 : line[SHARING_CONTENTION];
+    team_combine(sharing->context->team, transfers, catalog->processes.count, TEAM_SUM);
+    size_t kept = 0;
+    FOR_ROWS (const uint64_t, line, &sharing->shared) {
+        uint64_t all = accesses[line[SHARING_PROCESS]];
+        if (line[SHARING_KIND] || line[SHARING_CONTENTION] >= all / LEAST_ALONE ||
+            transfers[line[SHARING_PROCESS]] >= all / LEAST_TOGETHER)
+            memmove(table_row(&sharing->shared, kept++), line, SHARING_WIDTH * sizeof *line);
+    }
+    sharing->shared.rows = kept;
+    free(accesses);
 }
 
 static void classify_line(struct sharing *sharing, size_t first_use, size_t end_use)
 {
     const uint64_t *first = table_row(&sharing->uses, first_use);
     uint64_t row[SHARING_WIDTH] = {first[USE_PROCESS], first[USE_ADDRESS]};
-    uint64_t masks[MOST_MASK_WORDS * MASK_COUNT] = {0};
-    uint64_t busiest = 0;
-    for (size_t i = first_use; i < end_use; i++) {
-        const uint64_t *use = table_row(&sharing->uses, i);
-        if (!contends(sharing, use))
-            continue;
-        row[SHARING_KIND] |= add_masks(sharing, masks, use + USE_MASKS);
-        row[SHARING_THREADS]++;
-        row[SHARING_READS] += use[USE_READS];
-        row[SHARING_WRITES] += use[USE_WRITES];
-        busiest = max_u64(busiest, use[USE_READS] + use[USE_WRITES]);
-    }
-    /* The line can bounce only once per write, and per access of the other threads. */
-    row[SHARING_CONTENTION] =
-        min_u64(row[SHARING_WRITES], row[SHARING_READS] + row[SHARING_WRITES] - busiest);
+    judge_line(&sharing->uses, first_use, end_use, row);
     if (row[SHARING_CONTENTION] == 0)
         return;
     location_to_cells(catalog_locate(sharing->context->catalog, (uint32_t)row[SHARING_PROCESS],
@@ -240,8 +303,9 @@ static bool settle(void *state)
     struct table *uses = &sharing->uses;
     if (context->team->size > 1)
         hand_to_owners(sharing);
-    struct row_order by_line = order_by_keys(USE_THREAD);
-    table_sort(uses, by_line);
+    prepare_uses(sharing);
+    struct row_order by_line = order_by_keys(USE_FIRST_TIME);
+    table_sort(uses, order_by_keys(USE_LAST_TIME));
     for (size_t first = 0, end = 1; end <= uses->rows; end++) {
         if (end < uses->rows &&
             !compare_rows(by_line, table_row(uses, first), table_row(uses, end)))
@@ -251,6 +315,7 @@ static bool settle(void *state)
         first = end;
     }
     table_free(uses);
+    drop_trifles(sharing);
 
     struct top_rows top = {
         .table = table_create("", "", sharing->shared.declaration),
@@ -301,13 +366,14 @@ static void publish(void *state, struct publisher *publisher)
 }
 
 static const struct analysis analysis = {
+    .is_default_for = has_recorded_workers,
     .needs_objects = true,
-    .memory_remedy = "sharing keeps one thread's whole footprint on a rank, at about 150 bytes a "
-                     "line, so allow more memory",
+    .memory_remedy = "sharing keeps one thread's whole footprint on a rank, at about 200 bytes a "
+                     "line, so allow more memory, or leave sharing out of -a",
     .memory_held = memory_held,
     .obstacle = obstacle,
     .create = create,
-    .scan = {.feed = feed, .end_thread = end_thread},
+    .scan = {.begin_thread = begin_thread, .feed = feed, .end_thread = end_thread},
     .settle = settle,
     .revisits = revisits,
     .revisit = {revisit_process, revisit_thread, revisit_batch, NULL},

@@ -2,7 +2,7 @@
 
 #include "import/unit_builder.h"
 
-enum { METRIC_TIME, METRIC_ASLEEP, METRIC_PAGE_FAULTS };
+enum { METRIC_TIME, METRIC_ASLEEP, METRIC_PAGE_FAULTS, METRIC_KERNEL };
 
 void time_samples_add(struct time_samples *samples, struct sample sample, uint64_t frame)
 {
@@ -13,6 +13,7 @@ void time_samples_add(struct time_samples *samples, struct sample sample, uint64
     if (number == samples->paths.count)
         ARRAY_PUSH(&samples->paths, (struct sampled_path){.frame = frame});
     samples->paths.items[number].running_ns += sample.running_ns;
+    samples->paths.items[number].kernel_ns += sample.kernel_ns;
     samples->paths.items[number].page_faults += sample.page_faults;
 }
 
@@ -24,7 +25,7 @@ static void add_cost(struct trace_builder *builder, struct cost_row cost)
 
 void time_samples_write(const struct time_samples *samples, struct trace_builder *builder)
 {
-    struct text_list metrics = text_split(TIME_METRIC " asleep_ns page_faults", " ");
+    struct text_list metrics = text_split(TIME_METRIC " asleep_ns page_faults kernel_ns", " ");
     builder_begin_costs(builder, OWN_TRACER, &metrics, NULL);
     text_list_free(&metrics);
     FOR_EACH (const struct sampled_path, path, &samples->paths) {
@@ -32,6 +33,8 @@ void time_samples_write(const struct time_samples *samples, struct trace_builder
                  (struct cost_row){MAPPING_FRAME, path->frame, METRIC_TIME, path->running_ns});
         add_cost(builder, (struct cost_row){MAPPING_FRAME, path->frame, METRIC_PAGE_FAULTS,
                                             path->page_faults});
+        add_cost(builder,
+                 (struct cost_row){MAPPING_FRAME, path->frame, METRIC_KERNEL, path->kernel_ns});
     }
     /* A sample only tells where the thread was some time after it woke up. */
     uint64_t nowhere = builder_function(builder, "[kernel]", "<asleep>");

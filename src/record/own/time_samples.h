@@ -7,6 +7,7 @@
 struct sampled_path {
     uint64_t frame;
     uint64_t running_ns;
+    uint64_t kernel_ns;
     uint64_t page_faults;
 };
 

@@ -159,7 +159,9 @@ function showTree(tree) {
   while (tree.children[node].length > 0) {
     tree.open.add(node);
     const children = sorted(tree.children[node]);
-    node = children.find((child) => node === 0 && data.application.includes(child) && tree === trees[0]) ?? children[0];
+    const own = children.find((child) => node === 0 && data.application.includes(child) && tree === trees[0]);
+    if (!own && node > 0 && tree.value(children[0], state.metric) < tree.value(node, state.metric) / 20) break;
+    node = own ?? children[0];
   }
   drawHead();
   listRows();

@@ -32,6 +32,25 @@ static bool touches_data(const ZydisDecodedInstruction *instruction,
     }
 }
 
+static bool is_non_temporal(const ZydisDecodedInstruction *instruction)
+{
+    switch (instruction->mnemonic) {
+    case ZYDIS_MNEMONIC_MOVNTI:
+    case ZYDIS_MNEMONIC_MOVNTQ:
+    case ZYDIS_MNEMONIC_MOVNTDQ:
+    case ZYDIS_MNEMONIC_MOVNTPD:
+    case ZYDIS_MNEMONIC_MOVNTPS:
+    case ZYDIS_MNEMONIC_MOVNTSD:
+    case ZYDIS_MNEMONIC_MOVNTSS:
+    case ZYDIS_MNEMONIC_VMOVNTDQ:
+    case ZYDIS_MNEMONIC_VMOVNTPD:
+    case ZYDIS_MNEMONIC_VMOVNTPS:
+        return true;
+    default:
+        return false;
+    }
+}
+
 static enum access_kind kind_of(const ZydisDecodedInstruction *instruction,
                                 const ZydisDecodedOperand *operand)
 {
@@ -40,6 +59,8 @@ static enum access_kind kind_of(const ZydisDecodedInstruction *instruction,
         return ACCESS_PREFETCH;
     if (!(operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE))
         return ACCESS_LOAD;
+    if (is_non_temporal(instruction))
+        return ACCESS_STREAMING_STORE;
     return operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ ? ACCESS_MODIFY : ACCESS_STORE;
 }
 

@@ -1,0 +1,17 @@
+/* The tables of the model. */
+#pragma once
+
+#include "tables/table_spec.h"
+
+enum { MODEL_TIMELINE, MODEL_PAGES };
+extern const struct table_spec model_tables[];
+
+enum {
+    TIMELINE_PROCESS,
+    TIMELINE_START,
+    TIMELINE_ACCESSES,
+    TIMELINE_WORKING_SET,
+    TIMELINE_BYTES_READ,
+    TIMELINE_BYTES_WRITTEN,
+    TIMELINE_WIDTH
+};
