@@ -26,7 +26,8 @@ endif()
 
 # The tests and the benchmark compile these themselves. This target has them checked and linted.
 file(GLOB traced_sources CONFIGURE_DEPENDS
-  programs/*.c benchmark/*.c benchmark/workloads/*.c ../jobs/examples/*.c)
+  programs/*.c benchmark/*.c benchmark/workloads/*.c programs/slow/*.c
+  ../jobs/examples/*.c)
 list(FILTER traced_sources EXCLUDE REGEX "/floor\\.c$")
 add_library(traced_programs OBJECT ${traced_sources})
 find_package(MPI REQUIRED COMPONENTS C)

@@ -283,6 +283,7 @@ bool command_analyze(struct request *request, const struct team *team, struct er
                       .team = team,
                       .timings = timings_start(),
                       .ingest = request_ingest(request, team)};
+    job.ingest.keeps_files_whole = request_adapt(request, &(struct catalog){0});
     bool ok = prepare(&job, error) && (job.inputs.profile || make_profile(&job, error)) &&
               drive(&job, error);
     if (ok && team_is_root(team) && !request->verbosity.is_quiet)

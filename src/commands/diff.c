@@ -1,6 +1,7 @@
 /* `diff`: compares two results, and can fail a regression job. */
 #include "commands/commands.h"
 #include "diff/comparison.h"
+#include "trace/unit_format.h"
 
 #include <math.h>
 
@@ -26,6 +27,9 @@ static bool choose_order(const struct comparison *comparison, const struct reque
         return find_metric(comparison, "--sort", name, metric, error) &&
                (comparison->metrics.items[*metric].is_additive ||
                 FAIL_USAGE(error, "--sort %.200s: choose a metric that adds up over scopes", name));
+    *metric = comparison_metric(comparison, TIME_METRIC);
+    if (comparison->rate_factors[OLD] > 0 && *metric < comparison->metrics.count)
+        return true;
     static const enum metric_role preferred[] = {ROLE_MISSES, ROLE_COST};
     for (size_t role = 0; role < COUNT_OF(preferred); role++) {
         struct text_list names = features_metrics(&request->features, preferred[role]);
@@ -47,10 +51,14 @@ static bool check_limits(const struct comparison *comparison, const struct reque
                          struct error *verdict, struct error *error)
 {
     FOR_EACH (const struct growth_limit, limit, &request->growth_limits) {
-        size_t metric;
-        if (!find_metric(comparison, "--fail-above", limit->metric, &metric, error))
+        size_t metric = comparison_metric(comparison, limit->metric);
+        long double totals[SIDES];
+        bool is_total_only = metric == comparison->metrics.count &&
+                             comparison_total(comparison, limit->metric, totals);
+        if (!is_total_only &&
+            !find_metric(comparison, "--fail-above", limit->metric, &metric, error))
             return false;
-        const long double *values = compared_values(comparison, 0, metric);
+        const long double *values = is_total_only ? totals : compared_values(comparison, 0, metric);
         if (100 * (values[NEW] - values[OLD]) > limit->percent * fabsl(values[OLD]))
             error_set(verdict, EXIT_REGRESSED, "%s rose from %.15Lg to %.15Lg, by more than %g%%",
                       limit->metric, values[OLD], values[NEW], limit->percent);

@@ -67,16 +67,55 @@ static bool is_default_for(const struct analysis *analysis, const struct catalog
            (analysis->is_default_if_recorded && catalog_find_flagged(catalog, PROCESS_HAS_HEAP));
 }
 
-static uint64_t wanted_analyses(const struct request *request, const struct catalog *catalog)
+static uint64_t analyses_named(const struct features *features, const char *spaced_names)
+{
+    struct text_list names = text_split(spaced_names, " ");
+    uint64_t named = 0;
+    for (size_t i = 0; i < features->count; i++)
+        if (text_list_find(&names, features->items[i].type->name) < names.count)
+            named |= UINT64_C(1) << i;
+    text_list_free(&names);
+    return named;
+}
+
+static uint64_t wanted_analyses(const struct request *request, const struct catalog *catalog,
+                                bool has_machine)
 {
     uint64_t named = request->scan.analyses;
-    uint64_t wanted = demanded_analyses(request);
+    uint64_t demanded = demanded_analyses(request);
+    uint64_t wanted = demanded;
     for (size_t i = 0; i < request->features.count; i++) {
         const struct analysis *analysis = request->features.items[i].type->analysis;
-        if (analysis && (named ? named & ALL_ANALYSES : is_default_for(analysis, catalog)))
+        if (!analysis)
+            continue;
+        if (demanded >> i & 1 && analysis->builds_on)
+            wanted |= analyses_named(&request->features, analysis->builds_on);
+        if ((has_machine || !analysis->needs_machine) &&
+            (named ? named & ALL_ANALYSES : is_default_for(analysis, catalog)))
             wanted |= UINT64_C(1) << i;
     }
     return wanted;
+}
+
+bool request_adapt(struct request *request, const struct catalog *catalog)
+{
+    uint64_t demanded = demanded_analyses(request);
+    bool needs_machine = false;
+    for (size_t i = 0; i < request->features.count; i++)
+        needs_machine |=
+            demanded >> i & 1 && request->features.items[i].type->analysis->needs_machine;
+
+    struct text_list given = request_given_settings(request, FOR_ANALYZE);
+    bool has_machine = false;
+    FOR_EACH (const struct active_feature, feature, &request->features) {
+        const struct analysis *analysis = feature->type->analysis;
+        if (analysis && analysis->adapt)
+            analysis->adapt(feature->settings, catalog, &given, needs_machine);
+        has_machine |=
+            analysis && analysis->has_machine && analysis->has_machine(feature->settings);
+    }
+    text_list_free(&given);
+    return has_machine;
 }
 
 /* Option, value, option, value, ... */
@@ -115,8 +154,9 @@ bool options_fit_catalog(const struct request *request, const struct catalog *ca
 bool options_fit_profile(const struct request *request, const struct profile *profile,
                          struct error *error)
 {
+    bool has_machine = profile_find(profile, core_tables[CORE_MACHINE].name) != NULL;
     struct text_list wanted =
-        spell_settings(request, wanted_analyses(request, &(struct catalog){0}));
+        spell_settings(request, wanted_analyses(request, &(struct catalog){0}, has_machine));
     struct text_list given = request_given_settings(request, FOR_ANALYZE);
     struct text_list stored = profile_load_texts(profile, "settings");
     for (size_t i = 0; i < wanted.count; i += 2) {
@@ -138,12 +178,7 @@ bool options_fit_profile(const struct request *request, const struct profile *pr
 struct scan_plan request_scan(struct request *request, const struct catalog *catalog,
                               const struct team *team)
 {
-    struct text_list given = request_given_settings(request, FOR_ANALYZE);
-    FOR_EACH (const struct active_feature, feature, &request->features)
-        if (feature->type->analysis && feature->type->analysis->adapt)
-            feature->type->analysis->adapt(feature->settings, catalog, &given);
-    text_list_free(&given);
-    uint64_t wanted = wanted_analyses(request, catalog);
+    uint64_t wanted = wanted_analyses(request, catalog, request_adapt(request, catalog));
     return (struct scan_plan){
         .name = request->operands.items[0],
         .settings = &request->scan,

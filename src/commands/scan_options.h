@@ -11,6 +11,9 @@ bool options_fit_catalog(const struct request *request, const struct catalog *ca
 bool options_fit_profile(const struct request *request, const struct profile *profile,
                          struct error *error);
 
+/* Fills in the settings that depend on the run. Returns whether it has a machine then. */
+bool request_adapt(struct request *request, const struct catalog *catalog);
+
 /* The caller frees its `setting_rows`. */
 struct scan_plan request_scan(struct request *request, const struct catalog *catalog,
                               const struct team *team);

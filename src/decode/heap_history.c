@@ -139,8 +139,10 @@ static void take_result(struct thread_changes *changes, const struct heap_row *r
     if (has_failed)
         return;
     changes->next.address = request->address;
-    changes->held = (struct heap_change){
-        .address = result->address, .size = request->size, .caller = request->caller};
+    changes->held = (struct heap_change){.address = result->address,
+                                         .size = request->size,
+                                         .caller = request->caller,
+                                         .frame = request->function};
 }
 
 static void take_event(struct thread_changes *changes)

@@ -55,6 +55,7 @@ struct heap_change {
     uint64_t address;
     uint64_t size;   /* 0 frees the block */
     uint64_t caller; /* a return address */
+    uint64_t frame;  /* with PROCESS_NUMBERS_WINDOWS, a row of the frames: the call path */
 };
 
 /* Requests whose result never came, as when `new` throws, are forgotten beyond this many. */

@@ -1,5 +1,6 @@
 /* What changed between two results, as text and as CSV. */
 #include "diff/comparison.h"
+#include "driver/labels.h"
 #include "report/grid.h"
 #include "system/escape.h"
 #include "system/path.h"
@@ -80,20 +81,27 @@ static void add_change(struct grid *grid, const long double values[SIDES], char 
     grid_take(grid, label);
 }
 
-static char *match_label(const struct match *match)
+char *match_label(const struct match *match)
 {
     const struct item *item = latest_item(match);
     char *where = item->line ? text_format("%s:%u", path_base_name(item->file), item->line)
                              : text_copy(path_base_name(item->module));
     if (item->kind == ITEM_LOOP && item->end_line > item->line)
         text_append(&where, "-%u", item->end_line);
-    char *label = item->kind == ITEM_LOOP ? text_format("%s in %s", where, item->function)
-                  : *where                ? text_format("%s (%s)", item->function, where)
-                                          : text_copy(item->function);
+    char *name = readable_name(item->function, item->file);
+    char *label = item->kind == ITEM_LOOP ? text_format("%s in %s", where, name)
+                  : *where                ? text_format("%s (%s)", name, where)
+                                          : text_copy(name);
+    free(name);
     if (!match->items[OLD] || !match->items[NEW])
         text_append(&label, ", %s", match->items[NEW] ? "new" : "gone");
     free(where);
     return label;
+}
+
+static char *metric_label(const struct shared_metric *metric)
+{
+    return text_format("%s%s", metric->name, metric->is_rate ? " per MB accessed" : "");
 }
 
 struct listing {
@@ -107,10 +115,13 @@ static void print_listing(const struct comparison *comparison, const struct chan
 {
     struct grid grid = begin_grid(listing.kind == ITEM_LOOP ? "loop" : "function");
     uint64_t shown = 0;
+    long double trifle = changes->count == 0
+                             ? 0
+                             : fmaxl(-changes->items->amount, ARRAY_LAST(changes)->amount) / 1000;
     for (size_t i = 0; i < changes->count && shown < top; i++) {
         struct change change = changes->items[listing.is_worse ? changes->count - 1 - i : i];
         const struct match *match = &comparison->matches.items[change.match];
-        if (change.amount == 0 || (change.amount > 0) != listing.is_worse ||
+        if (fabsl(change.amount) <= trifle || (change.amount > 0) != listing.is_worse ||
             latest_item(match)->kind != listing.kind)
             continue;
         add_change(&grid, compared_values(comparison, change.match, metric), match_label(match));
@@ -118,7 +129,9 @@ static void print_listing(const struct comparison *comparison, const struct chan
     }
     if (shown > 0) {
         fprintf(stream, "\n%s ", listing.title);
-        write_plain_text(stream, comparison->metrics.items[metric].name);
+        char *name = metric_label(&comparison->metrics.items[metric]);
+        write_plain_text(stream, name);
+        free(name);
         putc('\n', stream);
     }
     grid_print(&grid, shown > 0 ? stream : NULL);
@@ -142,9 +155,10 @@ void comparison_print_text(const struct comparison *comparison, size_t metric, u
         if (!has_changed(comparison, 0, m))
             continue;
         add_change(&totals, compared_values(comparison, 0, m),
-                   text_copy(comparison->metrics.items[m].name));
+                   metric_label(&comparison->metrics.items[m]));
         totals_differ = true;
     }
+    comparison_print_advice(comparison, top, stream);
     fputs(totals_differ ? "Totals that changed\n"
           : any_differs ? "No total changed.\n"
                         : "Nothing changed.\n",
@@ -173,7 +187,9 @@ static void print_csv_rows(const struct comparison *comparison, size_t number, F
             fprintf(stream, "%s,",
                     match->items[side] && number ? format_integer(match->items[side]->line).text
                                                  : "");
-        write_csv_text(stream, comparison->metrics.items[m].name);
+        char *name = metric_label(&comparison->metrics.items[m]);
+        write_csv_text(stream, name);
+        free(name);
         const long double *values = compared_values(comparison, number, m);
         bool is_whole = values[OLD] == floorl(values[OLD]) && values[NEW] == floorl(values[NEW]);
         int digits = is_whole ? 20 : 15;

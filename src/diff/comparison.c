@@ -165,7 +165,7 @@ long double compared_change(const struct comparison *comparison, size_t match, s
 
 struct comparison comparison_create(const struct result_file results[SIDES])
 {
-    struct comparison comparison = {0};
+    struct comparison comparison = {.results = results};
     for (size_t old = 0; old < results[OLD].metrics.count; old++) {
         const char *name = results[OLD].metrics.items[old];
         size_t new = text_list_find(&results[NEW].metrics, name);
@@ -173,8 +173,8 @@ struct comparison comparison_create(const struct result_file results[SIDES])
             ARRAY_PUSH(&comparison.metrics,
                        ((struct shared_metric){name,
                                                {old, new},
-                                               results[OLD].is_additive[old] &&
-                                                   results[NEW].is_additive[new]}));
+                                               .is_additive = results[OLD].is_additive[old] &&
+                                                              results[NEW].is_additive[new]}));
     }
     struct matcher matcher = {.comparison = &comparison, .results = results};
     for (enum side side = OLD; side < SIDES; side++) {
@@ -188,6 +188,7 @@ struct comparison comparison_create(const struct result_file results[SIDES])
         comparison.values.items[i] =
             without_residue(&comparison.metrics.items[i / SIDES % comparison.metrics.count],
                             comparison.values.items[i]);
+    comparison_take_rates(&comparison);
     free(matcher.matches[OLD]);
     free(matcher.matches[NEW]);
     return comparison;

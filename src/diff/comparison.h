@@ -16,9 +16,13 @@ struct shared_metric {
     const char *name;
     size_t columns[SIDES];
     bool is_additive;
+    bool is_rate; /* its values are per million bytes that the program accessed in the bursts */
 };
 
 struct comparison {
+    const struct result_file *results; /* by side */
+    /* What turns the program's counts into rates, by side; zeros where counts are compared. */
+    long double rate_factors[SIDES];
     ARRAY(struct shared_metric) metrics;
     ARRAY(struct match) matches; /* the program first */
     ARRAY(long double) values;   /* by match, metric and side */
@@ -40,6 +44,20 @@ static inline long double *compared_values(const struct comparison *comparison, 
 
 /* The new value minus the old one. */
 long double compared_change(const struct comparison *comparison, size_t match, size_t metric);
+
+/* A row of both results' tables/totals.csv, as a rate where counts are. False if one lacks it. */
+bool comparison_total(const struct comparison *comparison, const char *name,
+                      long double values[SIDES]);
+
+/* Where a result has bursts, how much they caught is chance. So this turns the counts into rates.
+ */
+void comparison_take_rates(struct comparison *comparison);
+
+/* Such as "stencil.c:9-12 in sweep". The caller frees. */
+char *match_label(const struct match *match);
+
+/* The findings that went or came, and the traffic of the hot loops. */
+void comparison_print_advice(const struct comparison *comparison, uint64_t top, FILE *stream);
 
 /* Both order the changes by one metric, the best first. */
 void comparison_print_text(const struct comparison *comparison, size_t metric, uint64_t top,

@@ -28,23 +28,16 @@ static void compare_settings(const struct result_file results[SIDES], enum side 
     }
 }
 
-static bool lacks_limit(const struct result_table *limits, const char *name)
-{
-    for (size_t row = 0; row < limits->cells.count; row += LIMIT_WIDTH)
-        if (text_equal(limits->cells.items[row + LIMIT_NAME], name))
-            return false;
-    return limits->exists;
-}
-
 /* A limit that both share is fair, unless it ends each trace at a point of its own. */
 static void compare_limits(const struct result_file results[SIDES], enum side side,
                            struct text_list *obstacles)
 {
     const struct text_list *own = &results[side].limits.cells;
+    const struct result_file *other = &results[opposite(side)];
     for (size_t row = 0; row < own->count; row += LIMIT_WIDTH) {
         char *const *limit = own->items + row;
         if (!text_equal(limit[LIMIT_ENDS_EARLY], "0") ||
-            lacks_limit(&results[opposite(side)].limits, limit[LIMIT_NAME]))
+            (other->limits.exists && !result_file_has_limit(other, limit[LIMIT_NAME])))
             ARRAY_PUSH(obstacles,
                        text_format("The %s one notes: %s", side_names[side], limit[LIMIT_NOTE]));
     }

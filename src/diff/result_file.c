@@ -227,7 +227,17 @@ static bool read_tables(struct result_file *result, struct error *error)
     bool ok = read_table(folder, "tables/settings.csv", "option,value", SETTING_WIDTH,
                          &result->settings, error) &&
               read_table(folder, "tables/limits.csv", "limit,ends_early,note", LIMIT_WIDTH,
-                         &result->limits, error);
+                         &result->limits, error) &&
+              read_table(folder, "tables/totals.csv", "metric,value", SUM_WIDTH, &result->totals,
+                         error) &&
+              read_table(folder, "tables/advice.csv",
+                         "order,kind,file,line,end_line,function,object,share_percent,basis,"
+                         "gain_percent,evidence,remedy",
+                         FOUND_WIDTH, &result->advice, error) &&
+              read_table(folder, "tables/loop_traffic.csv",
+                         "file,line,end_line,function,share_percent,iterations,from_l2,"
+                         "from_last_level,from_memory,to_memory",
+                         TRAFFIC_WIDTH, &result->traffic, error);
     free(folder);
     return ok;
 }
@@ -245,11 +255,22 @@ bool result_file_read(const char *path, struct result_file *result, struct error
     return ok && read_tables(result, error);
 }
 
+bool result_file_has_limit(const struct result_file *result, const char *name)
+{
+    for (size_t row = 0; row < result->limits.cells.count; row += LIMIT_WIDTH)
+        if (text_equal(result->limits.cells.items[row + LIMIT_NAME], name))
+            return true;
+    return false;
+}
+
 void result_file_free(struct result_file *result)
 {
     free(result->path);
     text_list_free(&result->settings.cells);
     text_list_free(&result->limits.cells);
+    text_list_free(&result->totals.cells);
+    text_list_free(&result->advice.cells);
+    text_list_free(&result->traffic.cells);
     text_list_free(&result->metrics);
     free(result->is_additive);
     free(result->items.items);

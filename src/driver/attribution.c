@@ -154,7 +154,7 @@ void result_note_attribution(struct result *result)
         table_free(&tallies[cause].costliest.table);
     }
     if (minor > 0)
-        ARRAY_PUSH(&result->notes,
+        ARRAY_PUSH(&result->methods,
                    text_format("At most %s0.1%% of %s lack symbols or debug information.",
                                result->notes.count > earlier_notes ? "a further " : "",
                                cost->name));

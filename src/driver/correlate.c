@@ -104,16 +104,23 @@ static bool ask_ranks(struct result *result, struct path_rules *rules, const str
         team_send(team, rank, questions.items, questions.count);
         free(questions.items);
     }
-    struct buffer answers = pack_questions(result, &asked, &ready_made, 0, team);
-    answer_all(&answers, rules, error);
+    struct buffer *answers = allocate(team->size, sizeof *answers);
+    struct unpacker *unpackers = allocate(team->size, sizeof *unpackers);
+    answers[0] = pack_questions(result, &asked, &ready_made, 0, team);
+    answer_all(answers, rules, error);
     for (uint32_t rank = 0; rank < team->size; rank++) {
         if (rank > 0)
-            team_receive(team, rank, &answers);
-        struct unpacker unpacker = {.buffer = &answers};
-        for (size_t row = rank; row < asked.rows; row += team->size)
-            take_answer(result, table_row(&asked, row)[ASKED_MODULE], &unpacker, rules);
+            team_receive(team, rank, &answers[rank]);
+        unpackers[rank].buffer = &answers[rank];
     }
-    free(answers.items);
+    /* In this order, scopes get the same numbers on any number of ranks. */
+    for (size_t row = 0; row < asked.rows; row++)
+        take_answer(result, table_row(&asked, row)[ASKED_MODULE], &unpackers[row % team->size],
+                    rules);
+    for (uint32_t rank = 0; rank < team->size; rank++)
+        free(answers[rank].items);
+    free(unpackers);
+    free(answers);
     table_free(&asked);
     text_list_free(&ready_made);
     return team_agree(team, error);

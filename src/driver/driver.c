@@ -87,7 +87,9 @@ static const char *default_title(struct result *result)
         return "hpcmem";
 
     char *common = text_copy(profile_text(result->profile, table_row(processes, 0)[input]));
-    for (size_t i = 1; profile_find(result->profile, "places") && i < processes->rows; i++) {
+    bool is_set =
+        profile_find(result->profile, "places") && result_total(result, "instructions") == NO_VALUE;
+    for (size_t i = 1; is_set && i < processes->rows; i++) {
         const char *other = profile_text(result->profile, table_row(processes, i)[input]);
         for (char *slash;
              !path_is_within(other, common) && (slash = strrchr(common, '/')) && slash > common;)
@@ -298,6 +300,7 @@ bool driver_finish(struct result *result, struct metric_request request, bool wa
     order_scopes(result, request.sort != NULL);
 
     result->notes = profile_load_texts(result->profile, "notes");
+    result->methods = profile_load_texts(result->profile, "methods");
     if (wants_view || profile_find(result->profile, "context_sites"))
         result_build_view(result, request.sort == NULL);
     result_add_focus(result, &request);

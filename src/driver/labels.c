@@ -1,5 +1,7 @@
 #include "driver/labels.h"
 
+#include "source/tokens.h"
+
 #include <string.h>
 
 enum { COMFORTABLE_NAME = 60 };
@@ -55,21 +57,73 @@ char *bare_function_name(const char *name)
     return strpbrk(name, ".~{") ? NULL : text_copy_prefix(word, length);
 }
 
+/* Clang's regions, and those of a Fortran main program, do not name their function. */
+static const char *host_of_region(const struct scope_tree *tree, uint32_t region)
+{
+    const struct scope *scopes = tree->scopes.items;
+    const struct scope *host = NULL;
+    FOR_EACH (const struct scope, scope, &tree->scopes)
+        if (KIND_BIT(scope->kind) & FUNCTION_KINDS && scope->file == scopes[region].file &&
+            scope->line <= scopes[region].line && (!host || scope->line > host->line) &&
+            !is_parallel_region(scope->name))
+            host = scope;
+    return (host ? host : &scopes[region])->name;
+}
+
+char *readable_name(const char *name, const char *file)
+{
+    static const char FORTRAN_MODULE[] = "_MOD_";
+    static const char *const suffixes[] = {" [clone", "._omp_fn.", ".omp_outlined", ".constprop.",
+                                           ".isra.",  ".part.",    ".lto_priv."};
+    if (text_starts_with(name, "__") && strstr(name, FORTRAN_MODULE))
+        name = strstr(name, FORTRAN_MODULE) + strlen(FORTRAN_MODULE);
+    size_t length = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        const char *suffix = strstr(name, suffixes[i]);
+        if (suffix && suffix > name)
+            length = min_u64(length, (uint64_t)(suffix - name));
+    }
+    /* gfortran's symbol of a subroutine outside modules ends with an underscore. */
+    length -= length > 1 && name[length - 1] == '_' &&
+              text_starts_with(name + length, "._omp_fn.") && is_fortran_file(file);
+    return text_copy_prefix(name, length);
+}
+
+char *readable_function_name(const struct scope_tree *tree, uint32_t scope)
+{
+    uint32_t function = scope_tree_enclosing(tree, scope, FUNCTION_KINDS);
+    if (function == NO_INDEX)
+        return text_copy("");
+    const char *name = tree->scopes.items[function].name;
+    if (is_parallel_region(name) && (*name == '.' || text_starts_with(name, "MAIN__")))
+        name = host_of_region(tree, function);
+    return readable_name(name, tree->scopes.items[function].file);
+}
+
+static char *short_function_name(const struct scope_tree *tree, uint32_t scope)
+{
+    char *readable = readable_function_name(tree, scope);
+    char *name = shorten_name(readable);
+    free(readable);
+    return name;
+}
+
 static const char *module_name(const struct scope_tree *tree, uint32_t scope)
 {
     return path_base_name(
         tree->scopes.items[scope_tree_enclosing(tree, scope, KIND_BIT(SCOPE_MODULE))].name);
 }
 
-static char *position_text(const struct scope_tree *tree, uint32_t number)
+static char *position_text(const struct scope_tree *tree, uint32_t number, uint32_t first_line)
 {
     const struct scope *scope = &tree->scopes.items[number];
     if (text_equal(scope->file, UNKNOWN_FILE) && scope->kind == SCOPE_LOOP)
         return text_format("%s+0x%jx", module_name(tree, number), (uintmax_t)scope->address);
     if (text_equal(scope->file, UNKNOWN_FILE))
         return text_copy(module_name(tree, number));
-    char *text = text_format("%s:%u", path_base_name(scope->file), scope->line);
-    if (scope->kind == SCOPE_LOOP && scope->end_line > scope->line)
+    uint32_t line = first_line ? first_line : scope->line;
+    char *text = text_format("%s:%u", path_base_name(scope->file), line);
+    if (scope->kind == SCOPE_LOOP && scope->end_line > line)
         text_append(&text, "-%u", scope->end_line);
     return text;
 }
@@ -84,6 +138,11 @@ static char *phase_label(const struct scope_tree *tree, const struct scope *phas
 
 char *scope_label(const struct scope_tree *tree, uint32_t scope)
 {
+    return scope_label_from(tree, scope, 0);
+}
+
+char *scope_label_from(const struct scope_tree *tree, uint32_t scope, uint32_t first_line)
+{
     if (scope == NO_INDEX)
         return text_copy("");
     const struct scope *described = &tree->scopes.items[scope];
@@ -96,13 +155,14 @@ char *scope_label(const struct scope_tree *tree, uint32_t scope)
 
     uint32_t innermost = scope_tree_enclosing(tree, scope, FUNCTION_KINDS);
     uint32_t outermost = scope_tree_enclosing(tree, scope, KIND_BIT(SCOPE_FUNCTION));
-    char *position = position_text(tree, scope);
-    char *name = shorten_name(tree->scopes.items[innermost].name);
+    char *position = position_text(tree, scope, first_line);
+    char *name = short_function_name(tree, innermost);
     char *label = scope == innermost ? text_format("%s (%s)", name, position)
                                      : text_format("%s in %s", position, name);
     if (innermost != outermost) {
-        char *host = shorten_name(tree->scopes.items[outermost].name);
-        text_append(&label, ", inlined in %s", host);
+        char *host = short_function_name(tree, outermost);
+        if (!text_equal(host, name))
+            text_append(&label, ", inlined in %s", host);
         free(host);
     }
     free(name);

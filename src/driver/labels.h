@@ -7,6 +7,16 @@
  * The caller frees. */
 char *scope_label(const struct scope_tree *tree, uint32_t scope);
 
+/* The same, for a range that begins at `first_line` unless that is 0. */
+char *scope_label_from(const struct scope_tree *tree, uint32_t scope, uint32_t first_line);
+
+/* A function's name as its author would say it: without a Fortran module or a clone's suffix. The
+ * caller frees. */
+char *readable_name(const char *name, const char *file);
+
+/* That of the function around a scope; for an OpenMP region, of the function which holds it. */
+char *readable_function_name(const struct scope_tree *tree, uint32_t scope);
+
 /* "solve" of "double mesh::solve<3>(int)"; NULL for a name that the compiler made. The caller
  * frees. */
 char *bare_function_name(const char *name);

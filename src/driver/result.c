@@ -2,6 +2,11 @@
 
 #include "system/readers.h"
 
+void result_add_finding(struct result *result, char *text)
+{
+    ARRAY_PUSH(&result->findings, (struct finding){.text = text});
+}
+
 uint64_t result_total(const struct result *result, const char *name)
 {
     for (size_t row = 0; row < result->totals.rows; row++)
@@ -121,5 +126,12 @@ void result_free(struct result *result)
     scope_tree_free(&result->tree);
     metrics_free(&result->metrics);
     text_list_free(&result->notes);
-    text_list_free(&result->findings);
+    text_list_free(&result->methods);
+    FOR_EACH (struct finding, finding, &result->findings) {
+        free(finding->text);
+        free(finding->cause);
+        free(finding->remedy);
+        free(finding->gain);
+    }
+    free(result->findings.items);
 }

@@ -33,6 +33,16 @@ struct focus {
     uint64_t role_counts[THREAD_ROLE_COUNT];
 };
 
+/* A sentence. A diagnosis has the other fields too, and its sentence only says where. */
+struct finding {
+    char *text;
+    const char *kind;
+    uint32_t scope;
+    char *cause;
+    char *remedy;
+    char *gain;
+};
+
 struct result {
     const char *title;
     char *extent; /* such as "2 processes, 8 threads" */
@@ -53,10 +63,15 @@ struct result {
     struct focus focus;
     ARRAY(struct source_file) sources; /* those that were found */
     struct text_list notes;
-    struct text_list findings;
+    struct text_list methods; /* notes on how the figures came about, which no summary repeats */
+    ARRAY(struct finding) findings;
+    bool is_diagnosed; /* a feature explains the cost, so others need not point at it */
 };
 
 void result_free(struct result *result);
+
+/* Takes over the text. */
+void result_add_finding(struct result *result, char *text);
 
 /* A row of the table "totals"; NO_VALUE if there is none. */
 uint64_t result_total(const struct result *result, const char *name);

@@ -62,6 +62,7 @@ bool import_inputs_create(struct import_inputs *inputs, const struct trace_files
 {
     *inputs = (struct import_inputs){
         .files = files,
+        .keeps_files_whole = ingest->keeps_files_whole,
         .first_pieces = allocate(files->count + 1, sizeof(uint64_t)),
         .ranks = allocate(files->count, sizeof(uint64_t)),
         .damage = allocate(files->count, sizeof(char *)),
@@ -172,7 +173,7 @@ struct import_plan import_plan_make(const struct import_inputs *inputs,
         /* Only rank 0 has standard input, and one remark stands for all of a damaged file. */
         if (inputs->files->items[mine.file].probe.importer == PROBED_PIPE) {
             mine.end_piece = team_is_root(team);
-        } else if (inputs->damage[mine.file]) {
+        } else if (inputs->damage[mine.file] || inputs->keeps_files_whole) {
             mine.end_piece = share_owner(&share, 0) == team->rank ? mine.end_piece : 0;
         } else {
             mine.end_piece = mine.first_piece + share_first_piece(&share, team->rank + 1);

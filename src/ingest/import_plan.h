@@ -9,7 +9,8 @@ struct import_inputs {
     const struct trace_files *files;
     uint64_t *first_pieces; /* with one more for the end */
     uint64_t *ranks;        /* of the traced processes */
-    char **damage;          /* why --keep-going leaves a file out, or NULL */
+    bool keeps_files_whole;
+    char **damage; /* why --keep-going leaves a file out, or NULL */
 };
 
 /* Some pieces of one file, by their numbers within it. */

@@ -11,6 +11,7 @@ struct ingest_settings {
 struct ingest {
     const struct text_list *operands;
     struct ingest_settings settings;
+    bool keeps_files_whole;  /* so that chunks do not depend on the number of ranks */
     uint64_t options_digest; /* of all that shape an import, the importers' own included */
     struct importers importers;
     struct path_rules *rules;

@@ -80,7 +80,9 @@ struct analysis {
     bool needs_every_reference;  /* so a filtered trace will not do */
     bool needs_order;            /* of a batch's accesses; a revisit always gets that */
     bool needs_objects;
-    bool charges_objects; /* it then gives each batch its `changes` */
+    bool needs_machine; /* so without one it runs only if it is named, and then gets a plain one */
+    const char *builds_on; /* the analyses that naming it brings along, separated by spaces */
+    bool charges_objects;  /* it then gives each batch its `changes` */
     bool charges_contexts;
     bool takes_samples;        /* of data addresses, as well as traces */
     bool takes_paths;          /* with costs on them; it is a default wherever those are */
@@ -92,9 +94,10 @@ struct analysis {
     uint64_t (*memory_held)(const void *state);
     /* Fills in the settings that depend on the run. `given` alternates the names and values of the
      * options that the user gave. It may be called again, with another catalog. */
-    void (*adapt)(void *settings, const struct catalog *catalog, const struct text_list *given);
-    /* Whether no slice may begin or end inside a thread. */
-    bool (*needs_whole_threads)(const void *settings);
+    void (*adapt)(void *settings, const struct catalog *catalog, const struct text_list *given,
+                  bool needs_machine);
+    /* Whether it has a machine after that. No slice then begins or ends inside a thread. */
+    bool (*has_machine)(const void *settings);
     /* Why it cannot serve this run, or NULL. */
     const char *(*obstacle)(const struct catalog *catalog, const struct scan_settings *settings);
     /* Adds metrics that depend on the feature's settings or the catalog. */

@@ -4,14 +4,14 @@
 #include "trace/limitations.h"
 
 /* Those whose traces end at no chosen point, and so cannot be compared by their counts. */
-enum { ENDED_EARLY = PROCESS_CRASHED | PROCESS_FULL | PROCESS_UNFINISHED | PROCESS_BURSTS };
+enum { ENDED_EARLY = PROCESS_CRASHED | PROCESS_FULL | PROCESS_UNFINISHED };
 
 static void add_limit(struct table *limits, const char *limit, bool ends_early, const char *note,
                       struct publisher *publisher)
 {
     uint64_t name = publisher_text(publisher, limit);
     table_add(limits, (uint64_t[]){name, ends_early, publisher_text(publisher, note)});
-    publish_note(publisher, "%s", note);
+    (text_equal(limit, NO_WAITING_LIMIT) ? publish_method : publish_note)(publisher, "%s", note);
 }
 
 static void publish_limits(const struct catalog *catalog, struct publisher *publisher)

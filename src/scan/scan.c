@@ -134,8 +134,8 @@ static bool keeps_threads_whole(const struct scan_plan *plan, const struct catal
 {
     for (size_t i = 0; i < plan->features->count; i++) {
         const struct analysis *analysis = running_analysis(plan, catalog, i);
-        if (analysis && analysis->needs_whole_threads &&
-            analysis->needs_whole_threads(plan->features->items[i].settings))
+        if (analysis && analysis->has_machine &&
+            analysis->has_machine(plan->features->items[i].settings))
             return true;
     }
     return false;

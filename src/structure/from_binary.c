@@ -1,14 +1,17 @@
 /* Builds scopes from a binary: DWARF gives lines and inlined calls, control flow gives loops. */
 #include "binary/loops.h"
+#include "structure/loop_lines.h"
 #include "structure/module_structure.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 struct loop_source {
-    uint32_t frame;   /* the deepest one that holds all of the loop's instructions */
+    uint32_t frame;   /* the function or inlined call that the loop was written in */
     uint32_t control; /* the instruction whose line names the loop */
     uint32_t scope;
+    uint32_t first_inner; /* 0 for none, as with the next */
+    uint32_t next_sibling;
 };
 
 /* The work on one function. */
@@ -22,6 +25,7 @@ struct recovery {
     struct source_position *positions; /* by instruction */
     uint32_t *frames;                  /* by instruction */
     struct loop_source *loops;
+    struct placed_loop *places; /* by loop */
     const char *file;
     struct pair_map frame_scopes; /* by loop and frame */
 };
@@ -126,6 +130,41 @@ static bool names_loop_better(const struct recovery *recovery, uint32_t offered,
     return order ? order < 0 : recovery->positions[offered].line < recovery->positions[known].line;
 }
 
+static bool frame_holds(const struct recovery *recovery, uint32_t outer, uint32_t inner)
+{
+    return common_frame(recovery, outer, inner) == outer;
+}
+
+/* The optimizer leaves a few of a caller's instructions in the loops of an inlined function. So a
+ * loop belongs to the frame of its branch, if that frame has its inner loops or most of its code.
+ */
+static void settle_frames(struct recovery *recovery)
+{
+    const struct loop_nest *nest = &recovery->nest;
+    const uint32_t *first = recovery->graph.first_instruction;
+    struct loop_source *loops = recovery->loops;
+    int64_t *majorities = allocate(nest->loops.count, sizeof *majorities);
+    for (uint32_t node = 0; node + 1 < recovery->graph.nodes; node++) {
+        uint32_t loop = nest->loop_of[node];
+        for (uint32_t i = first[node];
+             loop > 0 && loops[loop].control != NO_INDEX && i < first[node + 1]; i++)
+            majorities[loop] +=
+                frame_holds(recovery, recovery->frames[loops[loop].control], recovery->frames[i])
+                    ? 1
+                    : -1;
+    }
+    for (uint32_t i = (uint32_t)nest->loops.count; i-- > 1;) {
+        struct loop_source *loop = &loops[i];
+        if (loop->control != NO_INDEX && (loop->first_inner || majorities[i] > 0))
+            loop->frame = recovery->frames[loop->control];
+        for (uint32_t inner = loop->first_inner; inner; inner = loops[inner].next_sibling)
+            loop->frame = common_frame(recovery, loop->frame, loops[inner].frame);
+        loop->next_sibling = loops[nest->loops.items[i].parent].first_inner;
+        loops[nest->loops.items[i].parent].first_inner = i;
+    }
+    free(majorities);
+}
+
 static void describe_loops(struct recovery *recovery)
 {
     const struct flow_graph *graph = &recovery->graph;
@@ -146,10 +185,7 @@ static void describe_loops(struct recovery *recovery)
             names_loop_better(recovery, last, loop->control))
             loop->control = last;
     }
-    for (size_t i = nest->loops.count; i-- > 1;) {
-        struct loop_source *parent = &loops[nest->loops.items[i].parent];
-        parent->frame = common_frame(recovery, parent->frame, loops[i].frame);
-    }
+    settle_frames(recovery);
 }
 
 static uint32_t add_inlined_call(struct recovery *recovery, uint32_t parent, uint32_t frame_number)
@@ -175,7 +211,7 @@ static uint32_t add_inlined_call(struct recovery *recovery, uint32_t parent, uin
 static uint32_t scope_of(struct recovery *recovery, uint32_t loop, uint32_t frame)
 {
     const struct loop_source *holder = &recovery->loops[loop];
-    if (frame == holder->frame || common_frame(recovery, frame, holder->frame) != holder->frame)
+    if (frame == holder->frame || !frame_holds(recovery, holder->frame, frame))
         return holder->scope;
     uint32_t scope = (uint32_t)pair_map_get(&recovery->frame_scopes, loop, frame);
     if (scope == 0) {
@@ -186,26 +222,99 @@ static uint32_t scope_of(struct recovery *recovery, uint32_t loop, uint32_t fram
     return scope;
 }
 
+static uint32_t header_instruction(const struct recovery *recovery, uint32_t loop)
+{
+    return (uint32_t)min_u64(
+        recovery->graph.first_instruction[recovery->nest.loops.items[loop].header],
+        recovery->code.instructions.count - 1);
+}
+
+static void place_loops(struct recovery *recovery, struct loop_sources *sources)
+{
+    struct scope function = recovery->structure->tree.scopes.items[recovery->loops[0].scope];
+    recovery->places = allocate(recovery->nest.loops.count, sizeof *recovery->places);
+    for (uint32_t i = 1; i < recovery->nest.loops.count; i++) {
+        uint32_t parent = recovery->nest.loops.items[i].parent;
+        struct loop_source *loop = &recovery->loops[i];
+        if (loop->frame == NO_INDEX)
+            loop->frame = recovery->loops[parent].frame;
+        struct source_position position =
+            recovery->positions[loop->control == NO_INDEX ? header_instruction(recovery, i)
+                                                          : loop->control];
+        struct source_position home = loop->frame > 0
+                                          ? recovery->source.frames.items[loop->frame].declaration
+                                          : (struct source_position){recovery->file, function.line};
+        const char *file = file_or(position.file, recovery->file);
+        bool is_nested = parent > 0 && recovery->loops[parent].frame == loop->frame &&
+                         recovery->places[parent].file == file;
+        recovery->places[i] = (struct placed_loop){
+            .parent = is_nested ? parent : NO_INDEX,
+            .file = file,
+            .function_line = home.file == file ? home.line : 0,
+            .line = position.line,
+        };
+    }
+    loop_lines_fit(sources, recovery->places, recovery->nest.loops.count,
+                   is_parallel_region(function.linkage_name));
+}
+
+/* All that came from one loop statement, such as a vector body and its remainder, is one scope. */
 static void add_loops(struct recovery *recovery)
 {
+    struct pair_map addresses = {0};
     for (uint32_t i = 1; i < recovery->nest.loops.count; i++) {
-        const struct loop *loop = &recovery->nest.loops.items[i];
-        struct loop_source *source = &recovery->loops[i];
-        if (source->frame == NO_INDEX)
-            source->frame = recovery->loops[loop->parent].frame;
-        uint32_t header = (uint32_t)min_u64(recovery->graph.first_instruction[loop->header],
-                                            recovery->code.instructions.count - 1);
-        struct source_position position =
-            recovery->positions[source->control == NO_INDEX ? header : source->control];
+        const struct placed_loop *place = &recovery->places[i];
+        const struct placed_loop *outer =
+            place->parent == NO_INDEX ? NULL : &recovery->places[place->parent];
+        if (outer && outer->end_line && place->end_line && outer->statement == place->statement) {
+            recovery->loops[i].scope = recovery->loops[place->parent].scope;
+            continue;
+        }
+        uint32_t holder =
+            scope_of(recovery, recovery->nest.loops.items[i].parent, recovery->loops[i].frame);
+        uint64_t *address =
+            pair_map_slot(&addresses, (uint64_t)holder << 32 | place->line, (uintptr_t)place->file);
+        if (*address == 0 || place->line == 0)
+            *address =
+                recovery->code.instructions.items[header_instruction(recovery, i)].address + 1;
         struct scope scope = {
             .kind = SCOPE_LOOP,
-            .file = file_or(position.file, recovery->file),
-            .line = position.line,
-            .address = recovery->code.instructions.items[header].address,
+            .file = place->file,
+            .line = place->line,
+            .end_line = place->end_line,
+            .address = *address - 1,
         };
-        source->scope = scope_tree_child(&recovery->structure->tree,
-                                         scope_of(recovery, loop->parent, source->frame), scope);
+        recovery->loops[i].scope = scope_tree_child(&recovery->structure->tree, holder, scope);
     }
+    pair_map_free(&addresses);
+}
+
+static bool is_in_body(const struct recovery *recovery, uint32_t loop, uint32_t instruction)
+{
+    const struct placed_loop *place = &recovery->places[loop];
+    struct source_position position = recovery->positions[instruction];
+    uint32_t frame = recovery->frames[instruction];
+    while (place->end_line && frame > recovery->loops[loop].frame) {
+        position = recovery->source.frames.items[frame].call;
+        frame = recovery->source.frames.items[frame].parent;
+    }
+    return frame == recovery->loops[loop].frame && position.file == place->file &&
+           place->line < position.line && position.line <= place->end_line;
+}
+
+/* Iterations that the compiler has peeled off still count for their loop. */
+static uint32_t loop_as_written(const struct recovery *recovery, uint32_t loop,
+                                uint32_t instruction)
+{
+    for (uint32_t inner = recovery->loops[loop].first_inner; inner;) {
+        if (is_in_body(recovery, inner, instruction)) {
+            loop = inner;
+            inner = recovery->loops[inner].first_inner;
+        } else {
+            inner = recovery->loops[inner].next_sibling;
+        }
+    }
+    return loop;
 }
 
 static bool continues_line(const struct recovery *recovery, uint32_t instruction)
@@ -222,7 +331,8 @@ static uint32_t add_line(struct recovery *recovery, uint32_t loop, uint32_t inst
         .file = file_or(recovery->positions[instruction].file, recovery->file),
         .line = recovery->positions[instruction].line,
     };
-    uint32_t holder = scope_of(recovery, loop, recovery->frames[instruction]);
+    uint32_t holder = scope_of(recovery, loop_as_written(recovery, loop, instruction),
+                               recovery->frames[instruction]);
     return scope_tree_child(&recovery->structure->tree, holder, line);
 }
 
@@ -273,7 +383,8 @@ static void count_misfits(const struct machine_code *code, const struct u64_arra
 }
 
 static void recover_function(struct program *program, uint32_t main_part,
-                             const struct u64_array *addresses, struct module_structure *structure)
+                             const struct u64_array *addresses, struct loop_sources *sources,
+                             struct module_structure *structure)
 {
     const struct function_part *part = &program->functions.parts.items[main_part];
     struct recovery recovery = {
@@ -289,10 +400,12 @@ static void recover_function(struct program *program, uint32_t main_part,
     describe_instructions(&recovery);
     describe_loops(&recovery);
     recovery.loops[0].scope = add_function(&recovery, part);
+    place_loops(&recovery, sources);
     add_loops(&recovery);
     add_lines(&recovery);
 
     pair_map_free(&recovery.frame_scopes);
+    free(recovery.places);
     free(recovery.loops);
     free(recovery.frames);
     free(recovery.positions);
@@ -316,9 +429,11 @@ struct module_structure structure_recover(struct program *program, const char *p
             wanted[parts[part].main_part] = true;
     }
     struct module_structure structure = module_structure_create(path, program->file->build_id);
+    struct loop_sources sources = {.rules = program->rules};
     for (uint32_t part = 0; part < functions->parts.count; part++)
         if (addresses ? wanted[part] : functions->parts.items[part].main_part == part)
-            recover_function(program, part, addresses, &structure);
+            recover_function(program, part, addresses, &sources, &structure);
+    loop_sources_free(&sources);
     module_structure_finish(&structure);
     free(wanted);
     return structure;

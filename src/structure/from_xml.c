@@ -32,7 +32,7 @@ static bool read_lines(const struct xml_element *element, struct scope *scope, s
     const char *text = xml_attribute(element, "l", "0");
     char *end;
     uint64_t first = strtoull(text, &end, 10);
-    uint64_t last = *end == '-' ? strtoull(end + 1, &end, 10) : first;
+    uint64_t last = *end == '-' ? strtoull(end + 1, &end, 10) : 0;
     if (*end || first > UINT32_MAX || last > UINT32_MAX)
         return FAIL(error, "l=\"%.40s\" is not a line or a range of lines; %s", text, REMEDY);
     scope->line = (uint32_t)first;

@@ -71,8 +71,9 @@ uint32_t scope_tree_child(struct scope_tree *tree, uint32_t parent, struct scope
             ARRAY_PUSH(&tree->scopes, child);
         struct scope *found = &tree->scopes.items[number];
         if (compare_sibling_scopes(found, &child) == 0) {
-            found->end_line =
-                (uint32_t)max_u64(found->end_line, max_u64(child.end_line, child.line));
+            if (child.kind != SCOPE_LOOP || child.end_line > 0)
+                found->end_line =
+                    (uint32_t)max_u64(found->end_line, max_u64(child.end_line, child.line));
             return number;
         }
     }
@@ -92,19 +93,25 @@ uint32_t scope_tree_unknown_line(struct scope_tree *tree, uint32_t module)
 void scope_tree_close_lines(struct scope_tree *tree)
 {
     struct scope *scopes = tree->scopes.items;
+    bool *is_closed = allocate(tree->scopes.count, sizeof *is_closed);
     for (size_t i = 0; i < tree->scopes.count; i++) {
+        is_closed[i] = scopes[i].kind == SCOPE_LOOP && scopes[i].end_line > 0;
+        scopes[i].end_line = (uint32_t)max_u64(scopes[i].end_line, scopes[i].line);
         if (scopes[i].kind != SCOPE_LINE && scopes[i].kind != SCOPE_INLINE)
             continue;
         bool is_call = scopes[i].kind == SCOPE_INLINE;
         const char *file = is_call ? scopes[i].call_file : scopes[i].file;
         uint32_t line = is_call ? scopes[i].call_line : scopes[i].line;
-        for (struct scope *holder = &scopes[scopes[i].parent];; holder = &scopes[holder->parent]) {
-            if (holder->file == file && line > holder->end_line)
-                holder->end_line = line;
-            if (holder->kind != SCOPE_LOOP)
+        for (uint32_t holder = scopes[i].parent;; holder = scopes[holder].parent) {
+            if (scopes[holder].file == file && is_closed[holder])
+                line = scopes[holder].end_line;
+            else if (scopes[holder].file == file && line > scopes[holder].end_line)
+                scopes[holder].end_line = line;
+            if (scopes[holder].kind != SCOPE_LOOP)
                 break;
         }
     }
+    free(is_closed);
 }
 
 uint32_t scope_tree_enclosing(const struct scope_tree *tree, uint32_t scope, unsigned kinds)
@@ -112,6 +119,11 @@ uint32_t scope_tree_enclosing(const struct scope_tree *tree, uint32_t scope, uns
     while (scope != NO_INDEX && !(KIND_BIT(tree->scopes.items[scope].kind) & kinds))
         scope = tree->scopes.items[scope].parent;
     return scope;
+}
+
+bool is_parallel_region(const char *name)
+{
+    return strstr(name, "._omp_fn.") || strstr(name, ".omp_outlined");
 }
 
 struct sibling {

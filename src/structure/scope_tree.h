@@ -53,7 +53,8 @@ uint32_t scope_tree_child(struct scope_tree *tree, uint32_t parent, struct scope
 /* The line scope that takes a module's cost when nothing more is known. */
 uint32_t scope_tree_unknown_line(struct scope_tree *tree, uint32_t module);
 
-/* Sets each function's, loop's and inlined call's last line from the lines of its own file. */
+/* Sets each function's, loop's and inlined call's last line from the lines of its own file. A loop
+ * that has one keeps it, since the optimizer moves other lines into loops. */
 void scope_tree_close_lines(struct scope_tree *tree);
 
 /* The nearest scope of one of the kinds, starting at `scope` itself; NO_INDEX if there is none.
@@ -69,6 +70,9 @@ uint32_t *scope_tree_preorder(const struct scope_tree *tree, const double *weigh
 
 /* Enters and leaves every scope, in source order. */
 void scope_tree_walk(const struct scope_tree *tree, tree_visitor *visit, void *context);
+
+/* Whether the compiler made a function of this name from an OpenMP construct. */
+bool is_parallel_region(const char *name);
 
 /* A line has no file of its own in either XML format, so one from another file needs a wrapper. */
 static inline bool scope_is_foreign_line(const struct scope_tree *tree, const struct scope *scope)

@@ -80,7 +80,7 @@ static void open_scope(struct structure_writer *writer, uint32_t number)
         break;
     case SCOPE_LOOP:
         begin_element(writer, "L");
-        fprintf(stream, " l=\"%u\"", scope->line);
+        fprintf(stream, " l=\"%u-%u\"", scope->line, scope->end_line);
         write_xml_attribute(stream, "f", scope->file);
         end_with_marker(writer, scope->address);
         break;

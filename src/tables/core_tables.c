@@ -12,7 +12,12 @@ const struct table_spec core_tables[CORE_TABLE_COUNT] = {
     [CORE_MODULES] = {"modules", "", "path:text build_id:text", TABLE_REQUIRED},
     [CORE_TOTALS] = {"totals", "", "metric:text value:total", TABLE_REQUIRED},
     [CORE_NOTES] = {"notes", "", "note:text", TABLE_REQUIRED | TABLE_INTERNAL},
+    [CORE_METHODS] = {"methods", "", "note:text", TABLE_INTERNAL},
     [CORE_LIMITS] = {"limits", "", "limit:text ends_early note:text", 0},
+    [CORE_MACHINE] = {"machine", "",
+                      "line_size:bytes d1_size:bytes d1_ways l2_size:bytes ll_size:bytes "
+                      "page_size:bytes memory_domains",
+                      TABLE_INTERNAL},
     [CORE_MEASURES] = {"measures", "",
                        "name:text group:text holder:label=all|functions|loops|phases",
                        TABLE_INTERNAL},

@@ -10,7 +10,9 @@ enum core_table {
     CORE_MODULES,
     CORE_TOTALS,
     CORE_NOTES,
+    CORE_METHODS,
     CORE_LIMITS,
+    CORE_MACHINE,
     CORE_MEASURES,
     CORE_FORMULAS,
     CORE_CHARGES,
@@ -30,6 +32,18 @@ extern const struct table_spec core_tables[CORE_TABLE_COUNT];
 /* Their columns. Where a list ends with KEYS, a column for each measured metric follows. */
 enum { THREAD_PROCESS, THREAD_NUMBER, THREAD_KEYS };
 enum { MEASURE_NAME, MEASURE_GROUP, MEASURE_HOLDER };
+
+enum {
+    MACHINE_LINE_SIZE,
+    MACHINE_D1_SIZE,
+    MACHINE_D1_WAYS,
+    MACHINE_L2_SIZE,
+    MACHINE_LL_SIZE,
+    MACHINE_PAGE_SIZE,
+    MACHINE_MEMORY_DOMAINS,
+    MACHINE_WIDTH
+};
+
 enum { CHARGE_MODULE, CHARGE_ADDRESS, CHARGE_KEYS };
 enum { THREAD_CHARGE_THREAD, THREAD_CHARGE_MODULE, THREAD_CHARGE_ADDRESS, THREAD_CHARGE_KEYS };
 

@@ -13,6 +13,7 @@ struct publisher publisher_create(const struct team *team, struct table_sink sin
         .sink = sink,
         .totals = table_from(&core_tables[CORE_TOTALS]),
         .notes = table_from(&core_tables[CORE_NOTES]),
+        .methods = table_from(&core_tables[CORE_METHODS]),
     };
 }
 
@@ -20,12 +21,14 @@ void publisher_finish(struct publisher *publisher)
 {
     publish_from_root(publisher, &publisher->totals);
     publish_from_root(publisher, &publisher->notes);
+    publish_from_root(publisher, &publisher->methods);
 }
 
 void publisher_free(struct publisher *publisher)
 {
     table_free(&publisher->totals);
     table_free(&publisher->notes);
+    table_free(&publisher->methods);
     string_pool_free(&publisher->texts);
 }
 
@@ -39,14 +42,28 @@ void publish_total(struct publisher *publisher, const char *name, uint64_t value
     table_add(&publisher->totals, (uint64_t[]){publisher_text(publisher, name), value});
 }
 
+__attribute__((format(printf, 3, 0))) static void
+add_sentence(struct publisher *publisher, struct table *table, const char *format, va_list values)
+{
+    char sentence[1024];
+    vsnprintf(sentence, sizeof sentence, format, values);
+    table_add(table, (uint64_t[]){publisher_text(publisher, sentence)});
+}
+
 void publish_note(struct publisher *publisher, const char *format, ...)
 {
-    char note[1024];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(note, sizeof note, format, arguments);
-    va_end(arguments);
-    table_add(&publisher->notes, (uint64_t[]){publisher_text(publisher, note)});
+    va_list values;
+    va_start(values, format);
+    add_sentence(publisher, &publisher->notes, format, values);
+    va_end(values);
+}
+
+void publish_method(struct publisher *publisher, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    add_sentence(publisher, &publisher->methods, format, values);
+    va_end(values);
 }
 
 static void pack_texts(void *pool, struct buffer *buffer)

@@ -18,6 +18,7 @@ struct publisher {
     struct string_pool texts;
     struct table totals;
     struct table notes;
+    struct table methods;
 };
 
 struct publisher publisher_create(const struct team *team, struct table_sink sink);
@@ -30,6 +31,8 @@ void publisher_free(struct publisher *publisher);
 uint64_t publisher_text(struct publisher *publisher, const char *text);
 void publish_total(struct publisher *publisher, const char *name, uint64_t value);
 PRINTF_LIKE(2) void publish_note(struct publisher *publisher, const char *format, ...);
+/* A note that only says how the figures came about, and asks nothing of the user. */
+PRINTF_LIKE(2) void publish_method(struct publisher *publisher, const char *format, ...);
 
 /* Collective. Adds all ranks' texts in alphabetical order, and returns the numbers of this
  * rank's. The caller frees them. */

@@ -5,9 +5,9 @@ const struct limitation limitations[] = {
      "was filtered through a cache, so its counts are that cache's misses, not the program's "
      "references"},
     {"sampled", PROCESS_SAMPLED, "was recorded in windows, so it is a sample of the run"},
-    {"bursts", PROCESS_BURSTS,
+    {BURSTS_LIMIT, PROCESS_BURSTS,
      "was recorded in bursts, so its counts are those of the bursts, and not of the whole run"},
-    {"no waiting", PROCESS_NO_WAITING,
+    {NO_WAITING_LIMIT, PROCESS_NO_WAITING,
      "leaves out long stretches inside MPI and OpenMP, such as their start-up and spinning"},
     {"windowed", PROCESS_WINDOW, "holds only the part of the run in which recording was on"},
     {"core-sharded", PROCESS_BY_CORE,

@@ -3,6 +3,11 @@
 
 #include "trace/catalog.h"
 
+#define BURSTS_LIMIT "bursts"
+
+/* The limit that comes with the way of recording, and that no user can lift. */
+#define NO_WAITING_LIMIT "no waiting"
+
 struct limitation {
     const char *name;
     enum process_flag flag;

@@ -1,6 +1,7 @@
 /* Spends known times in known places, however fast it runs. The argument is the time for each of
  * three phases, in milliseconds. Then it prints how often the signals that it catches have come. */
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,7 @@
 
 enum { CELLS = 1 << 22 };
 
-static volatile sig_atomic_t signals;
+static atomic_int signals; /* one handler can interrupt another */
 
 static long running_ms(void)
 {

@@ -100,6 +100,10 @@ class Result:
         """Standard output with its line wrapping undone."""
         return " ".join(self.stdout.split())
 
+    def methods(self):
+        """The section "Method" of experiment.txt, likewise."""
+        return " ".join(self.text("experiment.txt").partition("\nMethod\n")[2].split("\n\n")[0].split())
+
     def contents(self):
         """Every file's bytes; for profile.h5, every dataset's."""
         files = {

@@ -66,8 +66,9 @@ class Phases(Case):
         self.assertEqual([" in main" in row["called_at"] for row in callers], [True])
         self.assertGreaterEqual(int(callers[0]["stores"]), int(loops["scatter"]["stores"]))
 
-        for phrase in ("those of the bursts", "misses are estimates", "of the time"):
+        for phrase in ("those of the bursts", "of the time"):
             self.assertIn(phrase, result.summary())
+        self.assertIn("misses are estimates", result.methods())
         self.assertIn("undecided", result.table("miss_ratio_curve")[0])
         self.assert_additive(result)
         cut = self.analyze("--start-at", "scatter", store)

@@ -195,11 +195,11 @@ class Reports(Case):
         self.hpcmem("cc", "cc", "-O2", "-g", "-pthread", f"{name}.c", "-o", "app")
         return self.analyze(self.record("./app"), "-a", "all")
 
-    def test_tutorials_loop_interchange(self):
+    def test_an_interchange_lowers_the_misses(self):
         before = self.trace_example("matrix")
+        self.assertIn("do not share the last level", before.methods())
         self.assertRegex(
             before.summary(),
-            "do not share the last level.* The worst loop, "
             r"matrix.c:18-19 in sum_matrix, has 262,\d\d\d D1 misses .* the variable matrix",
         )
         after = self.trace_example("matrix", ("matrix[row][column]", "matrix[column][row]"))

@@ -94,20 +94,20 @@ class Models(Case):
                     self.assertAlmostEqual(
                         result.totals()["ll_read_misses"], expected, delta=0.15 * expected
                     )
-            self.assertIn(f"Up to {count} threads share", result.summary())
+            self.assertIn(f"Up to {count} threads share", result.methods())
             self.assert_same(result, self.analyze(folder, *options, ranks=3))
 
     def test_choices(self):
         traces.write_thread(self.dir / "run", 1, 1, traces.random_thread(1, 1000))
-        self.assertIn("as in cachegrind", self.analyze("run").summary())
+        self.assertIn("as in cachegrind", self.analyze("run").methods())
         self.assertIn(
-            "LL 105 MiB, 15-way", self.analyze("run", "--machine", "SapphireRapids").summary()
+            "LL 105 MiB, 15-way", self.analyze("run", "--machine", "SapphireRapids").methods()
         )
-        self.assertNotIn("L2", self.analyze("run", "--machine", "a64fx").summary())
+        self.assertNotIn("L2", self.analyze("run", "--machine", "a64fx").methods())
         topology = "pack:2 l3:1(size=20971520) l2:4(size=524288) l1d:1(size=49152) core:1 pu:2"
         self.run_tool("lstopo-no-graphics", "-i", topology, "--of", "xml", "node.xml")
         result = self.analyze("run", "--machine", "node.xml")
-        self.assertRegex(result.summary(), "D1 48 KiB, 12-way.*L2 512 KiB.*LL 20 MiB")
+        self.assertRegex(result.methods(), "D1 48 KiB, 12-way.*L2 512 KiB.*LL 20 MiB")
         self.assert_same(result, self.analyze("--config", result.folder / "config.xml", "run"))
 
         self.run_tool("lstopo-no-graphics", "-i", "pu:2", "--of", "xml", "bare.xml")
@@ -134,10 +134,10 @@ class Recorded(Case):
         if "machine" not in self.hpcmem("info", store).stdout:
             self.skipTest("hwloc finds no caches here")
         result = self.analyze(store)
-        self.assertIn("of the recorded", result.summary())
+        self.assertIn("of the recorded", result.methods())
         self.assertIn("modelled_cycles", result.summary())
         for options in (["--machine", "none"], ["--D1", "32K,8,64"]):
-            self.assertIn("as in cachegrind", self.analyze(store, *options).summary())
+            self.assertIn("as in cachegrind", self.analyze(store, *options).methods())
 
     def test_textbook_traffic(self):
         source = PROGRAMS / "traffic.c"
@@ -191,7 +191,7 @@ class Recorded(Case):
         self.assertAlmostEqual(
             last_level_misses(together) / last_level_misses(alone), 1, delta=0.25
         )
-        self.assertIn("estimated from one in", together.summary())
+        self.assertIn("estimated from one in", together.methods())
         foreign = [row for row in together.table("pages") if int(row["size"]) > 5 << 20]
         self.assertEqual(
             [(row["first_thread"], row["main_thread"]) for row in foreign],
@@ -202,6 +202,6 @@ class Recorded(Case):
 
     def test_sharing_needs_the_same_period(self):
         result = self.analyze(self.record_threads("steps"))
-        self.assertIn("False sharing on the variable counts: 4 threads", result.summary())
+        self.assertIn("on counts (64 B) [false-sharing]", result.summary())
         turns = self.analyze(self.record_threads("turns"))
         self.assertEqual([row for row in turns.table("sharing") if row["symbol"] == "counts"], [])

@@ -50,7 +50,7 @@ class Stencil(Case):
         return store, run
 
     def assert_findings(self, result, source):
-        findings = result.summary().partition("Findings - ")[2].split(" - ")
+        findings = result.summary().partition("Findings - ")[2].partition(" Hottest")[0].split(" - ")
         name, grid = re.escape(source.name), line_of(source, "grid")  # its twin follows
         self.assertRegex(
             findings[0],
@@ -60,7 +60,9 @@ class Stencil(Case):
         self.assertRegex(findings[2], "^Imbalance across ranks: rank 1 has .* 1.33 times")
         updates = 254 * (self.ROWS - 2 + 2 * self.ROWS - 2) * 2 * self.STEPS
         loop = max((row["ancestors"] for row in line_rows(result, source, "update")), key=len)[-1]
-        self.assertEqual((int(loop["loads"]), int(loop["stores"])), (4 * updates, updates))
+        # The loads that the compiler has moved before the loop count for it too.
+        self.assertAlmostEqual(int(loop["loads"]), 4 * updates, delta=100)
+        self.assertEqual(int(loop["stores"]), updates)
 
     def check(self, compiler, source):
         self.run_tool(compiler, "-O2", "-g", "-fopenmp", source, "-o", "plain")
@@ -157,7 +159,7 @@ class Recording(Case):
         self.assertEqual(self.stores("--skip", "100K", "--length", "300000", "./program"), 300000)
         periodic = self.stores("--length", "1000", "--period", "10000", "./program")
         self.assertAlmostEqual(periodic, 100000, delta=1000)
-        self.assertIn("misses are estimates", self.result.summary())
+        self.assertIn("misses are estimates", self.result.methods())
         self.assertIn("a sample of the run", self.result.summary())
         [call] = [row for row in self.result.table("callers") if "store" in row["function"]]
         self.assertIn("in main", call["called_at"])

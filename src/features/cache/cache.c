@@ -235,7 +235,7 @@ static void publish_bounds(const struct cache_analysis *cache, uint64_t gaps,
     uint64_t most_d1 =
         min_u64(d1 + d1_doubt, ledger->totals[METRIC_LOADS] + ledger->totals[METRIC_STORES]);
     uint64_t most_ll = min_u64(ll + ll_doubt, d1 + misses[REQUEST_FETCH] + first_doubt);
-    publish_note(
+    publish_method(
         publisher,
         "The caches keep their content across the trace's gaps, so misses are estimates. "
         "Whatever ran in the gaps, the traced references have from %s to %s D1 misses, and "
@@ -244,21 +244,34 @@ static void publish_bounds(const struct cache_analysis *cache, uint64_t gaps,
         format_count(ll - min_u64(ll, ll_doubt)).text, format_count(most_ll).text);
 }
 
+static void publish_machine(const struct machine *machine, struct publisher *publisher)
+{
+    const struct cache_geometry *caches = machine->caches;
+    struct table table = table_from(&core_tables[CORE_MACHINE]);
+    table_add(&table,
+              (uint64_t[]){caches[CACHE_D1].line_size, caches[CACHE_D1].size, caches[CACHE_D1].ways,
+                           caches[CACHE_L2].size, caches[CACHE_LL].size, machine->page_size,
+                           machine->memory_domains});
+    publish_from_root(publisher, &table);
+}
+
 static void publish(void *state, struct publisher *publisher)
 {
     const struct cache_analysis *cache = state;
     const struct machine *machine = &cache->settings->machine;
     char *caches = caches_describe(cache->geometries);
     if (cache->hierarchy) {
-        publish_note(publisher, "Cache model, of %s%s: %s; a TLB of %s entries for pages of %s.",
-                     cache->settings->is_recorded ? "the recorded " : "", machine->name, caches,
-                     format_count(machine->tlb_entries).text, format_size(machine->page_size).text);
+        publish_method(publisher, "Cache model, of %s%s: %s; a TLB of %s entries for pages of %s.",
+                       cache->settings->is_recorded ? "the recorded " : "", machine->name, caches,
+                       format_count(machine->tlb_entries).text,
+                       format_size(machine->page_size).text);
+        publish_machine(machine, publisher);
         hierarchy_publish(cache->hierarchy, publisher);
     } else {
-        publish_note(publisher,
-                     "Cache model, as in cachegrind (LRU, no prefetching): %s. Each thread has "
-                     "its own caches: threads do not share the last level.",
-                     caches);
+        publish_method(publisher,
+                       "Cache model, as in cachegrind (LRU, no prefetching): %s. Each thread has "
+                       "its own caches: threads do not share the last level.",
+                       caches);
     }
     free(caches);
     uint64_t gaps = catalog_count_gaps(cache->context->catalog);
@@ -275,7 +288,7 @@ static const struct analysis analysis = {
         "to a shared last level, so allow more memory, or give --machine none",
     .memory_held = memory_held,
     .adapt = cache_settings_adapt,
-    .needs_whole_threads = has_machine,
+    .has_machine = has_machine,
     .declare = declare,
     .create = create,
     .look_back = look_back,

@@ -90,8 +90,9 @@ static bool find_recorded(struct machine *machine, const struct catalog *catalog
 
 /* False where the model is cachegrind's. */
 static bool choose_machine(struct cache_settings *settings, const struct catalog *catalog,
-                           const bool is_given[CACHE_COUNT])
+                           const bool is_given[CACHE_COUNT], bool needs_machine)
 {
+    static const struct cache_geometry usual_l2 = {1 << 20, 16, 64};
     bool has_levels = is_given[CACHE_I1] || is_given[CACHE_D1] || is_given[CACHE_LL];
     settings->is_recorded =
         !settings->machine_name && !has_levels && find_recorded(&settings->machine, catalog);
@@ -103,18 +104,20 @@ static bool choose_machine(struct cache_settings *settings, const struct catalog
     settings->machine = (struct machine){"private caches", .sharing_cores = 1, .page_size = 4096,
                                          .memory_domains = 1};
     memcpy(settings->machine.caches, settings->caches, sizeof settings->caches);
+    if (needs_machine && !is_given[CACHE_L2])
+        settings->machine.caches[CACHE_L2] = usual_l2;
     settings->machine.tlb_entries = machine_guess_tlb_entries(&settings->machine);
-    return is_given[CACHE_L2];
+    return is_given[CACHE_L2] || needs_machine;
 }
 
 void cache_settings_adapt(void *opaque, const struct catalog *catalog,
-                          const struct text_list *given)
+                          const struct text_list *given, bool needs_machine)
 {
     struct cache_settings *settings = opaque;
     bool is_given[CACHE_COUNT];
     for (enum cache_name name = 0; name < CACHE_COUNT; name++)
         is_given[name] = text_list_value(given, cache_names[name], NULL) != NULL;
-    settings->has_machine = choose_machine(settings, catalog, is_given);
+    settings->has_machine = choose_machine(settings, catalog, is_given, needs_machine);
     if (!settings->has_machine)
         return;
     for (enum cache_name name = 0; name < CACHE_COUNT; name++)

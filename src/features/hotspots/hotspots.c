@@ -1,4 +1,4 @@
-/* Finds the worst loop and the worst data object. */
+/* Finds the worst loop and the worst data object, where there is no diagnosis. */
 #include "driver/focus.h"
 #include "driver/labels.h"
 #include "features/objects/naming.h"
@@ -16,6 +16,8 @@ struct basis {
     uint64_t *own;
     const struct metric *time;
     uint64_t *own_time; /* NULL without time */
+
+    struct data_objects *objects;
 };
 
 /* Less than one percent of the application's is no finding. */
@@ -38,8 +40,8 @@ static uint64_t own_value(const struct result *result, const struct metric *metr
     return value;
 }
 
-static void append_object_in_loop(const struct result *result, const struct basis *basis,
-                                  const struct table *uses, uint32_t loop, char **text)
+static void append_object_in_loop(const struct basis *basis, const struct table *uses,
+                                  uint32_t loop, char **text)
 {
     const uint64_t *worst = NULL;
     FOR_ROWS (const uint64_t, use, uses)
@@ -47,7 +49,7 @@ static void append_object_in_loop(const struct result *result, const struct basi
             worst = use;
     if (!worst || worst[OBJECT_KIND] == OBJECT_UNKNOWN)
         return;
-    char *phrase = object_phrase(result, worst);
+    char *phrase = object_phrase(data_objects_find(basis->objects, worst));
     text_append(text, " %s of them are on %s.", format_count(worst[basis->use_column]).text,
                 phrase);
     free(phrase);
@@ -88,8 +90,8 @@ static void find_loop(struct result *result, const struct basis *basis, const st
         uint32_t loop = ranked.items[0];
         char *text = describe_loop(result, basis, loop);
         if (basis->own[loop] > 0)
-            append_object_in_loop(result, basis, uses, loop, &text);
-        ARRAY_PUSH(&result->findings, text);
+            append_object_in_loop(basis, uses, loop, &text);
+        result_add_finding(result, text);
     }
     free(ranked.items);
     free(weights);
@@ -109,7 +111,7 @@ static uint64_t weigh_use(const struct basis *basis, const uint64_t *use)
 static char *describe_object(const struct result *result, const struct basis *basis,
                              const uint64_t *largest, uint64_t total)
 {
-    char *phrase = object_phrase(result, largest);
+    char *phrase = object_phrase(data_objects_find(basis->objects, largest));
     char *label = scope_label(&result->tree, (uint32_t)largest[USE_SCOPE]);
     char *share = basis->time ? NULL : share_of(basis, total);
     char *text =
@@ -145,7 +147,7 @@ static void find_object(struct result *result, const struct basis *basis, const 
         }
     }
     if (worst && matters(worst_total, basis->in_focus))
-        ARRAY_PUSH(&result->findings, describe_object(result, basis, worst, worst_total));
+        result_add_finding(result, describe_object(result, basis, worst, worst_total));
 }
 
 static struct basis choose_basis(const struct result *result)
@@ -179,13 +181,18 @@ static void keep_uses_in_focus(const struct result *result, const struct basis *
 
 static void conclude(struct result *result)
 {
+    if (result->is_diagnosed)
+        return;
     struct table uses = profile_load(result->profile, object_tables[OBJECT_USES].name, NO_VALUE);
+    struct data_objects objects = data_objects_create(result);
     struct basis basis = choose_basis(result);
+    basis.objects = &objects;
     keep_uses_in_focus(result, &basis, &uses);
     find_loop(result, &basis, &uses);
     find_object(result, &basis, &uses);
     free(basis.own);
     free(basis.own_time);
+    data_objects_free(&objects);
     table_free(&uses);
 }
 

@@ -1,270 +1,154 @@
 #include "features/objects/naming.h"
 
-#include "driver/labels.h"
-
 #include <inttypes.h>
 #include <string.h>
 
-enum { LOOPS_PER_OBJECT = 3 };
-
-static const char *const data_metrics[] = {
-    "loads",           "stores",         "prefetches",        "bytes_read",
-    "bytes_written",   "d1_read_misses", "d1_write_misses",   "ll_read_misses",
-    "ll_write_misses", "accesses",       "d1_misses",         "ll_misses",
-    "data_samples",    "l2_misses",      "tlb_misses",        "unhidden_l2_misses",
-    "unhidden_misses", "cold_misses",    "memory_bytes_read", "memory_bytes_written",
-};
-
-static const char *module_name(const struct result *result, uint64_t module)
+static char *address_name(const struct result *result, uint64_t module, uint64_t address)
 {
-    return module < result->modules.count ? path_base_name(result->modules.items[module].path) : "";
+    const char *path = module < result->modules.count ? result->modules.items[module].path : "";
+    return text_format("%s+0x%" PRIx64, path_base_name(path), address);
 }
 
-/* An allocation inside a system header, as in std::vector, is named by the user's own line. */
-static char *allocation_name(const struct result *result, const uint64_t *object)
+static uint64_t *number_slot(struct data_objects *objects, const uint64_t *columns)
 {
-    const struct scope_tree *tree = &result->tree;
-    uint32_t scope = result_line_of(result, object[OBJECT_CALLER_MODULE], object[OBJECT_CALLER]);
-    if (scope == NO_INDEX || text_equal(tree->scopes.items[scope].file, UNKNOWN_FILE))
-        return text_format("%s+0x%" PRIx64, module_name(result, object[OBJECT_CALLER_MODULE]),
-                           object[OBJECT_CALLER]);
-    const char *file = tree->scopes.items[scope].file;
-    uint32_t line = tree->scopes.items[scope].line;
-    for (; scope != NO_INDEX && text_starts_with(file, "/usr/");
-         scope = tree->scopes.items[scope].parent) {
-        if (tree->scopes.items[scope].kind == SCOPE_INLINE) {
-            file = tree->scopes.items[scope].call_file;
-            line = tree->scopes.items[scope].call_line;
-        }
-    }
-    return text_format("%s:%u", path_base_name(file), line);
+    size_t size = OBJECT_WIDTH * sizeof *columns;
+    return pair_map_slot(&objects->numbers, bytes_hash(0, columns, size),
+                         bytes_hash(1, columns, size));
 }
 
-char *object_name(const struct result *result, const uint64_t *object)
+/* Two unnamed objects of one line stay apart. */
+static uint32_t add_heap_site(struct data_objects *objects, const uint64_t *site,
+                              struct origin origin)
 {
-    uint64_t module = object[OBJECT_MODULE];
-    if (object[OBJECT_KIND] == OBJECT_HEAP)
-        return allocation_name(result, object);
-    if (object[OBJECT_KIND] == OBJECT_STACK)
-        return text_format("stack of %s", result_thread_name(result, object[OBJECT_THREAD]).text);
-    if (object[OBJECT_KIND] != OBJECT_GLOBAL)
-        return module == NO_VALUE ? text_copy("<unknown>")
-                                  : text_format("<unknown> in %s", module_name(result, module));
-    const char *symbol = result_symbols_at(result, module, object[OBJECT_VARIABLE], 1);
-    return *symbol
-               ? text_copy(symbol)
-               : text_format("%s+0x%" PRIx64, module_name(result, module), object[OBJECT_VARIABLE]);
-}
-
-char *object_phrase(const struct result *result, const uint64_t *object)
-{
-    static const char *const openings[] = {[OBJECT_GLOBAL] = "the variable ",
-                                           [OBJECT_HEAP] = "the heap data allocated at ",
-                                           [OBJECT_STACK] = "the "};
-    if (object[OBJECT_KIND] >= OBJECT_UNKNOWN)
-        return text_copy("unknown data");
-    char *name = object_name(result, object);
-    char *phrase = text_format("%s%s", openings[object[OBJECT_KIND]], name);
-    free(name);
-    return phrase;
-}
-
-enum { PROBE_MISSES, PROBE_CONFLICTS, PROBE_FETCHED, PROBE_USED, PROBE_COLD, PROBE_COUNT };
-
-static const char *const probe_names[PROBE_COUNT] = {
-    "probed_misses", "probed_conflicts", "probed_bytes_fetched", "probed_bytes", "cold_misses"};
-
-/* Rows of "objects" before they are sorted and named: an object, then each shown metric. */
-struct summation {
-    struct result *result;
-    ARRAY(const struct metric *) shown;
-    ARRAY(const struct metric *) counted;     /* as accesses */
-    const struct metric *misses;              /* NULL without the cache analysis */
-    const struct metric *probes[PROBE_COUNT]; /* NULL without a machine */
-    struct table totals;
-    struct table uses;
-    struct pair_map use_numbers;
-    struct pair_map largest;     /* by allocation site */
-    struct pair_map allocations; /* likewise */
-};
-
-enum {
-    TOTAL_ACCESSES = OBJECT_WIDTH,
-    TOTAL_MISSES,
-    TOTAL_FIRST_USE,
-    TOTAL_PROBES,
-    TOTAL_METRICS = TOTAL_PROBES + PROBE_COUNT
-};
-
-static void add_site(struct summation *summation, const uint64_t *row)
-{
-    const struct result *result = summation->result;
-    const uint64_t *site = row + OBJECT_WIDTH;
-    const uint64_t *values = site + CHARGE_KEYS;
-    struct table *totals = &summation->totals;
-    if (totals->rows == 0 ||
-        compare_rows(order_by_keys(OBJECT_WIDTH), table_row(totals, totals->rows - 1), row) != 0) {
-        uint64_t *added = memcpy(table_add(totals, NULL), row, OBJECT_WIDTH * sizeof *row);
-        added[TOTAL_FIRST_USE] = summation->uses.rows;
-    }
-    uint64_t *total = table_row(totals, totals->rows - 1);
-    for (size_t i = 0; i < summation->shown.count; i++)
-        total[TOTAL_METRICS + i] +=
-            metric_weigh(&result->metrics, summation->shown.items[i], values);
-
-    for (size_t i = 0; i < PROBE_COUNT; i++)
-        if (summation->probes[i])
-            total[TOTAL_PROBES + i] += metric_weigh(&result->metrics, summation->probes[i], values);
-
-    uint32_t scope = scope_tree_enclosing(
-        &result->tree, result_line_of(result, site[CHARGE_MODULE], site[CHARGE_ADDRESS]),
-        KIND_BIT(SCOPE_LOOP) | KIND_BIT(SCOPE_FUNCTION));
-    uint32_t number = pair_map_number(&summation->use_numbers, totals->rows, scope);
-    if (number == summation->uses.rows)
-        memcpy(table_add(&summation->uses, NULL), row, OBJECT_WIDTH * sizeof *row);
-    uint64_t *use = table_row(&summation->uses, number);
-    uint64_t accesses = 0;
-    for (size_t i = 0; i < summation->counted.count; i++)
-        accesses += metric_weigh(&result->metrics, summation->counted.items[i], values);
-    uint64_t misses =
-        summation->misses ? metric_weigh(&result->metrics, summation->misses, values) : 0;
-    use[USE_SCOPE] = scope;
-    use[USE_ACCESSES] += accesses;
-    use[USE_MISSES] += misses;
-    total[TOTAL_ACCESSES] += accesses;
-    total[TOTAL_MISSES] += misses;
-}
-
-static void read_heap_sites(struct summation *summation)
-{
-    struct table sites = profile_load(summation->result->profile, "heap_sites", NO_VALUE);
-    for (size_t i = 0; i < sites.rows; i++) {
-        const uint64_t *row = table_row(&sites, i);
-        uint64_t *largest =
-            pair_map_slot(&summation->largest, row[HEAP_SITE_MODULE], row[HEAP_SITE_CALLER]);
-        *largest = max_u64(*largest, row[HEAP_SITE_SIZE]);
-        *pair_map_slot(&summation->allocations, row[HEAP_SITE_MODULE], row[HEAP_SITE_CALLER]) +=
-            row[HEAP_SITE_ALLOCATIONS];
-    }
-    table_free(&sites);
-}
-
-/* As the formulas of these names do it for scopes. */
-static void add_probed_cells(const uint64_t *total, uint64_t *cell)
-{
-    const uint64_t *probed = total + TOTAL_PROBES;
-    uint64_t warm = total[TOTAL_MISSES] - min_u64(probed[PROBE_COLD], total[TOTAL_MISSES]);
-    uint64_t conflicts =
-        min_u64(warm, (uint64_t)((wide_uint)total[TOTAL_MISSES] * probed[PROBE_CONFLICTS] /
-                                 max_u64(probed[PROBE_MISSES], 1)));
-    *cell++ = probed[PROBE_FETCHED]
-                  ? cell_from_real((double)probed[PROBE_USED] / (double)probed[PROBE_FETCHED])
-                  : NO_VALUE;
-    *cell++ = conflicts;
-    *cell = warm - conflicts;
-}
-
-static void add_object_row(const struct summation *summation, const uint64_t *total, uint64_t name,
-                           struct table *objects)
-{
-    bool is_heap = total[OBJECT_KIND] == OBJECT_HEAP;
-    uint64_t module = total[is_heap ? OBJECT_CALLER_MODULE : OBJECT_MODULE];
-    uint64_t *cell = table_add(objects, NULL);
-    *cell++ = name;
-    *cell++ = total[OBJECT_KIND];
-    *cell++ = is_heap ? pair_map_get(&summation->largest, module, total[OBJECT_CALLER])
-                      : total[OBJECT_SIZE];
-    for (size_t i = 0; i < summation->shown.count; i++)
-        *cell++ = total[TOTAL_METRICS + i];
-    *cell++ =
-        is_heap ? pair_map_get(&summation->allocations, module, total[OBJECT_CALLER]) : NO_VALUE;
-    *cell++ = module;
-    if (*summation->probes)
-        add_probed_cells(total, cell);
-}
-
-static void add_loop_rows(const struct summation *summation, const uint64_t *total, uint64_t name,
-                          struct table *loops)
-{
-    enum { USE, ACCESSES };
-    struct result *result = summation->result;
-    const struct table *uses = &summation->uses;
-    struct top_rows top = {table_create("", "", "use accesses"), order_by_largest(ACCESSES, 1),
-                           LOOPS_PER_OBJECT, false};
-    for (size_t i = total[TOTAL_FIRST_USE];
-         i < uses->rows && !compare_rows(order_by_keys(OBJECT_WIDTH), table_row(uses, i), total);
-         i++)
-        top_rows_offer(&top, (uint64_t[]){i, table_row(uses, i)[USE_ACCESSES]});
-    top_rows_trim(&top);
-    for (size_t i = 0; i < top.table.rows; i++) {
-        const uint64_t *use = table_row(uses, table_row(&top.table, i)[USE]);
-        uint64_t label = profile_take_text(result->profile,
-                                           scope_label(&result->tree, (uint32_t)use[USE_SCOPE]));
-        table_add(loops, (uint64_t[]){name, total[OBJECT_KIND], label, use[USE_ACCESSES],
-                                      summation->misses ? use[USE_MISSES] : NO_VALUE});
-    }
-    table_free(&top.table);
-}
-
-static void add_tables(struct summation *summation, const char *metric_columns)
-{
-    struct result *result = summation->result;
-    const struct table_spec *spec = &object_tables[OBJECT_TOTALS];
-    char *columns =
-        text_format("%s%s allocations module:module%s", spec->columns, metric_columns,
-                    *summation->probes ? " line_use:real conflict_misses capacity_misses" : "");
-    struct table objects = table_create(spec->name, spec->title, columns);
-    struct table loops = table_from(&object_tables[OBJECT_LOOPS]);
-    table_sort(&summation->totals,
-               order_by_largest(summation->misses ? TOTAL_MISSES : TOTAL_ACCESSES, OBJECT_WIDTH));
-    for (size_t i = 0; i < summation->totals.rows; i++) {
-        const uint64_t *total = table_row(&summation->totals, i);
-        uint64_t name = profile_take_text(result->profile, object_name(result, total));
-        add_object_row(summation, total, name, &objects);
-        add_loop_rows(summation, total, name, &loops);
-    }
-    profile_add_table(result->profile, objects);
-    profile_add_table(result->profile, loops);
-    free(columns);
-}
-
-void result_add_objects(struct result *result)
-{
-    const struct profile_table *sites = profile_find(result->profile, "object_sites");
-    if (!sites)
-        return;
-    struct summation summation = {
-        .result = result,
-        .misses = metrics_find_additive(&result->metrics, "d1_misses"),
-        .uses = table_from(&object_tables[OBJECT_USES]),
+    struct data_object object = {
+        .columns = {OBJECT_HEAP, NO_VALUE, site[HEAP_SITE_PATH], site[HEAP_SITE_MODULE],
+                    site[HEAP_SITE_CALLER], NO_VALUE, NO_VALUE},
+        .name = string_pool_take(
+            &objects->texts,
+            origin.file ? text_format("%s:%u", path_base_name(origin.file), origin.line)
+                        : address_name(objects->result, origin.call.module, origin.call.address)),
+        .variable = string_pool_take(&objects->texts, origin.variable),
+        .module = origin.call.module,
+        .file = origin.file,
+        .line = origin.line,
+        .function = origin.function,
     };
-    char *metric_columns = text_copy("");
-    for (size_t i = 0; i < COUNT_OF(data_metrics); i++) {
-        const struct metric *metric = metrics_find_additive(&result->metrics, data_metrics[i]);
-        if (metric) {
-            ARRAY_PUSH(&summation.shown, metric);
-            text_append(&metric_columns, " %s", metric->name);
-        }
-        if (metric && (text_equal(metric->name, "loads") || text_equal(metric->name, "stores") ||
-                       text_equal(metric->name, "data_samples")))
-            ARRAY_PUSH(&summation.counted, metric);
+    bool is_named = origin.file && *object.variable && !strchr(object.variable, ' ');
+    uint64_t key = is_named ? text_hash(text_hash(origin.line, origin.file), object.variable)
+                            : origin.call.address;
+    uint64_t *number =
+        pair_map_slot(&objects->by_origin, (uint64_t)origin.call.module << 1 | is_named, key);
+    if (*number == 0) {
+        ARRAY_PUSH(objects, object);
+        *number = objects->count;
     }
-    for (size_t i = 0; i < PROBE_COUNT; i++)
-        summation.probes[i] = metrics_find_additive(&result->metrics, probe_names[i]);
-    summation.totals = table_of_width(TOTAL_METRICS + summation.shown.count);
-    struct row_cursor cursor = row_cursor_open(result->profile, sites);
-    for (const uint64_t *row; (row = row_cursor_next(&cursor));)
-        add_site(&summation, row);
-    row_cursor_close(&cursor);
-    read_heap_sites(&summation);
-    add_tables(&summation, metric_columns);
+    struct data_object *joined = &objects->items[*number - 1];
+    joined->size = max_u64(joined->size, site[HEAP_SITE_SIZE]);
+    joined->allocations += site[HEAP_SITE_ALLOCATIONS];
+    joined->renewals += site[HEAP_SITE_RENEWALS];
+    *number_slot(objects, object.columns) = *number;
+    return (uint32_t)*number - 1;
+}
 
-    free(metric_columns);
-    free(summation.shown.items);
-    free(summation.counted.items);
-    table_free(&summation.totals);
-    pair_map_free(&summation.use_numbers);
-    pair_map_free(&summation.largest);
-    pair_map_free(&summation.allocations);
-    profile_add_table(result->profile, summation.uses);
+static uint32_t add_heap_sites(struct data_objects *objects, struct table sites)
+{
+    struct origin *origins = origins_find(objects->result, &sites, &objects->sources);
+    uint32_t latest = NO_INDEX;
+    for (size_t i = 0; i < sites.rows; i++)
+        latest = add_heap_site(objects, table_row(&sites, i), origins[i]);
+    free(origins);
+    table_free(&sites);
+    return latest;
+}
+
+struct data_objects data_objects_create(const struct result *result)
+{
+    struct data_objects objects = {.result = result, .sources.result = result};
+    struct table sites = table_of_width(HEAP_SITE_WIDTH);
+    const struct profile_table *stored =
+        profile_find(result->profile, object_tables[ALLOCATIONS].name);
+    FOR_STORED_ROWS (row, cursor, result->profile, stored)
+        memcpy(table_add(&sites, (uint64_t[HEAP_SITE_WIDTH]){[HEAP_SITE_PATH] = NO_VALUE}), row,
+               min_u64(stored->schema.width, HEAP_SITE_WIDTH) * sizeof *row);
+    add_heap_sites(&objects, sites);
+    return objects;
+}
+
+void data_objects_free(struct data_objects *objects)
+{
+    free(objects->items);
+    source_tokens_free(&objects->sources);
+    string_pool_free(&objects->texts);
+    pair_map_free(&objects->numbers);
+    pair_map_free(&objects->by_origin);
+}
+
+/* GCC numbers the static variables of functions, as in "table.3". */
+static char *variable_of_symbol(const char *symbol)
+{
+    const char *dot = strrchr(symbol, '.');
+    uint64_t number;
+    return dot && dot > symbol && text_to_u64(dot + 1, &number)
+               ? text_copy_prefix(symbol, (size_t)(dot - symbol))
+               : text_copy(symbol);
+}
+
+static char *name_of(const struct result *result, const uint64_t *columns, const char *symbol)
+{
+    uint64_t module = columns[OBJECT_MODULE];
+    if (columns[OBJECT_KIND] == OBJECT_STACK)
+        return text_format("stack of %s", result_thread_name(result, columns[OBJECT_THREAD]).text);
+    if (columns[OBJECT_KIND] == OBJECT_GLOBAL)
+        return *symbol ? text_copy(symbol) : address_name(result, module, columns[OBJECT_VARIABLE]);
+    return module < result->modules.count
+               ? text_format("<unknown> in %s", path_base_name(result->modules.items[module].path))
+               : text_copy("<unknown>");
+}
+
+uint32_t data_objects_number(struct data_objects *objects, const uint64_t *columns)
+{
+    size_t size = OBJECT_WIDTH * sizeof *columns;
+    uint64_t known =
+        pair_map_get(&objects->numbers, bytes_hash(0, columns, size), bytes_hash(1, columns, size));
+    if (known)
+        return (uint32_t)known - 1;
+    if (columns[OBJECT_KIND] == OBJECT_HEAP) {
+        struct table site = table_of_width(HEAP_SITE_WIDTH);
+        table_add(&site, (uint64_t[HEAP_SITE_WIDTH]){
+                             columns[OBJECT_CALLER_MODULE],
+                             columns[OBJECT_CALLER], [HEAP_SITE_PATH] = columns[OBJECT_PATH]});
+        return add_heap_sites(objects, site);
+    }
+    const char *symbol = columns[OBJECT_KIND] == OBJECT_GLOBAL
+                             ? result_symbols_at(objects->result, columns[OBJECT_MODULE],
+                                                 columns[OBJECT_VARIABLE], 1)
+                             : "";
+    struct data_object object = {
+        .name = string_pool_take(&objects->texts, name_of(objects->result, columns, symbol)),
+        .variable = string_pool_take(&objects->texts, variable_of_symbol(symbol)),
+        .module = columns[OBJECT_MODULE],
+        .size = columns[OBJECT_SIZE],
+        .allocations = NO_VALUE,
+        .function = NO_INDEX,
+    };
+    memcpy(object.columns, columns, size);
+    ARRAY_PUSH(objects, object);
+    *number_slot(objects, columns) = objects->count;
+    return (uint32_t)objects->count - 1;
+}
+
+char *object_phrase(const struct data_object *object)
+{
+    switch (object->columns[OBJECT_KIND]) {
+    case OBJECT_GLOBAL:
+        return text_format("the variable %s", object->name);
+    case OBJECT_HEAP:
+        return *object->variable
+                   ? text_format("%s, allocated at %s", object->variable, object->name)
+                   : text_format("the heap data allocated at %s", object->name);
+    case OBJECT_STACK:
+        return text_format("the %s", object->name);
+    default:
+        return text_copy("unknown data");
+    }
 }

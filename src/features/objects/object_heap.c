@@ -173,7 +173,7 @@ static void apply_change(struct object_heap *heap, const struct heap_change *cha
     }
     if (change->size > 0) {
         struct heap_block *block = allocate(1, sizeof *block);
-        *block = (struct heap_block){span, change->caller, change->moment};
+        *block = (struct heap_block){span, change->caller, change->frame, change->moment};
         require_memory(tsearch(block, &heap->live, compare_spans));
         heap->live_count++;
     }

@@ -25,7 +25,8 @@ static inline void span_exclude(struct address_span *span, uint64_t address, uin
 
 struct heap_block {
     struct address_span span;
-    uint64_t caller; /* a return address */
+    uint64_t caller; /* these two as in a heap_change */
+    uint64_t frame;
     struct moment birth;
 };
 

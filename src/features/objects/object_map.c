@@ -22,12 +22,15 @@ struct fixed_range {
 
 struct object_map object_map_create(const struct scan_context *context)
 {
-    return (struct object_map){.context = context, .objects = table_create("", "", OBJECT_COLUMNS)};
+    return (struct object_map){.context = context,
+                               .objects = table_create("", "", OBJECT_COLUMNS),
+                               .sites = heap_sites_create(context)};
 }
 
 void object_map_free(struct object_map *map)
 {
     object_heap_free(&map->heap);
+    heap_sites_free(&map->sites);
     free(map->first_sequences);
     thread_changes_close(&map->own_changes);
     thread_clock_close(&map->clock);
@@ -48,8 +51,8 @@ static uint32_t number_object(struct object_map *map, struct fixed_range object)
         [OBJECT_KIND] = object.kind,
         [OBJECT_MODULE] = is_in_module ? object.owner : NO_VALUE,
         [OBJECT_VARIABLE] = object.kind == OBJECT_GLOBAL ? object.address : NO_VALUE,
-        [OBJECT_CALLER_MODULE] = object.kind == OBJECT_HEAP ? object.owner : NO_VALUE,
-        [OBJECT_CALLER] = object.kind == OBJECT_HEAP ? object.address : NO_VALUE,
+        [OBJECT_CALLER_MODULE] = NO_VALUE,
+        [OBJECT_CALLER] = NO_VALUE,
         [OBJECT_THREAD] = object.kind == OBJECT_STACK ? object.owner : NO_VALUE,
         [OBJECT_SIZE] = object.size ? object.size : NO_VALUE,
     };
@@ -217,22 +220,33 @@ bool object_map_next_stretch(struct object_map *map, const struct batch *batch,
     return true;
 }
 
-struct location allocation_site(const struct scan_context *context, uint64_t caller)
+static uint32_t number_heap_object(struct object_map *map, struct heap_site site)
 {
-    return catalog_locate(context->catalog, context->process, caller - 1, true);
+    uint32_t number = pair_map_number(&map->numbers, (uint64_t)OBJECT_HEAP << 32 | site.call.module,
+                                      site.path == NO_VALUE ? site.call.address : site.path);
+    const uint64_t row[OBJECT_WIDTH] = {
+        [OBJECT_KIND] = OBJECT_HEAP,
+        [OBJECT_MODULE] = NO_VALUE,
+        [OBJECT_PATH] = site.path,
+        [OBJECT_CALLER_MODULE] = site.call.module,
+        [OBJECT_CALLER] = site.call.address,
+        [OBJECT_THREAD] = NO_VALUE,
+        [OBJECT_SIZE] = NO_VALUE,
+    };
+    if (number == map->objects.rows)
+        table_add(&map->objects, row);
+    return number;
 }
 
 static struct object_range find_in_heap(struct object_map *map, uint64_t address,
                                         struct address_span span)
 {
     const struct heap_block *block = object_heap_find(&map->heap, map->now, address, &span);
-    struct fixed_range object = {.kind = OBJECT_UNKNOWN, .owner = MODULE_UNKNOWN};
-    if (block) {
-        struct location site = allocation_site(map->context, block->caller);
-        object = (struct fixed_range){
-            .kind = OBJECT_HEAP, .owner = site.module, .address = site.address};
-    }
-    return (struct object_range){span, number_object(map, object), false};
+    struct fixed_range unknown = {.kind = OBJECT_UNKNOWN, .owner = MODULE_UNKNOWN};
+    uint32_t object =
+        block ? number_heap_object(map, heap_sites_find(&map->sites, block->caller, block->frame))
+              : number_object(map, unknown);
+    return (struct object_range){span, object, false};
 }
 
 struct object_range object_map_find(struct object_map *map, uint64_t address)

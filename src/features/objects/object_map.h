@@ -1,6 +1,7 @@
 /* Which data object holds an address, at the scan's current point in a thread. */
 #pragma once
 
+#include "features/objects/heap_sites.h"
 #include "features/objects/object_heap.h"
 #include "features/objects/tables.h"
 #include "scan/analysis.h"
@@ -19,6 +20,7 @@ struct object_map {
     ARRAY(struct fixed_range) fixed; /* variables, modules and stacks; sorted, without overlaps */
     struct object_range own_stack;
     struct object_heap heap;
+    struct heap_sites sites;
     uint64_t *first_sequences; /* by thread of the process */
 
     /* What the thread sees of the heap changes only at its own changes and its clock's readings. */
@@ -50,6 +52,3 @@ bool object_map_next_stretch(struct object_map *map, const struct batch *batch,
                              struct stretch *stretch);
 
 struct object_range object_map_find(struct object_map *map, uint64_t address);
-
-/* The call instruction that an allocation returned to. */
-struct location allocation_site(const struct scan_context *context, uint64_t caller);

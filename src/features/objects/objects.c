@@ -1,7 +1,7 @@
 /* Charges each data access to the variable, allocation site or stack that holds its first byte. */
 #include "decode/sweep.h"
-#include "features/objects/naming.h"
 #include "features/objects/object_map.h"
+#include "features/objects/totals.h"
 #include "tables/profile.h"
 
 #include <string.h>
@@ -20,7 +20,7 @@ struct objects {
     struct object_map map;
     ARRAY(struct site_memory) memories; /* by site */
     uint32_t first_thread;              /* of the process, among those that are analyzed */
-    struct table heap_sites;
+
     ARRAY(struct account_change) changes; /* in the latest batch */
 };
 
@@ -30,7 +30,7 @@ static void *create(const struct scan_context *context, const void *settings)
     struct objects *objects = allocate(1, sizeof *objects);
     objects->context = context;
     objects->map = object_map_create(context);
-    objects->heap_sites = table_from(&object_tables[ALLOCATIONS]);
+
     return objects;
 }
 
@@ -38,7 +38,7 @@ static void destroy(void *state)
 {
     struct objects *objects = state;
     object_map_free(&objects->map);
-    table_free(&objects->heap_sites);
+
     free(objects->memories.items);
     free(objects->changes.items);
     free(objects);
@@ -56,29 +56,6 @@ static void begin_process(void *state)
     objects->memories.count = 0;
 }
 
-static void count_allocations(struct objects *objects)
-{
-    struct heap_history history =
-        heap_history_open(objects->context->events, objects->context->process);
-    size_t first_row = objects->heap_sites.rows;
-    struct pair_map numbers = {0};
-    for (const struct heap_change *change; (change = heap_history_peek(&history));
-         heap_history_advance(&history)) {
-        if (change->size == 0)
-            continue;
-        size_t number = first_row + pair_map_number(&numbers, change->caller, 0);
-        if (number == objects->heap_sites.rows) {
-            struct location site = allocation_site(objects->context, change->caller);
-            table_add(&objects->heap_sites, (uint64_t[HEAP_SITE_WIDTH]){site.module, site.address});
-        }
-        uint64_t *row = table_row(&objects->heap_sites, number);
-        row[HEAP_SITE_SIZE] = max_u64(row[HEAP_SITE_SIZE], change->size);
-        row[HEAP_SITE_ALLOCATIONS]++;
-    }
-    pair_map_free(&numbers);
-    heap_history_close(&history);
-}
-
 static void begin_thread(void *state)
 {
     struct objects *objects = state;
@@ -86,7 +63,7 @@ static void begin_thread(void *state)
     object_map_begin_thread(&objects->map);
     /* Several ranks may see a process, but only one sees its start. */
     if (context->thread == objects->first_thread && !thread_is_continued(context))
-        count_allocations(objects);
+        heap_sites_count(&objects->map.sites);
 }
 
 static void forget(struct objects *objects, uint32_t site)
@@ -223,14 +200,11 @@ static void publish(void *state, struct publisher *publisher)
     table_reduce(publisher->team, &sites, KEYS, KEYS);
     publish_table(publisher, &sites, order_by_keys(KEYS), NO_VALUE);
 
-    table_reduce(publisher->team, &objects->heap_sites, HEAP_SITE_ALLOCATIONS,
-                 HEAP_SITE_ALLOCATIONS);
-    if (team_sum(publisher->team, objects->heap_sites.rows) == 0 &&
+    if (heap_sites_publish(&objects->map.sites, publisher) == 0 &&
         objects->context->catalog->has_traces &&
         !catalog_find_flagged(objects->context->catalog, PROCESS_HAS_HEAP))
         publish_note(publisher, "The trace has no heap events, so heap data counts as unknown; "
                                 "use the tracer hpcmem, or give drmemtrace -record_heap.");
-    publish_table(publisher, &objects->heap_sites, order_by_keys(HEAP_SITE_ALLOCATIONS), NO_VALUE);
 }
 
 static const struct analysis analysis = {

@@ -478,15 +478,16 @@ static void publish(void *state, struct publisher *publisher)
     uint64_t gaps = catalog_count_gaps(reuse->context->catalog);
     if (gaps > 0) {
         curve = add_doubts(&curve, gaps, references);
-        publish_note(publisher, "A reuse across a gap in the trace counts only the lines that were "
-                                "traced. The miss-ratio curve's column `undecided` has the most "
-                                "misses that this can add or hide.");
+        publish_method(publisher,
+                       "A reuse across a gap in the trace counts only the lines that were "
+                       "traced. The miss-ratio curve's column `undecided` has the most "
+                       "misses that this can add or hide.");
     }
     publish_from_root(publisher, &distances);
     publish_from_root(publisher, &curve);
-    publish_note(publisher, "Reuse distances are per thread, over %s, in lines of %s.",
-                 reuse->has_instructions ? "instructions and data" : "data",
-                 format_size(settings->line_size).text);
+    publish_method(publisher, "Reuse distances are per thread, over %s, in lines of %s.",
+                   reuse->has_instructions ? "instructions and data" : "data",
+                   format_size(settings->line_size).text);
 }
 
 static uint64_t memory_held(const void *state)

@@ -15,6 +15,7 @@ struct sharing_detail sharing_detail_create(const struct scan_context *context, 
 void sharing_detail_free(struct sharing_detail *detail)
 {
     object_map_free(&detail->map);
+    free(detail->latest.items);
     pair_map_free(&detail->lines);
     pair_map_free(&detail->processes);
     pair_map_free(&detail->touchers);
@@ -31,9 +32,13 @@ void sharing_detail_watch(struct sharing_detail *detail, const struct table *top
     }
 }
 
-static void count_piece(struct sharing_detail *detail, const struct site *site,
-                        struct line_piece piece, uint64_t line)
+/* Returns the row of the charges, or NO_INDEX if the line is not watched. */
+static uint32_t find_charge(struct sharing_detail *detail, const struct site *site,
+                            struct line_piece piece)
 {
+    uint64_t line = pair_map_get(&detail->lines, detail->context->process, piece.line);
+    if (line-- == 0)
+        return NO_INDEX;
     const struct scan_context *context = detail->context;
     uint32_t object = object_map_find(&detail->map, piece.line + piece.first_byte).object;
     uint64_t toucher = pair_map_number(&detail->touchers, site->account, object);
@@ -53,29 +58,49 @@ static void count_piece(struct sharing_detail *detail, const struct site *site,
                OBJECT_WIDTH * sizeof *row);
         table_add(&detail->charges, row);
     }
-    table_row(&detail->charges, number)[SHARER_READS] += site->kind != ACCESS_STORE;
-    table_row(&detail->charges, number)[SHARER_WRITES] += site->kind != ACCESS_LOAD;
+    return number;
 }
 
-static void count_access(struct sharing_detail *detail, const struct site *site, uint64_t address)
+static inline void charge(struct sharing_detail *detail, const struct site *site, uint32_t row)
 {
+    if (row == NO_INDEX)
+        return;
+    table_row(&detail->charges, row)[SHARER_READS] += site->kind != ACCESS_STORE;
+    table_row(&detail->charges, row)[SHARER_WRITES] += site->kind != ACCESS_LOAD;
+}
+
+static void count_access(struct sharing_detail *detail, const struct site *site,
+                         struct latest_access *latest, uint64_t address)
+{
+    if (latest->address == address && latest->stretch == detail->stretches) {
+        charge(detail, site, latest->row);
+        return;
+    }
     uint64_t line_size = detail->context->settings->line_size;
     uint64_t last = last_byte(address, site->size);
     struct line_piece piece = piece_from(address, last, line_size);
-    do {
-        uint64_t watched = pair_map_get(&detail->lines, detail->context->process, piece.line);
-        if (watched)
-            count_piece(detail, site, piece, watched - 1);
-    } while (next_piece(&piece, last, line_size));
+    *latest = (struct latest_access){address, detail->stretches, find_charge(detail, site, piece)};
+    charge(detail, site, latest->row);
+    while (next_piece(&piece, last, line_size)) {
+        latest->stretch = 0;
+        charge(detail, site, find_charge(detail, site, piece));
+    }
 }
 
 void sharing_detail_feed(struct sharing_detail *detail, const struct batch *batch)
 {
-    const struct site *sites = detail->context->code->sites.items;
-    for (struct stretch stretch = {0}; object_map_next_stretch(&detail->map, batch, &stretch);)
-        for (size_t i = stretch.first; i < stretch.end; i++)
-            if (sites[batch->sites[i]].kind < ACCESS_PREFETCH)
-                count_access(detail, &sites[batch->sites[i]], batch->addresses[i]);
+    const struct code *code = detail->context->code;
+    while (detail->latest.count < code->sites.count)
+        ARRAY_PUSH(&detail->latest, (struct latest_access){0});
+    for (struct stretch stretch = {0}; object_map_next_stretch(&detail->map, batch, &stretch);) {
+        detail->stretches++;
+        for (size_t i = stretch.first; i < stretch.end; i++) {
+            uint32_t site = batch->sites[i];
+            if (code->sites.items[site].kind < ACCESS_PREFETCH)
+                count_access(detail, &code->sites.items[site], &detail->latest.items[site],
+                             batch->addresses[i]);
+        }
+    }
 }
 
 void sharing_detail_publish(struct sharing_detail *detail, struct publisher *publisher)

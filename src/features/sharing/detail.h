@@ -27,7 +27,16 @@ static inline bool next_piece(struct line_piece *piece, uint64_t last, uint64_t 
     return true;
 }
 
+/* An access that a site has made to one line, which it is likely to repeat. */
+struct latest_access {
+    uint64_t address;
+    uint64_t stretch;
+    uint32_t row; /* of the charges; NO_INDEX if the line is not watched */
+};
+
 struct sharing_detail {
+    uint64_t stretches;
+    ARRAY(struct latest_access) latest; /* by site */
     const struct scan_context *context;
     uint64_t minimum; /* accesses that make a thread contend */
     struct object_map map;

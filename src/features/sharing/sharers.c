@@ -72,40 +72,44 @@ static void end_sharer(struct result *result, struct sharer *sharer, struct tabl
     table_add(table, sharer->row);
 }
 
-static void add_charge(const struct result *result, struct sharer *sharer, const uint64_t *charge)
+static void add_charge(struct data_objects *objects, struct sharer *sharer, const uint64_t *charge)
 {
+    const struct result *result = objects->result;
+    const struct data_object *object = data_objects_find(objects, charge + SHARER_OBJECT);
     uint64_t accesses = charge[SHARER_READS] + charge[SHARER_WRITES];
     uint64_t *row = sharer->row;
     row[ROW_FIRST_BYTE] = min_u64(row[ROW_FIRST_BYTE], charge[SHARER_FIRST_BYTE]);
     row[ROW_LAST_BYTE] = max_u64(row[ROW_LAST_BYTE], charge[SHARER_LAST_BYTE]);
     row[ROW_READS] += charge[SHARER_READS];
     row[ROW_WRITES] += charge[SHARER_WRITES];
-    add_weighted(&sharer->variables, object_name(result, charge + SHARER_OBJECT), accesses);
+    add_weighted(&sharer->variables, text_copy(*object->variable ? object->variable : object->name),
+                 accesses);
     add_weighted(&sharer->sources,
                  scope_label(&result->tree,
                              result_line_of(result, charge[SHARER_MODULE], charge[SHARER_CODE])),
                  accesses);
 }
 
-static char *describe_false_sharing(const struct result *result, const uint64_t *line,
+static char *describe_false_sharing(struct data_objects *objects, const uint64_t *line,
                                     const uint64_t *charge)
 {
-    char *phrase = object_phrase(result, charge + SHARER_OBJECT);
+    const struct result *result = objects->result;
+    char *phrase = object_phrase(data_objects_find(objects, charge + SHARER_OBJECT));
     char *label = scope_label(&result->tree,
                               result_line_of(result, charge[SHARER_MODULE], charge[SHARER_CODE]));
-    char *text =
-        text_format("False sharing on %s: %" PRIu64 " threads use different bytes of the line "
-                    "0x%" PRIx64 " in process %" PRIu64 ", with %s writes, as at %s. "
-                    "Give each thread a line of its own.",
-                    phrase, line[SHARING_THREADS], line[SHARING_ADDRESS], line[SHARING_PROCESS],
-                    format_count(line[SHARING_WRITES]).text, label);
+    char *text = text_format("False sharing on %s: %" PRIu64
+                             " threads use different bytes of one line in process %" PRIu64
+                             ", with %s writes, as at %s. "
+                             "Give each thread a line of its own.",
+                             phrase, line[SHARING_THREADS], line[SHARING_PROCESS],
+                             format_count(line[SHARING_WRITES]).text, label);
     free(label);
     free(phrase);
     return text;
 }
 
-static void find_false_sharing(struct result *result, const struct table *charges,
-                               const struct table *lines)
+static void find_false_sharing(struct result *result, struct data_objects *objects,
+                               const struct table *charges, const struct table *lines)
 {
     const uint64_t *writer = NULL; /* the busiest on the first falsely shared line */
     for (size_t i = 0; i < charges->rows; i++) {
@@ -120,8 +124,8 @@ static void find_false_sharing(struct result *result, const struct table *charge
             writer = charge;
     }
     if (writer)
-        ARRAY_PUSH(&result->findings,
-                   describe_false_sharing(result, table_row(lines, writer[SHARER_LINE]), writer));
+        result_add_finding(
+            result, describe_false_sharing(objects, table_row(lines, writer[SHARER_LINE]), writer));
 }
 
 void result_add_sharers(struct result *result)
@@ -132,6 +136,7 @@ void result_add_sharers(struct result *result)
     uint64_t watched = charges.rows ? table_row(&charges, charges.rows - 1)[SHARER_LINE] + 1 : 0;
     struct table lines = profile_load(result->profile, "sharing", watched);
     struct table table = table_from(&sharing_tables[SHARING_THREAD_USES]);
+    struct data_objects objects = data_objects_create(result);
     struct sharer sharer = {.line = NO_VALUE};
     for (size_t i = 0; i < charges.rows; i++) {
         const uint64_t *charge = table_row(&charges, i);
@@ -148,11 +153,13 @@ void result_add_sharers(struct result *result)
                         NO_VALUE},
             };
         }
-        add_charge(result, &sharer, charge);
+        add_charge(&objects, &sharer, charge);
     }
     end_sharer(result, &sharer, &table);
     profile_add_table(result->profile, table);
-    find_false_sharing(result, &charges, &lines);
+    if (!result->is_diagnosed)
+        find_false_sharing(result, &objects, &charges, &lines);
+    data_objects_free(&objects);
     table_free(&lines);
     table_free(&charges);
 }

@@ -361,6 +361,11 @@ static void publish(void *state, struct publisher *publisher)
 {
     struct sharing *sharing = state;
     publish_total(publisher, "shared_lines", team_sum(publisher->team, sharing->shared.rows));
+    uint64_t transfers[2] = {0}; /* by kind */
+    FOR_ROWS (const uint64_t, line, &sharing->shared)
+        transfers[line[SHARING_KIND]] += line[SHARING_CONTENTION];
+    publish_total(publisher, "false_sharing", team_sum(publisher->team, transfers[0]));
+    publish_total(publisher, "true_sharing", team_sum(publisher->team, transfers[1]));
     publish_table(publisher, &sharing->shared, by_contention(), NO_VALUE);
     sharing_detail_publish(&sharing->detail, publisher);
 }

@@ -4,7 +4,7 @@
 #include "report/formats.h"
 #include "report/text/text_parts.h"
 
-enum { LOOP_ROWS = 5, FUNCTION_ROWS = 3, TABLE_ROWS = 3 };
+enum { LOOP_ROWS = 5, FUNCTION_ROWS = 3, TABLE_ROWS = 3, FULL_FINDINGS = 3, FINDINGS = 8 };
 
 static void print_hottest(const struct result *result, enum scope_kind kind, size_t rows,
                           FILE *stream)
@@ -55,13 +55,16 @@ static void print_focus(const struct result *result, FILE *stream)
                 format_count(focus->role_counts[ROLE_HELPER]).text);
 }
 
-void print_summary(const struct result *result, FILE *stream)
+static void print_totals(const struct result *result, FILE *stream)
 {
-    print_heading(result, TABLE_ROWS, stream);
     FOR_EACH (const struct active_feature, feature, result->features)
         if (feature->type->summarize)
             feature->type->summarize(result, stream);
     print_focus(result, stream);
+}
+
+static void print_rankings(const struct result *result, FILE *stream)
+{
     const char *whose = result->focus.covers_all ? "" : " of the application";
     if (has_scopes(result, SCOPE_LOOP)) {
         fprintf(stream, "\nHottest loops%s, each without its inner loops\n", whose);
@@ -73,6 +76,20 @@ void print_summary(const struct result *result, FILE *stream)
     }
     print_flagged_tables(result, TABLE_FOLLOWS_CODE, TABLE_ROWS, stream);
     print_flagged_tables(result, TABLE_IN_SUMMARY, TABLE_ROWS, stream);
+}
+
+void print_summary(const struct result *result, FILE *stream)
+{
+    print_heading(result, TABLE_ROWS, stream);
+    if (result->is_diagnosed) {
+        /* Diagnoses are a ranking already, and a second order would only confuse. */
+        print_findings(result, FULL_FINDINGS, FINDINGS, stream);
+        fputs("\nTotals\n", stream);
+        print_totals(result, stream);
+    } else {
+        print_totals(result, stream);
+        print_findings(result, FULL_FINDINGS, FINDINGS, stream);
+        print_rankings(result, stream);
+    }
     print_paragraphs("Notes", &result->notes, stream);
-    print_paragraphs("Findings", &result->findings, stream);
 }

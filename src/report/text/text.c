@@ -182,8 +182,9 @@ bool write_experiment_text(const struct report *report, struct error *error)
         return false;
     FILE *stream = output.stream;
     print_heading(result, NO_VALUE, stream);
-    print_paragraphs("Findings", &result->findings, stream);
+    print_findings(result, SIZE_MAX, SIZE_MAX, stream);
     print_paragraphs("Notes", &result->notes, stream);
+    print_paragraphs("Method", &result->methods, stream);
     if (has_section(report, SECTION_PROGRAM))
         print_program(result, stream);
 

@@ -12,17 +12,19 @@ void print_heading(const struct result *result, uint64_t rows, FILE *stream)
     print_flagged_tables(result, TABLE_LEADS, rows, stream);
 }
 
-static void print_paragraph(const char *paragraph, FILE *stream)
+/* Wraps the text, whose lines all begin to the right of the lead. */
+static void print_paragraph(const char *lead, const char *text, FILE *stream)
 {
-    enum { WIDTH = 100, INDENT = 3 };
-    struct text_list words = text_split(paragraph, " ");
-    size_t used = INDENT;
-    fputs("  -", stream);
+    enum { WIDTH = 100 };
+    struct text_list words = text_split(text, " ");
+    size_t indent = strlen(lead);
+    size_t used = indent;
+    fputs(lead, stream);
     for (size_t i = 0; i < words.count; i++) {
         size_t length = 1 + strlen(words.items[i]);
         if (i > 0 && used + length > WIDTH) {
-            fprintf(stream, "\n%*s", INDENT, "");
-            used = INDENT;
+            fprintf(stream, "\n%*s", (int)indent, "");
+            used = indent;
         }
         putc(' ', stream);
         write_plain_text(stream, words.items[i]);
@@ -37,7 +39,37 @@ void print_paragraphs(const char *heading, const struct text_list *paragraphs, F
     if (paragraphs->count > 0)
         fprintf(stream, "\n%s\n", heading);
     for (size_t i = 0; i < paragraphs->count; i++)
-        print_paragraph(paragraphs->items[i], stream);
+        print_paragraph("  -", paragraphs->items[i], stream);
+}
+
+static void print_diagnosis(const struct finding *finding, size_t number, bool is_in_full,
+                            FILE *stream)
+{
+    char *lead = text_format("%3zu.", number);
+    char *line = text_format("%s [%s]", finding->text, finding->kind);
+    print_paragraph(lead, line, stream);
+    free(line);
+    free(lead);
+    if (!is_in_full)
+        return;
+    print_paragraph("     Why  ", finding->cause, stream);
+    print_paragraph("     Try  ", finding->remedy, stream);
+    print_paragraph("     Gain ", finding->gain, stream);
+}
+
+void print_findings(const struct result *result, size_t most_in_full, size_t most, FILE *stream)
+{
+    if (result->findings.count > 0)
+        fputs("\nFindings\n", stream);
+    size_t diagnoses = 0;
+    FOR_EACH (const struct finding, finding, &result->findings)
+        if (finding->kind && ++diagnoses <= most)
+            print_diagnosis(finding, diagnoses, diagnoses <= most_in_full, stream);
+    if (diagnoses > most)
+        fprintf(stream, "     (%zu more in experiment.txt)\n", diagnoses - most);
+    FOR_EACH (const struct finding, finding, &result->findings)
+        if (!finding->kind)
+            print_paragraph("  -", finding->text, stream);
 }
 
 void grid_add_metric_columns(struct grid *grid, const struct metric *metric)

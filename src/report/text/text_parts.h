@@ -10,6 +10,9 @@ void print_heading(const struct result *result, uint64_t rows, FILE *stream);
 /* Each paragraph is wrapped. Prints nothing for an empty list. */
 void print_paragraphs(const char *heading, const struct text_list *paragraphs, FILE *stream);
 
+/* Prints at most `most` diagnoses, the first ones in full, and then the other findings. */
+void print_findings(const struct result *result, size_t most_in_full, size_t most, FILE *stream);
+
 /* A column for the values, and one for their percentages if the metric has them. */
 void grid_add_metric_columns(struct grid *grid, const struct metric *metric);
 void grid_add_metric_cells(struct grid *grid, const struct result *result,

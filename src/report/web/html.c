@@ -237,14 +237,31 @@ static void write_page_tables(const struct result *result, FILE *stream)
     free(specs.items);
 }
 
+static void write_findings(const struct result *result, FILE *stream)
+{
+    fputs("\"findings\":[", stream);
+    FOR_EACH (const struct finding, finding, &result->findings) {
+        const char *texts[] = {finding->text, finding->kind, finding->cause, finding->remedy,
+                               finding->gain};
+        fputs(finding == result->findings.items ? "[" : ",\n[", stream);
+        for (size_t i = 0; i < COUNT_OF(texts) && texts[i]; i++) {
+            fputs(i > 0 ? "," : "", stream);
+            write_json_text(stream, texts[i]);
+        }
+        putc(']', stream);
+    }
+    fputs("],\n", stream);
+}
+
 static void write_data(struct page_writer *writer)
 {
     const struct result *result = writer->result;
     FILE *stream = writer->stream;
     putc('{', stream);
-    write_texts(stream, "findings", (const char *const *)result->findings.items,
-                result->findings.count);
+    write_findings(result, stream);
     write_texts(stream, "notes", (const char *const *)result->notes.items, result->notes.count);
+    write_texts(stream, "methods", (const char *const *)result->methods.items,
+                result->methods.count);
     write_scopes(writer);
     write_calls(writer);
     write_sources(writer);

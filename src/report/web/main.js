@@ -10,8 +10,10 @@ document.title = `${data.title} - hpcmem`;
 byId("title").textContent = data.title;
 byId("extent").textContent =
   `${counted(processes.count, "process", "processes")}, ${counted(threads.count, "thread", "threads")}`;
-byId("findings").append(...data.findings.map((text) => element("li", {}, text)));
-byId("notes").append(...data.notes.map((text) => element("li", {}, text)));
+byId("findings").append(
+  ...data.findings.map(([text, , ...details]) => element("li", {}, [text, ...details].join(" "))),
+);
+byId("notes").append(...[...data.notes, ...data.methods].map((text) => element("li", {}, text)));
 
 startTree();
 const totalOf = (metric) => data.scopes[0][FIRST_VALUE + metric];

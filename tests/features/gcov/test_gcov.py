@@ -457,7 +457,7 @@ class Programs(Case):
         self.assertEqual(int(loop["iterations"]), sum(updates))
         self.assertEqual(int(loop["iterations:process_max"]), updates[1])
         self.assertEqual(loop["executions:process_argmax"], "1")
-        self.assertRegex(result.summary(), r"Imbalance in sweep\._omp_fn\.0 .* of rank 1 ")
+        self.assertRegex(result.summary(), r"Imbalance in sweep \(.* of rank 1 ")
 
     def test_a_trace_and_a_set_stand_side_by_side(self):
         self.build("--coverage")

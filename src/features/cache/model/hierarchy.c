@@ -10,6 +10,8 @@
 _Static_assert((int)MOST_HIERARCHY_TOUCHES <= (int)OUTER_GROUP,
                "a group of misses is passed on whole");
 
+enum { RECENT_BITS = 6 };
+
 struct hierarchy {
     const struct scan_context *context;
     struct model_ledger ledger;
@@ -28,6 +30,7 @@ struct hierarchy {
     const struct domain *domain;
     struct outer_cache *own_last_level; /* NULL if it is shared */
     uint64_t process_salt;              /* which keeps the lines of different processes apart */
+    uint64_t recent_misses[1 << RECENT_BITS]; /* lines that the L2 lacked, by their hashes */
     struct line_groups groups;
     uint64_t time; /* in nanoseconds. Between two timestamps, an access counts as one */
     uint64_t step[TIMELINE_WIDTH]; /* the current batch's part of a row of the timeline */
@@ -100,6 +103,7 @@ void hierarchy_begin_thread(struct hierarchy *hierarchy)
     lru_cache_clear(&hierarchy->tlb);
     if (hierarchy->has_l2)
         lru_cache_clear(&hierarchy->l2);
+    memset(hierarchy->recent_misses, 0, sizeof hierarchy->recent_misses);
     hierarchy->time = 0;
     hierarchy->step_start = NO_VALUE;
 }
@@ -161,6 +165,18 @@ static inline bool prefetcher_foresees(struct miss_counts *site, uint64_t line, 
     site->latest_line = (uint32_t)line;
     site->latest_step = (int32_t)step;
     return llabs(step) <= 1 || (llabs(change) <= 1 && llabs(step) << line_bits <= LONGEST_STRIDE);
+}
+
+/* One instruction can serve several streams in turn, as in a sparse product. */
+static inline bool continues_stream(struct hierarchy *hierarchy, uint64_t line)
+{
+    enum { SHIFT = 32 - RECENT_BITS, MULTIPLIER = 0x61c88647 };
+    uint64_t *recent = hierarchy->recent_misses;
+    uint32_t position = (uint32_t)line * MULTIPLIER;
+    bool continues = recent[(position - MULTIPLIER) >> SHIFT] == line - 1 ||
+                     recent[(position + MULTIPLIER) >> SHIFT] == line + 1;
+    recent[position >> SHIFT] = line;
+    return continues;
 }
 
 static inline void note_l2_miss(struct hierarchy *hierarchy, uint64_t line,
@@ -233,6 +249,7 @@ void hierarchy_take(struct hierarchy *hierarchy, const uint64_t *addresses,
         bool is_hidden = prefetcher_foresees(counts[i], line, hierarchy->line_bits);
         if (lookups[i] == LOOKUP_HIT)
             continue;
+        is_hidden |= continues_stream(hierarchy, line);
         note_l2_miss(hierarchy, line, counts[i]);
         if (!is_hidden)
             model_charge(hierarchy->ledger, counts[i]->account, MODEL_UNHIDDEN_L2_MISSES, 1);
@@ -312,6 +329,6 @@ void hierarchy_publish(struct hierarchy *hierarchy, struct publisher *publisher)
                          ? text_format(" Its misses are estimated from one in %u of its sets.",
                                        1U << sampling_bits)
                          : text_copy("");
-    publish_note(publisher, "Up to %u threads share a last level.%s", most_threads, sampling);
+    publish_method(publisher, "Up to %u threads share a last level.%s", most_threads, sampling);
     free(sampling);
 }

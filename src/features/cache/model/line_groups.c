@@ -11,7 +11,10 @@ uint64_t *line_groups_look_up(struct line_groups *groups, uint64_t group)
 
 void line_groups_clear(struct line_groups *groups)
 {
+    size_t cursor = 0;
+    for (const struct pair_entry *entry; (entry = pair_map_next(&groups->numbers, &cursor));)
+        groups->recent[entry->first % REMEMBERED_GROUPS].group = 0;
     pair_map_free(&groups->numbers);
     free(groups->words.items);
-    *groups = (struct line_groups){.width = groups->width};
+    groups->words = (struct u64_array){0};
 }

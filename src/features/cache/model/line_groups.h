@@ -4,7 +4,7 @@
 #include "base/array.h"
 #include "base/pair_map.h"
 
-enum { GROUP_BITS = 6, REMEMBERED_GROUPS = 1024 };
+enum { GROUP_BITS = 6, REMEMBERED_GROUPS = 16384 };
 
 struct remembered_group {
     uint64_t group; /* plus 1 */

@@ -4,17 +4,6 @@
 
 enum { USE_PROCESS, USE_ADDRESS, USE_TIME, USE_THREAD, USE_MISSES };
 
-enum {
-    PAGES_PROCESS,
-    PAGES_ADDRESS,
-    PAGES_SIZE,
-    PAGES_FIRST_THREAD,
-    PAGES_MAIN_THREAD,
-    PAGES_MISSES,
-    PAGES_MISSES_OF_OTHERS,
-    PAGES_WIDTH
-};
-
 struct table page_users_create(void)
 {
     return table_create("", "", "process address time thread misses");
