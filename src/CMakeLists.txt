@@ -56,11 +56,15 @@ add_subdirectory(runtime)
 
 file(GLOB web_files CONFIGURE_DEPENDS report/web/*.html report/web/*.css report/web/*.js
   features/*/page.js)
-set(web_page ${CMAKE_CURRENT_BINARY_DIR}/web_page.c)
-add_custom_command(OUTPUT ${web_page} DEPENDS ${web_files}
-  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${web_page} -P ${CMAKE_CURRENT_SOURCE_DIR}/report/web/embed.cmake)
+foreach(name report diff)
+  set(page ${CMAKE_CURRENT_BINARY_DIR}/${name}_page.c)
+  list(APPEND web_pages ${page})
+  add_custom_command(OUTPUT ${page} DEPENDS ${web_files}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DOUTPUT=${page}
+      -P ${CMAKE_CURRENT_SOURCE_DIR}/report/web/embed.cmake)
+endforeach()
 
-add_library(hpcmem_core STATIC ${sources} ${web_page})
+add_library(hpcmem_core STATIC ${sources} ${web_pages})
 target_include_directories(hpcmem_core PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_compile_definitions(hpcmem_core PUBLIC HPCMEM_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(hpcmem_core PRIVATE HPCMEM_RUNTIME_FOLDER="${HPCMEM_RUNTIME_FOLDER}"

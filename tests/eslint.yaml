@@ -1,9 +1,9 @@
 extends: eslint:recommended
 env: { browser: true, es2022: true }
-parserOptions: { ecmaFeatures: { impliedStrict: true } }
+parserOptions: { sourceType: module }
 rules:
   eqeqeq: error
   no-var: error
   prefer-const: error
-  # A shared function may serve only a feature that has been removed.
-  no-unused-vars: [error, { vars: local }]
+  # A shared function may serve only the other page, or a feature that has been removed.
+  no-unused-vars: [error, { varsIgnorePattern: "." }]

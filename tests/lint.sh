@@ -22,14 +22,17 @@ only_changed() {
     grep -zFxf <(git diff --name-only HEAD && git ls-files --others --exclude-standard) || true
 }
 
-# The scripts share one scope in the page, so they are checked as one file.
+# The scripts of a page share one scope, so they are checked as the build has joined them.
 lint_javascript() {
-    local folder=build/eslint-$eslint_version
+    local page folder=build/eslint-$eslint_version
     [[ -x $folder/node_modules/.bin/eslint ]] ||
         npm install --prefix "$folder" --loglevel=error --no-audit --no-fund --ignore-scripts \
             "eslint@$eslint_version" >/dev/null
-    cat src/report/web/*.js src/features/*/page.js >build/page.js
-    "$folder/node_modules/.bin/eslint" --no-eslintrc --config tests/eslint.yaml build/page.js
+    for page in report diff; do
+        sed '1,/<script type="module">/d; /<\/script>/,$d' "build/src/$page.html" >"build/$page.js"
+    done
+    "$folder/node_modules/.bin/eslint" --no-eslintrc --config tests/eslint.yaml build/{report,diff}.js \
+        tests/system/*.js
 }
 
 # The distribution's Python has the checkers, whatever else is first on the PATH.

@@ -96,6 +96,8 @@ const struct option_spec core_options[] = {
     {"fail-above", "METRIC=PERCENT", "exit with 3 if the metric's total grew by more",
      FIELD(growth_limits), .read = add_growth_limit, OPERATION_OF(FOR_DIFF)},
     {"csv", NULL, "print every change, as CSV", SWITCH(wants_csv), OPERATION_OF(FOR_DIFF)},
+    {"html", "FILE", "also write the changes as a web page",
+     FIELD(page), .read = option_text, OPERATION_OF(FOR_DIFF)},
     {"verify", NULL, "read the whole store and check its checksums",
      SWITCH(wants_verification), OPERATION_OF(FOR_INFO)},
 

@@ -1,6 +1,7 @@
 /* `diff`: compares two results, and can fail a regression job. */
 #include "commands/commands.h"
 #include "diff/comparison.h"
+#include "system/staging.h"
 #include "trace/unit_format.h"
 
 #include <math.h>
@@ -66,9 +67,8 @@ static bool check_limits(const struct comparison *comparison, const struct reque
     return true;
 }
 
-/* Fails the gate if there is one, and otherwise warns. */
-static bool check_comparable(const struct result_file results[SIDES], const struct request *request,
-                             struct error *error)
+static struct text_list list_obstacles(const struct result_file results[SIDES],
+                                       const struct request *request)
 {
     struct text_list harmless = {0};
     for (size_t i = 0; i < request->options.count; i++)
@@ -76,6 +76,35 @@ static bool check_comparable(const struct result_file results[SIDES], const stru
             text_list_add(&harmless, request->options.items[i].spec->name);
     struct text_list obstacles = obstacles_find(results, &harmless);
     text_list_free(&harmless);
+    return obstacles;
+}
+
+static bool write_page(const struct comparison *comparison, size_t metric,
+                       const struct request *request, struct error *error)
+{
+    static const char name[] = "page";
+    if (path_exists(request->page))
+        return FAIL(error, "%s: exists already; remove it, or choose another --html",
+                    request->page);
+    struct staging staging = {0};
+    struct output output;
+    if (staging_begin(&staging, request->page, LEFTOVERS_REMOVED, error) &&
+        output_open(&output, staging.path, name, error)) {
+        struct text_list obstacles = list_obstacles(comparison->results, request);
+        comparison_write_page(comparison, metric, &request->operands, &obstacles, output.stream);
+        text_list_free(&obstacles);
+        if (output_close(&output, error))
+            staging_commit_file(&staging, name, false, error);
+    }
+    staging_end(&staging);
+    return !error_is_set(error);
+}
+
+/* Fails the gate if there is one, and otherwise warns. */
+static bool check_comparable(const struct result_file results[SIDES], const struct request *request,
+                             struct error *error)
+{
+    struct text_list obstacles = list_obstacles(results, request);
     char *text = text_format("%s and %s are not comparable; record and analyze both alike.",
                              request->operands.items[OLD], request->operands.items[NEW]);
     for (size_t i = 0; i < obstacles.count; i++)
@@ -101,7 +130,8 @@ static bool compare(const struct result_file results[SIDES], const struct reques
     struct error verdict = {0};
     size_t metric = 0;
     if (choose_order(&comparison, request, &metric, error) &&
-        check_limits(&comparison, request, &verdict, error)) {
+        check_limits(&comparison, request, &verdict, error) &&
+        (!request->page || write_page(&comparison, metric, request, error))) {
         if (request->wants_csv)
             comparison_print_csv(&comparison, metric, stdout);
         else if (!request->verbosity.is_quiet)

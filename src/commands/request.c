@@ -41,6 +41,7 @@ void request_free(struct request *request)
         free(request->given.items[i].value);
     for (size_t i = 0; i < request->growth_limits.count; i++)
         free(request->growth_limits.items[i].metric);
+    free(request->page);
     free(request->options.items);
     free(request->given.items);
     free(request->growth_limits.items);

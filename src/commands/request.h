@@ -52,6 +52,7 @@ struct request {
     struct recording_request recording;
     struct growth_limits growth_limits;
     bool wants_csv;
+    char *page; /* of a diff, or NULL */
     bool wants_verification;
 
     ARRAY(struct bound_option) options;

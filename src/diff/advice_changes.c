@@ -1,5 +1,5 @@
-/* What a change did to the findings, and to the traffic of the loops that they are about. */
-#include "diff/comparison.h"
+#include "diff/advice_changes.h"
+
 #include "report/grid.h"
 #include "system/path.h"
 #include "tables/table.h"
@@ -34,52 +34,65 @@ static char *const *find_again(char *const *finding, const struct text_list *cel
     return cells->items + best;
 }
 
-static void add_finding(struct grid *grid, char *const *old, char *const *new)
+struct finding_pairs comparison_pair_findings(const struct comparison *comparison)
 {
-    char *const *row = new ? new : old;
+    const struct result_table *old = &comparison->results[OLD].advice;
+    const struct result_table *new = &comparison->results[NEW].advice;
+    struct finding_pairs pairs = {0};
+    if (!old->exists || !new->exists)
+        return pairs;
+    bool *is_taken = allocate(new->cells.count, sizeof *is_taken);
+    for (size_t row = 0; row < old->cells.count; row += FOUND_WIDTH) {
+        char *const *finding = old->cells.items + row;
+        ARRAY_PUSH(&pairs,
+                   ((struct finding_pair){{finding, find_again(finding, &new->cells, is_taken)}}));
+    }
+    for (size_t row = 0; row < new->cells.count; row += FOUND_WIDTH)
+        if (!is_taken[row])
+            ARRAY_PUSH(&pairs, ((struct finding_pair){{NULL, new->cells.items + row}}));
+    free(is_taken);
+    return pairs;
+}
+
+static char *const *latest_row(const struct finding_pair *pair)
+{
+    return pair->rows[pair->rows[NEW] ? NEW : OLD];
+}
+
+char *finding_pair_place(const struct finding_pair *pair)
+{
+    char *const *row = latest_row(pair);
     char *place = text_format("%s:%s in %s", path_base_name(row[FOUND_FILE]), row[FOUND_LINE],
                               row[FOUND_FUNCTION]);
     if (*row[FOUND_OBJECT])
         text_append(&place, ", on %s", row[FOUND_OBJECT]);
-    grid_add(grid, !new ? "gone" : old ? "stays" : "new");
-    grid_add(grid, old ? old[FOUND_SHARE] : "");
-    grid_add(grid, new ? new[FOUND_SHARE] : "");
-    grid_add(grid, row[FOUND_KIND]);
-    grid_take(grid, place);
+    return place;
 }
 
-static void print_findings(const struct result_file *results, FILE *stream)
+static void print_findings(const struct finding_pairs *pairs, FILE *stream)
 {
-    const struct text_list *old = &results[OLD].advice.cells;
-    const struct text_list *new = &results[NEW].advice.cells;
-    bool *is_taken = allocate(new->count, sizeof *is_taken);
     struct grid grid = {0};
     grid_add_column(&grid, "finding", true);
     grid_add_column(&grid, "old %", false);
     grid_add_column(&grid, "new %", false);
     grid_add_column(&grid, "kind", true);
     grid_add_column(&grid, "where", true);
-    for (size_t row = 0; row < old->count; row += FOUND_WIDTH)
-        add_finding(&grid, old->items + row, find_again(old->items + row, new, is_taken));
-    for (size_t row = 0; row < new->count; row += FOUND_WIDTH)
-        if (!is_taken[row])
-            add_finding(&grid, NULL, new->items + row);
+    FOR_EACH (const struct finding_pair, pair, pairs) {
+        grid_add(&grid, !pair->rows[NEW] ? "gone" : pair->rows[OLD] ? "stays" : "new");
+        for (enum side side = OLD; side < SIDES; side++)
+            grid_add(&grid, pair->rows[side] ? pair->rows[side][FOUND_SHARE] : "");
+        grid_add(&grid, latest_row(pair)[FOUND_KIND]);
+        grid_take(&grid, finding_pair_place(pair));
+    }
     fputs("Findings, with their shares of each run\n", stream);
     grid_print(&grid, stream);
     putc('\n', stream);
-    free(is_taken);
 }
 
-/* Of one loop of the source, with all its inlined copies. */
-struct traffic {
-    double share;
-    double iterations;
-    double bytes[TRAFFIC_LEVELS];
-};
-
-static struct traffic find_traffic(const struct result_file *result, const struct item *loop)
+struct traffic match_traffic(const struct comparison *comparison, size_t match, enum side side)
 {
-    const struct text_list *cells = &result->traffic.cells;
+    const struct item *loop = comparison->matches.items[match].items[side];
+    const struct text_list *cells = &comparison->results[side].traffic.cells;
     struct traffic traffic = {0};
     for (size_t row = 0; loop && row < cells->count; row += TRAFFIC_WIDTH) {
         char *const *cell = cells->items + row;
@@ -108,8 +121,8 @@ static char *change_text(double old, double new, int decimals)
 static void add_traffic(struct grid *grid, const struct comparison *comparison, size_t number)
 {
     const struct match *match = &comparison->matches.items[number];
-    struct traffic old = find_traffic(&comparison->results[OLD], match->items[OLD]);
-    struct traffic new = find_traffic(&comparison->results[NEW], match->items[NEW]);
+    struct traffic old = match_traffic(comparison, number, OLD);
+    struct traffic new = match_traffic(comparison, number, NEW);
     size_t time = comparison_metric(comparison, TIME_METRIC);
     if (time < comparison->metrics.count) {
         const long double *values = compared_values(comparison, number, time);
@@ -129,9 +142,8 @@ static void print_traffic(const struct comparison *comparison, uint64_t top, FIL
     enum { MATCH, WEIGHT };
     struct table order = table_of_width(2);
     for (size_t i = 0; i < comparison->matches.count; i++) {
-        const struct match *match = &comparison->matches.items[i];
-        double old = find_traffic(&comparison->results[OLD], match->items[OLD]).share;
-        double new = find_traffic(&comparison->results[NEW], match->items[NEW]).share;
+        double old = match_traffic(comparison, i, OLD).share;
+        double new = match_traffic(comparison, i, NEW).share;
         if (fmax(old, new) >= LEAST_PERCENT)
             table_add(&order, (uint64_t[]){i, (uint64_t)(10 * (old + new))});
     }
@@ -152,10 +164,10 @@ static void print_traffic(const struct comparison *comparison, uint64_t top, FIL
 
 void comparison_print_advice(const struct comparison *comparison, uint64_t top, FILE *stream)
 {
-    const struct result_file *results = comparison->results;
-    if (!results[OLD].advice.exists || !results[NEW].advice.exists ||
-        results[OLD].advice.cells.count + results[NEW].advice.cells.count == 0)
-        return;
-    print_findings(results, stream);
-    print_traffic(comparison, top, stream);
+    struct finding_pairs pairs = comparison_pair_findings(comparison);
+    if (pairs.count > 0) {
+        print_findings(&pairs, stream);
+        print_traffic(comparison, top, stream);
+    }
+    free(pairs.items);
 }

@@ -1,5 +1,5 @@
 /* What changed between two results, as text and as CSV. */
-#include "diff/comparison.h"
+#include "diff/advice_changes.h"
 #include "driver/labels.h"
 #include "report/grid.h"
 #include "system/escape.h"

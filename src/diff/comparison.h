@@ -56,8 +56,10 @@ void comparison_take_rates(struct comparison *comparison);
 /* Such as "stencil.c:9-12 in sweep". The caller frees. */
 char *match_label(const struct match *match);
 
-/* The findings that went or came, and the traffic of the hot loops. */
-void comparison_print_advice(const struct comparison *comparison, uint64_t top, FILE *stream);
+/* `names` are those of the two results. The page opens with the changes of `metric`. */
+void comparison_write_page(const struct comparison *comparison, size_t metric,
+                           const struct text_list *names, const struct text_list *obstacles,
+                           FILE *page);
 
 /* Both order the changes by one metric, the best first. */
 void comparison_print_text(const struct comparison *comparison, size_t metric, uint64_t top,

@@ -271,6 +271,9 @@ static void order_scopes(struct result *result, bool by_metric)
         weights[scope] = isnan(value) ? -INFINITY : value;
     }
     result->order = scope_tree_preorder(&result->tree, weights);
+    result->positions = allocate(result->tree.scopes.count, sizeof *result->positions);
+    for (uint32_t nth = 0; nth < result->tree.scopes.count; nth++)
+        result->positions[result->order[nth]] = nth;
     free(weights);
 }
 

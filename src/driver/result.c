@@ -2,9 +2,9 @@
 
 #include "system/readers.h"
 
-void result_add_finding(struct result *result, char *text)
+void result_add_finding(struct result *result, uint32_t scope, char *text)
 {
-    ARRAY_PUSH(&result->findings, (struct finding){.text = text});
+    ARRAY_PUSH(&result->findings, ((struct finding){.text = text, .scope = scope}));
 }
 
 uint64_t result_total(const struct result *result, const char *name)
@@ -115,6 +115,7 @@ void result_free(struct result *result)
     free(result->modules.items);
     free(result->sources.items);
     free(result->order);
+    free(result->positions);
     free(result->focus.categories);
     free(result->focus.thread_costs);
     view_free(&result->view);

@@ -38,6 +38,8 @@ struct finding {
     char *text;
     const char *kind;
     uint32_t scope;
+    double share; /* of the run */
+    double gained_share;
     char *cause;
     char *remedy;
     char *gain;
@@ -57,7 +59,8 @@ struct result {
     struct table totals;
 
     struct scope_tree tree;
-    uint32_t *order; /* the scopes in pre-order */
+    uint32_t *order;     /* the scopes in pre-order */
+    uint32_t *positions; /* by scope: its place in that order, which is its id in experiment.csv */
     struct metrics metrics;
     struct view view;
     struct focus focus;
@@ -70,8 +73,8 @@ struct result {
 
 void result_free(struct result *result);
 
-/* Takes over the text. */
-void result_add_finding(struct result *result, char *text);
+/* Takes over the text. The scope is 0 for the whole program. */
+void result_add_finding(struct result *result, uint32_t scope, char *text);
 
 /* A row of the table "totals"; NO_VALUE if there is none. */
 uint64_t result_total(const struct result *result, const char *name);

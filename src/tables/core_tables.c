@@ -13,7 +13,7 @@ const struct table_spec core_tables[CORE_TABLE_COUNT] = {
     [CORE_TOTALS] = {"totals", "", "metric:text value:total", TABLE_REQUIRED},
     [CORE_NOTES] = {"notes", "", "note:text", TABLE_REQUIRED | TABLE_INTERNAL},
     [CORE_METHODS] = {"methods", "", "note:text", TABLE_INTERNAL},
-    [CORE_LIMITS] = {"limits", "", "limit:text ends_early note:text", 0},
+    [CORE_LIMITS] = {"limits", "", "limit:text ends_early note:text", TABLE_ON_PAGE},
     [CORE_MACHINE] = {"machine", "",
                       "line_size:bytes d1_size:bytes d1_ways l2_size:bytes ll_size:bytes "
                       "page_size:bytes memory_domains",
@@ -40,5 +40,6 @@ const struct table_spec core_tables[CORE_TABLE_COUNT] = {
                      TABLE_INTERNAL},
     [CORE_CATEGORIES] = {"categories", "Cost by kind of code", "category:text", TABLE_ON_PAGE},
     [CORE_THREAD_ROLES] = {"thread_roles", "Threads by role, with their cost by kind of code",
-                           "process:id thread:id role:label=application|waiting|helper|idle", 0},
+                           "process:id thread:id role:label=application|waiting|helper|idle",
+                           TABLE_ON_PAGE},
 };

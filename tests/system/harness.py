@@ -1,4 +1,5 @@
 """Runs hpcmem and reads its results."""
+import base64
 import csv
 import ctypes
 import os
@@ -6,6 +7,7 @@ import platform
 import subprocess
 import tempfile
 import unittest
+import zlib
 from decimal import Decimal
 from pathlib import Path
 
@@ -95,6 +97,11 @@ class Result:
 
     def text(self, name):
         return (self.folder / name).read_text()
+
+    def page_data(self):
+        """The JSON in report.html."""
+        packed = self.text("report.html").partition('type="text/plain">')[2].partition("<")[0]
+        return zlib.decompress(base64.b64decode(packed + "==")).decode()
 
     def summary(self):
         """Standard output with its line wrapping undone."""

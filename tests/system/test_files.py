@@ -194,6 +194,6 @@ class Sources(Case):
             os.utime(source, (later, later))
             result = self.analyze(store)
             self.assertIn(note, result.summary())
-            for name in ("experiment.txt", "report.html"):
-                self.assertEqual("v[1] = 2" in result.text(name), is_shown)
+            for text in (result.text("experiment.txt"), result.page_data()):
+                self.assertEqual("v[1] = 2" in text, is_shown)
             self.assertEqual((result.folder / "src").exists(), is_shown)

@@ -2,6 +2,7 @@
  * instruction walks through memory. The driver sets that beside the model's misses and the sampled
  * time (evidence.h), and applies the rules (rules.h). */
 #include "driver/labels.h"
+#include "features/advice/accesses.h"
 #include "features/advice/ranking.h"
 #include "features/advice/study.h"
 #include "features/advice/walks.h"
@@ -81,6 +82,8 @@ static void add_advice(struct result *result, const struct evidence *evidence,
                                           .text = describe_place(evidence, diagnosis),
                                           .kind = kind_names[diagnosis->kind],
                                           .scope = diagnosis->scope,
+                                          .share = diagnosis->share,
+                                          .gained_share = diagnosis->gain,
                                           .cause = text_copy(diagnosis->cause),
                                           .remedy = text_copy(diagnosis->remedy),
                                           .gain = describe_gain(diagnosis),
@@ -125,6 +128,7 @@ static void derive(struct result *result, const void *settings)
         diagnoses_rank(&evidence, &diagnoses);
         add_advice(result, &evidence, &diagnoses);
         add_traffic(result, &evidence);
+        profile_add_table(result->profile, accesses_tabulate(&evidence));
         result->is_diagnosed = diagnoses.count > 0;
         free(diagnoses.items);
     }

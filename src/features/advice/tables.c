@@ -19,5 +19,11 @@ const struct table_spec advice_tables[] = {
                         "iterations from_l2:fixed=1 from_last_level:fixed=1 from_memory:fixed=1 "
                         "to_memory:fixed=1",
                         0},
+    [ADVICE_ACCESSES] =
+        {"accesses", "",
+         "loop:id scope:id variable:text object:text loads stores d1_misses l2_misses "
+         "ll_misses line_use:real size:bytes stride:bytes trip outer_stride:bytes "
+         "outer_trip",
+         TABLE_ON_PAGE},
     {0},
 };

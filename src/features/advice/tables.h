@@ -3,7 +3,7 @@
 
 #include "tables/table_spec.h"
 
-enum { ADVICE_WALKS, ADVICE_ROWS, ADVICE_TRAFFIC };
+enum { ADVICE_WALKS, ADVICE_ROWS, ADVICE_TRAFFIC, ADVICE_ACCESSES };
 extern const struct table_spec advice_tables[];
 
 /* Those up to ADVICE_CONFLICT lower the traffic, and the last two have no cure. */

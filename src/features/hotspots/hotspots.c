@@ -91,7 +91,7 @@ static void find_loop(struct result *result, const struct basis *basis, const st
         char *text = describe_loop(result, basis, loop);
         if (basis->own[loop] > 0)
             append_object_in_loop(basis, uses, loop, &text);
-        result_add_finding(result, text);
+        result_add_finding(result, loop, text);
     }
     free(ranked.items);
     free(weights);
@@ -147,7 +147,8 @@ static void find_object(struct result *result, const struct basis *basis, const 
         }
     }
     if (worst && matters(worst_total, basis->in_focus))
-        result_add_finding(result, describe_object(result, basis, worst, worst_total));
+        result_add_finding(result, (uint32_t)worst[USE_SCOPE],
+                           describe_object(result, basis, worst, worst_total));
 }
 
 static struct basis choose_basis(const struct result *result)

@@ -36,12 +36,13 @@ static void find_busy_rank(struct result *result, const struct metric *cost)
     }
     if (load_excess(&load, (double)load.total) > 0 && has_scopes(result, SCOPE_FUNCTION))
         result_add_finding(
-            result, text_format("Imbalance across ranks: rank %ju has %s %s in the application, "
-                                "%.2f times the mean of the %s ranks.",
-                                (uintmax_t)load.busiest_member,
-                                metric_amount_text(cost, load.busiest).text, cost->name,
-                                (double)load.busiest * (double)load.members / (double)load.total,
-                                format_count(load.members).text));
+            result, 0,
+            text_format("Imbalance across ranks: rank %ju has %s %s in the application, "
+                        "%.2f times the mean of the %s ranks.",
+                        (uintmax_t)load.busiest_member, metric_amount_text(cost, load.busiest).text,
+                        cost->name,
+                        (double)load.busiest * (double)load.members / (double)load.total,
+                        format_count(load.members).text));
 }
 
 static void conclude(struct result *result)
@@ -66,7 +67,7 @@ static void conclude(struct result *result)
         char *label = worst ? scope_label(&result->tree, worst) : text_copy("the whole program");
         char *thread = result_thread_phrase(result, load->busiest_member);
         result_add_finding(
-            result,
+            result, worst,
             text_format("Imbalance in %s: %s has %s %s, %.2f times the mean of the %s "
                         "threads that run it.",
                         label, thread, metric_amount_text(cost, load->busiest).text, cost->name,

@@ -57,7 +57,7 @@ static void add_finding(struct result *result, enum fleet_measure measure, const
                     format_size(jvm[JVM_HEAP_AFTER_PEAK]).text);
     if (jvm[JVM_HEAP_PEAK] != NO_VALUE)
         text_append(&text, ".");
-    result_add_finding(result, text);
+    result_add_finding(result, 0, text);
 }
 
 static void add_worst(struct result *result, const struct table *jvms, enum fleet_measure measure,

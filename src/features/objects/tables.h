@@ -4,7 +4,15 @@
 
 #include "tables/table_spec.h"
 
-enum { OBJECT_CHARGES, ALLOCATIONS, OBJECT_TOTALS, OBJECT_LOOPS, OBJECT_USES, ALLOCATION_CALLERS };
+enum {
+    OBJECT_CHARGES,
+    ALLOCATIONS,
+    OBJECT_TOTALS,
+    OBJECT_LOOPS,
+    OBJECT_SCOPES,
+    OBJECT_USES,
+    ALLOCATION_CALLERS
+};
 extern const struct table_spec object_tables[];
 
 enum object_kind { OBJECT_GLOBAL, OBJECT_HEAP, OBJECT_STACK, OBJECT_UNKNOWN };

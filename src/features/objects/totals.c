@@ -119,6 +119,33 @@ static void add_object_row(const struct summation *summation, const struct data_
         add_probed_cells(total, cell);
 }
 
+static size_t first_use(const struct table *uses, const uint64_t *object)
+{
+    size_t first;
+    COUNT_LEADING(first, uses->rows, index,
+                  compare_rows(order_by_keys(OBJECT_WIDTH), table_row(uses, index), object) < 0);
+    return first;
+}
+
+static bool is_use_of(const struct table *uses, size_t row, const uint64_t *object)
+{
+    return row < uses->rows &&
+           !compare_rows(order_by_keys(OBJECT_WIDTH), table_row(uses, row), object);
+}
+
+static void add_scope_rows(const struct summation *summation, size_t number, struct table *scopes)
+{
+    const struct table *uses = &summation->uses;
+    const uint64_t *object = table_row(&summation->totals, number);
+    for (size_t i = first_use(uses, object); is_use_of(uses, i, object); i++) {
+        const uint64_t *use = table_row(uses, i);
+        if (use[USE_SCOPE] != NO_INDEX)
+            table_add(scopes, (uint64_t[]){number, summation->result->positions[use[USE_SCOPE]],
+                                           use[USE_ACCESSES],
+                                           summation->misses ? use[USE_MISSES] : NO_VALUE});
+    }
+}
+
 static void add_loop_rows(const struct summation *summation, const uint64_t *total, uint64_t name,
                           uint64_t kind, struct table *loops)
 {
@@ -127,12 +154,7 @@ static void add_loop_rows(const struct summation *summation, const uint64_t *tot
     const struct table *uses = &summation->uses;
     struct top_rows top = {table_create("", "", "use accesses"), order_by_largest(ACCESSES, 1),
                            LOOPS_PER_OBJECT, false};
-    size_t first;
-    COUNT_LEADING(first, uses->rows, index,
-                  compare_rows(order_by_keys(OBJECT_WIDTH), table_row(uses, index), total) < 0);
-    for (size_t i = first;
-         i < uses->rows && !compare_rows(order_by_keys(OBJECT_WIDTH), table_row(uses, i), total);
-         i++)
+    for (size_t i = first_use(uses, total); is_use_of(uses, i, total); i++)
         top_rows_offer(&top, (uint64_t[]){i, table_row(uses, i)[USE_ACCESSES]});
     top_rows_trim(&top);
     for (size_t i = 0; i < top.table.rows; i++) {
@@ -154,6 +176,7 @@ static void add_tables(struct summation *summation, const char *metric_columns)
                     *summation->probes ? " line_use:real conflict_misses capacity_misses" : "");
     struct table objects = table_create(spec->name, spec->title, columns);
     struct table loops = table_from(&object_tables[OBJECT_LOOPS]);
+    struct table scopes = table_from(&object_tables[OBJECT_SCOPES]);
     table_sort(&summation->totals,
                order_by_largest(summation->misses ? TOTAL_MISSES : TOTAL_ACCESSES, OBJECT_WIDTH));
     for (size_t i = 0; i < summation->totals.rows; i++) {
@@ -162,7 +185,10 @@ static void add_tables(struct summation *summation, const char *metric_columns)
         uint64_t name = profile_take_text(result->profile, text_copy(object->name));
         add_object_row(summation, object, total, name, &objects);
         add_loop_rows(summation, total, name, shown_kind(result, object), &loops);
+        add_scope_rows(summation, i, &scopes);
     }
+    table_sort(&scopes, order_by_largest(table_find_column(&scopes, "accesses"), 2));
+    profile_add_table(result->profile, scopes);
     profile_add_table(result->profile, objects);
     profile_add_table(result->profile, loops);
     free(columns);

@@ -10,8 +10,8 @@ pictures.set("regions", (regions) => {
   });
   const accessesOf = (run) => sum(run.map((row) => row.accesses));
   const busiest = new Set(runs.slice().sort((a, b) => accessesOf(b) - accessesOf(a)).slice(0, MOST_BARS));
-  const caption = `regions of ${formatBytes(size)} from each address on; stronger colour, more accesses`;
-  addStrips("Address map", caption + cutNote("regions"), runs.filter((run) => busiest.has(run)).map((run) => {
+  const caption = `regions of ${formatBytes(size)} from each address on, for ${ALL_CODE}; stronger colour, more accesses`;
+  return strips("Address map", caption + cutNote("regions"), runs.filter((run) => busiest.has(run)).map((run) => {
     const span = run.at(-1).address - run[0].address + size;
     return {
       name: prefix(run[0]) + run[0].address,

@@ -19,6 +19,7 @@ enum {
     ROW_WRITES,
     ROW_VARIABLE,
     ROW_SOURCE,
+    ROW_SCOPE,
     ROW_WIDTH
 };
 
@@ -31,6 +32,7 @@ struct weighted_texts {
 struct sharer {
     uint64_t line; /* NO_VALUE before the first */
     uint64_t thread;
+    uint64_t most_accesses; /* of one instruction */
     uint64_t row[ROW_WIDTH];
     struct weighted_texts variables;
     struct weighted_texts sources;
@@ -84,10 +86,12 @@ static void add_charge(struct data_objects *objects, struct sharer *sharer, cons
     row[ROW_WRITES] += charge[SHARER_WRITES];
     add_weighted(&sharer->variables, text_copy(*object->variable ? object->variable : object->name),
                  accesses);
-    add_weighted(&sharer->sources,
-                 scope_label(&result->tree,
-                             result_line_of(result, charge[SHARER_MODULE], charge[SHARER_CODE])),
-                 accesses);
+    uint32_t line = result_line_of(result, charge[SHARER_MODULE], charge[SHARER_CODE]);
+    add_weighted(&sharer->sources, scope_label(&result->tree, line), accesses);
+    if (line != NO_INDEX && accesses > sharer->most_accesses) {
+        sharer->most_accesses = accesses;
+        row[ROW_SCOPE] = result->positions[line];
+    }
 }
 
 static char *describe_false_sharing(struct data_objects *objects, const uint64_t *line,
@@ -125,7 +129,8 @@ static void find_false_sharing(struct result *result, struct data_objects *objec
     }
     if (writer)
         result_add_finding(
-            result, describe_false_sharing(objects, table_row(lines, writer[SHARER_LINE]), writer));
+            result, result_line_of(result, writer[SHARER_MODULE], writer[SHARER_CODE]),
+            describe_false_sharing(objects, table_row(lines, writer[SHARER_LINE]), writer));
 }
 
 void result_add_sharers(struct result *result)

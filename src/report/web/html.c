@@ -1,24 +1,19 @@
 /* report.html: the page in web/, with the result as JSON in the place of its marker. */
 #include "driver/focus.h"
+#include "driver/labels.h"
 #include "report/cells.h"
 #include "report/formats.h"
+#include "report/web/page.h"
 
 #include <math.h>
 #include <string.h>
 
-/* The build makes this from the files in web/. */
-extern const unsigned char web_page[];
-
-static const char DATA_MARKER[] = "{\"data\": \"goes here\"}";
-
-enum { MOST_TABLE_ROWS = 20000, LARGEST_SOURCE = 2 << 20, SOURCE_BUDGET = 16 << 20 };
+enum { MOST_TABLE_ROWS = 50000, LARGEST_SOURCE = 2 << 20, SOURCE_BUDGET = 16 << 20 };
 
 struct page_writer {
     const struct result *result;
     FILE *stream;
-    struct pair_map numbers; /* of the tree's strings */
-    ARRAY(const char *) strings;
-    uint32_t *order_indexes; /* by scope */
+    struct string_pool strings;
 };
 
 static void write_number(FILE *stream, const char *digits)
@@ -27,22 +22,22 @@ static void write_number(FILE *stream, const char *digits)
     fputs_unlocked(is_number ? digits : "null", stream);
 }
 
-static void write_texts(FILE *stream, const char *key, const char *const *texts, size_t count)
-{
-    fprintf(stream, "\"%s\":[", key);
-    for (size_t i = 0; i < count; i++) {
-        fputs(i ? "," : "", stream);
-        write_json_text(stream, texts[i]);
-    }
-    fputs("],\n", stream);
-}
-
 static uint32_t string_number(struct page_writer *writer, const char *text)
 {
-    uint32_t number = pair_map_number(&writer->numbers, (uintptr_t)text, 0);
-    if (number == writer->strings.count)
-        ARRAY_PUSH(&writer->strings, text);
-    return number;
+    return string_pool_number(&writer->strings, text);
+}
+
+static uint32_t name_number(struct page_writer *writer, uint32_t number)
+{
+    const struct scope_tree *tree = &writer->result->tree;
+    if (!(KIND_BIT(tree->scopes.items[number].kind) & FUNCTION_KINDS))
+        return string_number(writer, tree->scopes.items[number].name);
+    char *name = readable_function_name(tree, number);
+    if (is_parallel_region(tree->scopes.items[number].name))
+        text_append(&name, " (OpenMP)");
+    uint32_t string = string_number(writer, name);
+    free(name);
+    return string;
 }
 
 static bool is_on_page(const struct metric *metric)
@@ -62,11 +57,22 @@ static void write_terms(const struct metrics *metrics, const struct metric *metr
     putc(']', stream);
 }
 
+/* The page shows fewer, and the other digits of ratios would be half of its size. */
+static double with_six_digits(double value)
+{
+    if (value == 0 || fabs(value) >= 1e5 || fabs(value) < 1e-15)
+        return value;
+    double scale = pow(10, 5 - floor(log10(fabs(value))));
+    return round(value * scale) / scale;
+}
+
 static void add_value(struct piece *piece, const struct result *result, const struct metric *metric,
                       uint64_t cell)
 {
     if (cell == NO_VALUE || (metric->type == VALUE_REAL && !isfinite(cell_to_real(cell))))
         piece_add(piece, ",null");
+    else if (metric->type == VALUE_REAL)
+        piece_add_cell(piece, result, metric, cell_from_real(with_six_digits(cell_to_real(cell))));
     else
         piece_add_cell(piece, result, metric, cell);
 }
@@ -93,12 +99,11 @@ static void write_scopes(struct page_writer *writer)
     for (uint32_t nth = 0; nth < result->tree.scopes.count; nth++) {
         uint32_t number = result->order[nth];
         const struct scope *scope = &result->tree.scopes.items[number];
-        writer->order_indexes[number] = nth;
         if (nth > 0)
             piece_add(&piece, ",\n");
-        piece_add_integer(&piece, "[", nth ? writer->order_indexes[scope->parent] : 0);
+        piece_add_integer(&piece, "[", nth ? result->positions[scope->parent] : 0);
         piece_add_integer(&piece, ",", scope->kind);
-        piece_add_integer(&piece, ",", string_number(writer, scope->name));
+        piece_add_integer(&piece, ",", name_number(writer, number));
         piece_add_integer(&piece, ",", string_number(writer, scope->file));
         piece_add_integer(&piece, ",", scope->line);
         piece_add_integer(&piece, ",", scope->end_line);
@@ -114,11 +119,13 @@ static void write_scopes(struct page_writer *writer)
             is_in_focus(result, result->order[i]))
             fprintf(stream, ",%u", i);
     fputs("],\n", stream);
-    write_texts(stream, "strings", writer->strings.items, writer->strings.count);
-    write_texts(stream, "kinds", scope_kind_names, SCOPE_KIND_COUNT);
+    const struct text_list *strings = &writer->strings.strings;
+    page_add_texts(stream, "strings", (const char *const *)strings->items, strings->count);
+    page_add_texts(stream, "kinds", scope_kind_names, SCOPE_KIND_COUNT);
 }
 
-/* Each row: the caller's row, the function's scope, and then the additive metrics. */
+/* Each row: the caller's row, the function's scope, that of the call, and then the additive
+ * metrics. */
 static void write_calls(const struct page_writer *writer)
 {
     const struct result *result = writer->result;
@@ -135,7 +142,9 @@ static void write_calls(const struct page_writer *writer)
         if (node != 0)
             piece_add(&piece, ",\n");
         piece_add_integer(&piece, "[", node ? rows[view_caller(view, &result->tree, node)] : 0);
-        piece_add_integer(&piece, ",", writer->order_indexes[view->nodes.items[node].scope]);
+        piece_add_integer(&piece, ",", result->positions[view->nodes.items[node].scope]);
+        const struct view_node *call = &view->nodes.items[view->nodes.items[node].parent];
+        piece_add_integer(&piece, ",", node && call->is_call ? result->positions[call->scope] : 0);
         for (size_t m = 0; m < result->metrics.count; m++) {
             if (!is_on_page(&result->metrics.items[m]))
                 continue;
@@ -243,12 +252,10 @@ static void write_findings(const struct result *result, FILE *stream)
     FOR_EACH (const struct finding, finding, &result->findings) {
         const char *texts[] = {finding->text, finding->kind, finding->cause, finding->remedy,
                                finding->gain};
-        fputs(finding == result->findings.items ? "[" : ",\n[", stream);
-        for (size_t i = 0; i < COUNT_OF(texts) && texts[i]; i++) {
-            fputs(i > 0 ? "," : "", stream);
-            write_json_text(stream, texts[i]);
-        }
-        putc(']', stream);
+        fputs(finding == result->findings.items ? "{" : ",\n{", stream);
+        page_add_texts(stream, "texts", texts, finding->kind ? COUNT_OF(texts) : 1);
+        fprintf(stream, "\"scope\":%u,\"share\":%.4f,\"gain\":%.4f}",
+                result->positions[finding->scope], finding->share, finding->gained_share);
     }
     fputs("],\n", stream);
 }
@@ -259,14 +266,16 @@ static void write_data(struct page_writer *writer)
     FILE *stream = writer->stream;
     putc('{', stream);
     write_findings(result, stream);
-    write_texts(stream, "notes", (const char *const *)result->notes.items, result->notes.count);
-    write_texts(stream, "methods", (const char *const *)result->methods.items,
-                result->methods.count);
+    page_add_texts(stream, "notes", (const char *const *)result->notes.items, result->notes.count);
+    page_add_texts(stream, "methods", (const char *const *)result->methods.items,
+                   result->methods.count);
     write_scopes(writer);
     write_calls(writer);
     write_sources(writer);
     write_page_tables(result, stream);
-    fputs("\"title\":", stream);
+    fputs("\"extent\":", stream);
+    write_json_text(stream, result->extent);
+    fputs(",\"title\":", stream);
     write_json_text(stream, result->title);
     putc('}', stream);
 }
@@ -276,19 +285,12 @@ bool write_html(const struct report *report, struct error *error)
     struct output output;
     if (!output_open(&output, report->folder, "report.html", error))
         return false;
-    const char *page = (const char *)web_page;
-    const char *marker = strstr(page, DATA_MARKER);
-    struct page_writer writer = {
-        .result = report->result,
-        .stream = output.stream,
-        .order_indexes = allocate(report->result->tree.scopes.count, sizeof(uint32_t)),
-    };
-    fwrite(page, 1, (size_t)(marker - page), output.stream);
+    struct page_data data;
+    page_data_open(&data);
+    struct page_writer writer = {.result = report->result, .stream = data.stream};
     write_data(&writer);
+    string_pool_free(&writer.strings);
     result_limit_readers(report->result, &output);
-    fputs(marker + strlen(DATA_MARKER), output.stream);
-    free(writer.order_indexes);
-    free(writer.strings.items);
-    pair_map_free(&writer.numbers);
+    page_write(report_page, &data, output.stream);
     return output_close(&output, error);
 }

@@ -1,41 +1,37 @@
 // The source of the chosen scope, with each line's cost.
-const LINES_AROUND = 1500;
+const LINES_AROUND = 1000;
 const sourceTexts = new Map(data.sources);
-const linesByFile = groupBy(data.scopes.filter((s) => kindOf(s) === "line"), (s) => s[FILE]);
 
-function costsByLine(file, metric) {
-  const costs = new Map();
-  for (const line of linesByFile.get(file) ?? []) {
-    costs.set(line[LINE], (costs.get(line[LINE]) ?? 0) + line[FIRST_VALUE + metric]);
-  }
-  return costs;
+// Each takes the scopes of one line of the source, and returns what to show below it. Features add to it.
+const lineNotes = [];
+
+function drawLine(text, number, scopes, { metric, most, chosen }) {
+  const cost = sum(scopes.map((scope) => valueOf(scope, metric)));
+  const isChosen = number >= lineOf(chosen) && number <= data.scopes[chosen][END_LINE];
+  return element("div", { class: isChosen ? "line chosen" : "line", style: `background: ${heat(cost / most)}` },
+    element("span", { class: "cost" }, cost ? formatShort(metricValue(metric, cost)) : ""),
+    element("span", { class: "number" }, number),
+    element("div", {}, element("code", {}, text), scopes.length > 0 && lineNotes.flatMap((note) => note(scopes))));
 }
 
-function showSource(scope, sortMetric) {
-  const pane = byId("source");
-  const path = data.strings[scope[FILE]];
+function showSource(chosen, sortMetric) {
+  const path = fileOf(chosen);
   const metric = data.metrics[sortMetric].additive ? sortMetric : costMetric;
   byId("source-name").title = path;
   if (!sourceTexts.has(path)) {
-    byId("source-name").textContent = baseName(path);
-    pane.replaceChildren(element("p", {}, path
+    replace("source-name", baseName(path));
+    replace("source", element("p", { class: "faint" }, path
       ? "The source is not in this report. Build with -g, and use -I or -R if it has moved."
       : "Choose a function, loop or line to see its source."));
     return;
   }
-  byId("source-name").textContent = `${baseName(path)}, with ${data.metrics[metric].name} by line`;
-  const costs = costsByLine(scope[FILE], metric);
-  const most = largest([...costs.values()]);
-  const first = Math.max(0, scope[LINE] - LINES_AROUND);
-  const texts = sourceTexts.get(path).split(/\r\n|\n|\r/).slice(first, scope[LINE] + LINES_AROUND);
-  pane.replaceChildren(...texts.map((text, index) => {
-    const number = first + index + 1;
-    const isChosen = number >= scope[LINE] && number <= Math.max(scope[LINE], scope[END_LINE]);
-    const line = element("div", { class: isChosen ? "line chosen" : "line" },
-      element("span", { class: "cost" }, formatNumber(costs.get(number) || null)),
-      element("span", { class: "number" }, number), text);
-    line.style.background = heat(costs.get(number) / most);
-    return line;
-  }));
-  pane.scrollTop = (pane.querySelector(".chosen")?.offsetTop ?? 0) - pane.clientHeight / 3;
+  replace("source-name", `${baseName(path)}, with ${metricTitle(data.metrics[metric].name)} by line`);
+  const lines = groupBy(linesByFile.get(path) ?? [], lineOf);
+  const most = largest([...lines.values()].map((scopes) => sum(scopes.map((scope) => valueOf(scope, metric)))));
+  const first = Math.max(0, lineOf(chosen) - LINES_AROUND);
+  const texts = sourceTexts.get(path).split(/\r\n|\n|\r/).slice(first, lineOf(chosen) + LINES_AROUND);
+  replace("source", texts.map((text, index) =>
+    drawLine(text, first + index + 1, lines.get(first + index + 1) ?? [], { metric, most, chosen })));
+  const pane = byId("source");
+  pane.scrollTop = (pane.querySelector(".chosen")?.offsetTop ?? 0) - pane.clientHeight / 5;
 }
