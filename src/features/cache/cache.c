@@ -283,9 +283,9 @@ static const struct analysis analysis = {
     .is_default = true,
     .needs_every_reference = true,
     .needs_order = true,
-    .memory_remedy =
-        "the model of a machine keeps 100 bytes for each page of a thread, and the requests "
-        "to a shared last level, so allow more memory, or give --machine none",
+    .memory_remedy = "the model of a machine keeps 600 bytes for each 64 KiB that a thread uses, "
+                     "and the requests "
+                     "to a shared last level, so allow more memory, or give --machine none",
     .memory_held = memory_held,
     .adapt = cache_settings_adapt,
     .has_machine = has_machine,

@@ -242,6 +242,10 @@ void hierarchy_take(struct hierarchy *hierarchy, const uint64_t *addresses,
         lru_look_up_all(&hierarchy->l2, addresses, count, lookups);
     else
         memset(lookups, LOOKUP_MISS, count);
+    for (size_t i = 0; i < count; i++)
+        if (lookups[i] != LOOKUP_HIT)
+            __builtin_prefetch(
+                line_groups_find(&hierarchy->groups, addresses[i] >> hierarchy->line_bits), 1);
     struct outer_request requests[MOST_HIERARCHY_TOUCHES];
     size_t missed = 0;
     for (size_t i = 0; i < count; i++) {

@@ -1,33 +1,42 @@
-/* A few words for each group of 64 lines that has been touched. */
+/* A few words for each group of 64 lines that has been touched. The groups of a region lie
+ * together, so that the regions in use are few enough to be remembered. */
 #pragma once
 
 #include "base/array.h"
 #include "base/pair_map.h"
 
-enum { GROUP_BITS = 6, REMEMBERED_GROUPS = 16384 };
+enum {
+    GROUP_BITS = 6,
+    REGION_BITS = 4,
+    REGION_GROUPS = 1 << REGION_BITS,
+    REMEMBERED_REGIONS = 8192
+};
 
-struct remembered_group {
-    uint64_t group; /* plus 1 */
+struct remembered_region {
+    uint64_t region; /* plus 1 */
     uint64_t first_word;
 };
 
 /* Set `width`, and zero the rest. */
 struct line_groups {
     size_t width;
-    struct pair_map numbers;
+    struct pair_map numbers; /* of the regions, plus 1 */
     struct u64_array words;
-    struct remembered_group recent[REMEMBERED_GROUPS];
+    struct remembered_region recent[REMEMBERED_REGIONS];
 };
 
-/* Both add a group that is new, with zeros. The result is valid until the next call. */
-uint64_t *line_groups_look_up(struct line_groups *groups, uint64_t group);
+/* Adds the region with zeros, if it is new. */
+void line_groups_remember(struct line_groups *groups, uint64_t region);
 
+/* The result is valid until the next call. */
 static inline uint64_t *line_groups_find(struct line_groups *groups, uint64_t line)
 {
-    uint64_t group = line >> GROUP_BITS;
-    const struct remembered_group *recent = &groups->recent[group % REMEMBERED_GROUPS];
-    return LIKELY(recent->group == group + 1) ? groups->words.items + recent->first_word
-                                              : line_groups_look_up(groups, group);
+    uint64_t region = line >> GROUP_BITS >> REGION_BITS;
+    const struct remembered_region *recent = &groups->recent[region % REMEMBERED_REGIONS];
+    if (UNLIKELY(recent->region != region + 1))
+        line_groups_remember(groups, region);
+    return groups->words.items + recent->first_word +
+           (line >> GROUP_BITS) % REGION_GROUPS * groups->width;
 }
 
 static inline uint64_t line_bit(uint64_t line)

@@ -16,10 +16,15 @@ void page_users_add(struct table *uses, const struct scan_context *context,
     size_t cursor = 0;
     for (const struct pair_entry *entry;
          process->threads > 1 && (entry = pair_map_next(&groups->numbers, &cursor));) {
-        const uint64_t *words = groups->words.items + (entry->value - 1) * GROUP_WORDS;
-        table_add(uses, (uint64_t[]){context->process, entry->first << GROUP_BITS << line_bits,
-                                     words[GROUP_FIRST_TIME],
-                                     context->thread - process->first_thread, words[GROUP_MISSES]});
+        const uint64_t *words =
+            groups->words.items + (entry->value - 1) * REGION_GROUPS * GROUP_WORDS;
+        for (uint64_t i = 0; i < REGION_GROUPS; i++, words += GROUP_WORDS) {
+            uint64_t address = (entry->first << REGION_BITS | i) << GROUP_BITS << line_bits;
+            if (words[GROUP_MISSES] > 0)
+                table_add(uses, (uint64_t[]){context->process, address, words[GROUP_FIRST_TIME],
+                                             context->thread - process->first_thread,
+                                             words[GROUP_MISSES]});
+        }
     }
 }
 

@@ -50,13 +50,20 @@ static inline struct probed_line *fetch(struct probe *probe, uint64_t set_mask, 
     return oldest;
 }
 
-static void run_batch(struct probe *probe, const struct code *code, const struct batch *batch)
+/* Some of a batch's accesses. */
+struct window {
+    size_t first;
+    size_t end;
+};
+
+static void run_batch(struct probe *probe, const struct code *code, const struct batch *batch,
+                      struct window window)
 {
     uint64_t line_size = probe->geometry.line_size;
     uint64_t set_mask = cache_sets(probe->geometry) - 1;
     unsigned line_bits = log2_exact(line_size);
     unsigned grain_bits = log2_exact(grain_of(probe));
-    for (size_t i = 0; i < batch->access_count; i++) {
+    for (size_t i = window.first; i < window.end; i++) {
         const struct site *site = &code->sites.items[batch->sites[i]];
         if (site->kind >= ACCESS_PREFETCH || site->bypasses_caches)
             continue;
@@ -76,25 +83,28 @@ static void run_batch(struct probe *probe, const struct code *code, const struct
 
 /* All of a small run, and a sample of a large one. A short loop could fall between those, so code
  * that is new gets a look too. */
-static bool is_worth_a_look(struct probe *probe, const struct batch *batch)
+static struct window choose_window(struct probe *probe, const struct batch *batch)
 {
-    enum { ALL_UP_TO = 1 << 19, THEN_ONE_IN = 64, FIRST_NEW = 64 };
-    if (probe->accesses < ALL_UP_TO || hash_pair(probe->batches++, 0) % THEN_ONE_IN == 0)
-        return true;
-    size_t seen = probe->typical_sites.count;
-    if (batch->access_count == 0 || seen > FIRST_NEW + probe->batches / THEN_ONE_IN)
-        return false;
+    enum { ALL_UP_TO = 1 << 19, THEN_ONE_IN = 16, FIRST_NEW = 64, LENGTH = 1 << 16 };
+    if (probe->accesses < ALL_UP_TO || batch->access_count == 0)
+        return (struct window){0, batch->access_count};
     size_t middle =
         batch->loop_count ? batch->loops[batch->loop_count / 2].first : batch->access_count / 2;
-    return pair_map_number(&probe->typical_sites, batch->sites[middle], 0) == seen;
+    size_t seen = probe->typical_sites.count;
+    bool is_new = seen <= FIRST_NEW + probe->batches / THEN_ONE_IN &&
+                  pair_map_number(&probe->typical_sites, batch->sites[middle], 0) == seen;
+    bool is_due = hash_pair(probe->batches++, 0) % THEN_ONE_IN == 0;
+    return (struct window){middle, is_new || is_due ? min_u64(middle + LENGTH, batch->access_count)
+                                                    : middle};
 }
 
 void probe_feed(struct probe *probe, const struct code *code, struct batch *batch)
 {
     site_accounts_begin(&probe->accounts, code);
-    if (is_worth_a_look(probe, batch)) {
+    struct window window = choose_window(probe, batch);
+    if (window.first < window.end) {
         batch_unroll(batch);
-        run_batch(probe, code, batch);
+        run_batch(probe, code, batch, window);
     }
     site_accounts_pass(&probe->accounts, batch, SIZE_MAX);
 }

@@ -66,10 +66,18 @@ static void add_accesses(struct lister *lister, const struct site *sites, const 
         stores[count] = (uint32_t)i;
         count += writes(&sites[batch->sites[i]]);
     }
+    unsigned line_bits = lister->written->line_bits;
     for (size_t i = 0; i < count; i++) {
         uint32_t site = batch->sites[stores[i]];
+        uint64_t address = batch->addresses[stores[i]];
+        uint64_t line = address >> line_bits;
+        bool is_listed = lister->recent[line % RECENT_LINES] == line + 1 &&
+                         (address + sites[site].size - 1) >> line_bits == line &&
+                         !sites[site].bypasses_caches;
+        if (is_listed)
+            continue;
         site_accounts_pass(&lister->written->accounts, batch, stores[i]);
-        add_run(lister, &sites[site], (struct run){batch->addresses[stores[i]], 0, 1, site});
+        add_run(lister, &sites[site], (struct run){address, 0, 1, site});
     }
 }
 
