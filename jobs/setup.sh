@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what hpcmem needs and is missing, then builds it into build/.
-# Usage: jobs/setup.sh [--tests] [CMAKE OPTIONS]
+# Usage: jobs/setup.sh [--tests | --aarch64] [CMAKE OPTIONS]
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -9,14 +9,17 @@ packages=(gcc libc6-dev make cmake openmpi-bin libopenmpi-dev libhdf5-dev libxml
     libzstd-dev libzip-dev libunistring-dev libhwloc-dev valgrind)
 programs=(cc make cmake mpirun valgrind)
 tests=OFF
-if [[ ${1-} == --tests ]]; then
+if [[ ${1-} == --tests || ${1-} == --aarch64 ]]; then
+    # Only tests/aarch64.sh needs these.
+    [[ $1 == --tests ]] || packages+=(mmdebstrap g++-aarch64-linux-gnu gfortran-aarch64-linux-gnu)
     shift
     tests=ON
     packages+=(libcunit1-dev libhdf5-openmpi-dev g++ gfortran clang lld llvm binutils libxml2-utils lz4
         zstd hdf5-tools python3 python3-h5py clang-format clang-tidy shellcheck flake8 mypy lcov
         linux-perf python3-yaml python3-selenium chromium chromium-driver slurmctld slurmd
         slurm-client munge mpich libmpich-dev dpkg-dev file git groff-base environment-modules
-        xz-utils libjemalloc2 libomp-dev libucx0 hwloc-nox)
+        xz-utils libjemalloc2 libomp-dev libucx0 hwloc-nox qemu-user gcc-aarch64-linux-gnu
+        libc6-dev-arm64-cross)
     programs+=(g++ gfortran clang ld.lld llvm-dwp objcopy xmllint lz4 zstd h5dump python3 clang-format
         clang-tidy shellcheck genhtml chromedriver sbatch mpicc.mpich git groff npm)
     # Other makers' packages of Node.js include npm, and conflict with Debian's.

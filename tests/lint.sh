@@ -18,6 +18,15 @@ files_to_tidy() {
     done
 }
 
+# No build of this machine has the code for AArch64.
+tidy() {
+    local command=(clang-tidy --quiet "$1" -p build)
+    [[ $1 != */aarch64/* ]] ||
+        command=(clang-tidy --quiet "$1" -- --target=aarch64-linux-gnu -std=c11 -D_GNU_SOURCE -Isrc)
+    "${command[@]}"
+}
+export -f tidy
+
 only_changed() {
     grep -zFxf <(git diff --name-only HEAD && git ls-files --others --exclude-standard) || true
 }
@@ -47,5 +56,5 @@ sources '*.sh' | xargs -0 shellcheck .ci/run jobs/*.sbatch jobs/packaging/*.bash
 "$python" -m flake8 --max-line-length 100 --extend-ignore E203 tests jobs
 "$python" -m mypy --strict --no-error-summary --cache-dir build/mypy tests/benchmark
 lint_javascript
-files_to_tidy | "$choose" | xargs -0 -r -n 1 -P "$(nproc)" clang-tidy -p build --quiet \
+files_to_tidy | "$choose" | xargs -0 -r -n 1 -P "$(nproc)" bash -c 'tidy "$@"' - \
     2> >(grep -v 'warnings\? generated' >&2)

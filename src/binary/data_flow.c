@@ -1,20 +1,23 @@
 #include "binary/data_flow.h"
 
 #include "base/pair_map.h"
+#include "binary/machine_code.h"
 
 enum { LONGEST_INSTRUCTION = 15, LARGEST_LANE = 8 };
 
 struct data_flow data_flow_decode(const struct elf_file *file, const struct u64_array *addresses)
 {
     struct data_flow flow = {0};
-    if (file->header.e_machine != EM_X86_64)
+    if (!machine_code_is_supported(file))
         return flow;
+    bool (*describe)(struct effect *, const uint8_t *, size_t) =
+        file->header.e_machine == EM_X86_64 ? effect_of_x86_64 : effect_of_aarch64;
     FOR_EACH (const uint64_t, address, addresses) {
         size_t size = LONGEST_INSTRUCTION;
         while (size > 0 && !elf_file_bytes(file, *address, size))
             size--;
         struct effect effect = {.address = *address};
-        if (size > 0 && effect_of_x86_64(&effect, elf_file_bytes(file, *address, size), size))
+        if (size > 0 && describe(&effect, elf_file_bytes(file, *address, size), size))
             ARRAY_PUSH(&flow, effect);
     }
     return flow;

@@ -31,3 +31,4 @@ unsigned data_flow_lane_size(const struct data_flow *flow);
 
 /* One per architecture. `effect` comes with its address. */
 bool effect_of_x86_64(struct effect *effect, const uint8_t *bytes, size_t size);
+bool effect_of_aarch64(struct effect *effect, const uint8_t *bytes, size_t size);

@@ -6,10 +6,17 @@ add_library(hpcmem_cc STATIC cc/built.c cc/start.c cc/stop.c)
 set(libraries hpcmem_cc)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  file(GLOB tracer_sources CONFIGURE_DEPENDS *.c x86_64/*.c)
+  set(back_end x86_64)
+  set(decoder Zydis)
+elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
+  set(back_end aarch64)
+endif()
+
+if(back_end)
+  file(GLOB tracer_sources CONFIGURE_DEPENDS *.c ${back_end}/*.c)
   add_library(hpcmem_tracer SHARED ${tracer_sources})
   find_package(Threads REQUIRED)
-  target_link_libraries(hpcmem_tracer PRIVATE Threads::Threads Zydis ${CMAKE_DL_LIBS})
+  target_link_libraries(hpcmem_tracer PRIVATE Threads::Threads ${decoder} ${CMAKE_DL_LIBS})
   target_link_options(hpcmem_tracer PRIVATE
     -fno-sanitize=all LINKER:-z,nodelete LINKER:-z,now LINKER:-z,defs)
   set_target_properties(hpcmem_tracer PROPERTIES

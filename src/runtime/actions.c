@@ -95,7 +95,7 @@ struct signal_action actions_find(int number)
 
 uint64_t actions_restorer(void)
 {
-    return tick_action.restorer;
+    return tick_action.flags & HAS_RESTORER ? tick_action.restorer : 0;
 }
 
 bool actions_are_all_known(void)

@@ -21,6 +21,9 @@ struct signal_action {
     uint64_t mask;
 };
 
+/* The kernel's flag for an action that has one. */
+enum { HAS_RESTORER = 0x04000000 };
+
 enum { DEFAULT_HANDLER, IGNORING_HANDLER };
 
 /* The tick's action must be installed. Takes over the handlers that are there already. */
@@ -32,7 +35,8 @@ long actions_exchange(int number, const struct signal_action *wanted, struct sig
 
 struct signal_action actions_find(int number);
 
-/* The code through which the C library's handlers return. Unwinders recognise it. */
+/* The code through which the C library's handlers return. Unwinders recognise it. 0 where the
+ * kernel supplies that. */
 uint64_t actions_restorer(void);
 
 /* False if the program has installed a handler with a system call of its own. */

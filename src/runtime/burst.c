@@ -66,7 +66,7 @@ bool burst_recover(ucontext_t *context)
     COUNT_LEADING(count, block->point_count, i,
                   address_of(block->code) + block->points[i].offset <= pc);
     struct recovery_point point = block->points[count - 1];
-    machine_restore(context, &this_thread.machine, point.borrowed);
+    machine_restore(context, &this_thread.machine, point);
     machine_set_pc(context, native_pc(block, point));
     /* A child that has just been spawned is in the copy of its parent's system call. */
     if (!this_thread.lane.lane || !process_is_itself())

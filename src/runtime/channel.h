@@ -17,7 +17,7 @@
 #define TRACER_LIBRARY "libhpcmem_tracer.so"
 
 enum {
-    CHANNEL_VERSION = 2,
+    CHANNEL_VERSION = 3,
     MOST_LANES = 8192,
     LANE_WORDS = 1 << 17,
     TURN_WORDS = LANE_WORDS / 4, /* the recorder is woken for so many, which fit in its cache */
@@ -71,9 +71,10 @@ struct channel {
     uint32_t version;
     uint32_t lane_count;
     bool only_samples;
-    bool keeps_bursts;      /* even for a program that was built with `hpcmem cc` */
-    pthread_mutex_t life;   /* the recorder holds it, so the kernel marks it if that dies */
-    _Atomic bool is_closed; /* the recorder takes no more */
+    bool keeps_bursts; /* even for a program that was built with `hpcmem cc` */
+    _Alignas(64)
+        pthread_mutex_t life; /* the recorder holds it, so the kernel marks it if that dies */
+    _Alignas(64) _Atomic bool is_closed; /* the recorder takes no more */
     _Atomic bool wants_whole;
     _Atomic bool was_switched;  /* by hpcmem_start or hpcmem_stop */
     _Atomic uint32_t obstacles; /* a bit for each */

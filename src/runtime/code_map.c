@@ -87,19 +87,26 @@ static void read_lines(uint64_t file, struct code_regions *found)
     }
 }
 
+static void read_file(const char *path, struct code_regions *found)
+{
+    long file = SYSTEM_CALL(SYS_openat, (uint64_t)AT_FDCWD, address_of(path), O_RDONLY | O_CLOEXEC);
+    if (!call_has_failed(file)) {
+        read_lines((uint64_t)file, found);
+        SYSTEM_CALL(SYS_close, (uint64_t)file);
+    }
+}
+
 static void read_map(void)
 {
     enum { REST_PER_LOOK = 500 };
     uint64_t start = channel_now();
     struct code_regions *found = known == lists ? lists + 1 : lists;
     found->count = 0;
-    /* The process's own entry is empty once its main thread has ended. */
-    long file = SYSTEM_CALL(SYS_openat, (uint64_t)AT_FDCWD, address_of("/proc/thread-self/maps"),
-                            O_RDONLY | O_CLOEXEC);
-    if (!call_has_failed(file)) {
-        read_lines((uint64_t)file, found);
-        SYSTEM_CALL(SYS_close, (uint64_t)file);
-    }
+    /* Emulators know only the process's own entry, which is empty once its main thread has ended.
+     */
+    read_file("/proc/self/maps", found);
+    if (found->count == 0)
+        read_file("/proc/thread-self/maps", found);
     known = found;
     is_current = true;
     next_look = start + REST_PER_LOOK * (channel_now() - start);

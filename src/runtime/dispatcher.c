@@ -139,6 +139,12 @@ void continue_translated(void)
 
 void resume_translated(ucontext_t *context)
 {
+    if (!machine_can_resume(context)) {
+        process_report(OBSTACLE_INSTRUCTION);
+        if (thread_may_write())
+            burst_leave();
+        return;
+    }
     const uint8_t *entry = aim_dispatcher(machine_interrupted_frame(context).pc);
     if (entry)
         machine_set_pc(context, address_of(entry));

@@ -1,20 +1,22 @@
-/* All that depends on the processor. A folder such as x86_64/ implements it.
+/* All that depends on the processor. The folders x86_64 and aarch64 implement it.
  *
  * Translated code keeps three promises:
  *  - Between two blocks, the registers and the stack are those of the native program. In
- *    particular a call pushes the native return address, so unwinders and longjmp need no help.
+ *    particular a call leaves the native return address, so unwinders and longjmp need no help.
  *  - Within a block, a recovery point tells for each instruction how to get the native state.
- *  - It changes no flag and no byte of the stack that the native code would not. */
+ *  - It changes no flag, and no byte of the stack that the program may rely on. */
 #pragma once
 
 #include "runtime/records.h"
 #include "runtime/shape.h"
 
+#include <errno.h>
 #include <stdbool.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 
 enum {
-    MACHINE_REGISTERS = 16,
+    MACHINE_REGISTERS = 32,
     MACHINE_SYSTEM_CALL_ARGUMENTS = 6,
     JUMP_TABLE_BUCKETS = 1 << 16,
     JUMP_TABLE_WAYS = 2,
@@ -56,12 +58,13 @@ enum pc_source { PC_FIXED, PC_IN_TARGET, PC_OF_EXIT };
 
 /* The state before the instruction at `offset`, and all up to the next point. */
 struct recovery_point {
-    int32_t distance; /* of the native instruction from the block's address, for PC_FIXED */
+    int32_t distance;  /* of the native instruction from the block's address, for PC_FIXED */
+    uint32_t borrowed; /* a bit for each register whose native value is in `saved` */
     uint16_t offset;
-    uint16_t borrowed; /* a bit for each register whose native value is in `saved` */
-    uint8_t source;    /* enum pc_source */
-    uint8_t done;      /* instructions that have run, but which the cursor has not passed */
-    bool is_ahead;     /* the cursor has passed the run, but its last instruction has not run */
+    uint8_t pushed; /* a register whose native value we have pushed, plus 1; or 0 */
+    uint8_t source; /* enum pc_source */
+    uint8_t done;   /* instructions that have run, but which the cursor has not passed */
+    bool is_ahead;  /* the cursor has passed the run, but its last instruction has not run */
 };
 
 struct translation {
@@ -94,6 +97,9 @@ struct jump_table {
     _Atomic uint32_t buckets[JUMP_TABLE_BUCKETS][JUMP_TABLE_WAYS];
 };
 
+/* The key that an empty entry leads to. It is that of no valid address. */
+#define UNMATCHED_KEY UINT64_C(0x5555555555555555)
+
 /* Translating. Calls must not overlap. */
 
 bool machine_is_supported(void);
@@ -117,7 +123,10 @@ uint32_t machine_jump_bucket(uint64_t address);
 uint32_t machine_jump_entry(const struct translation *block);
 
 /* The value of `limit` that sends a thread to the dispatcher once its cursor is there or beyond. */
-uint64_t machine_limit(const uint64_t *cursor);
+static inline uint64_t machine_limit(const uint64_t *cursor)
+{
+    return 0 - (uint64_t)(uintptr_t)cursor;
+}
 
 /* The native state, in the dispatcher. */
 
@@ -135,19 +144,25 @@ struct system_call {
 struct system_call machine_pending_call(const struct machine_state *state);
 void machine_complete_call(struct machine_state *state, long result);
 
-/* Whether the call starts a thread or process, and whether it changes where `state` lies. */
+/* Whether the call starts a thread or process, and whether it changes what all translations
+ * assume, such as where `state` lies. */
 bool machine_call_spawns(struct system_call call);
-bool machine_call_moves_thread_pointer(struct system_call call);
+bool machine_call_ends_translation(struct system_call call);
 
 /* The state in a signal handler's context. */
 
 struct frame machine_interrupted_frame(const ucontext_t *context);
 void machine_set_pc(ucontext_t *context, uint64_t pc);
-void machine_restore(ucontext_t *context, const struct machine_state *state, unsigned borrowed);
+void machine_restore(ucontext_t *context, const struct machine_state *state,
+                     struct recovery_point point);
 
-/* Whether the context is just behind a system call that has failed with EINTR. If so, its number
- * is stored where the code shows that. */
-bool machine_is_after_interruption(const ucontext_t *context, long *number);
+/* Whether a thread may go on in translated code from there. */
+bool machine_can_resume(const ucontext_t *context);
+
+/* Whether the context is just behind a system call that has failed with EINTR. */
+bool machine_is_after_interruption(const ucontext_t *context);
+
+/* Makes that call again. `number` is negative if only the code can tell it. */
 void machine_restart_call(ucontext_t *context, long number);
 
 /* Natively. */
@@ -174,7 +189,12 @@ static inline void *pointer_to(uint64_t address)
 }
 
 /* Whether the word at an address can be read. */
-bool machine_can_read(uint64_t address);
+static inline bool machine_can_read(uint64_t address)
+{
+    /* The kernel reads the new mask before it finds fault with what to do with it. */
+    return address != 0 &&
+           SYSTEM_CALL(SYS_rt_sigprocmask, UINT32_MAX, address, 0, sizeof(uint64_t)) != -EFAULT;
+}
 
 /* The frame of its caller, at the return address. */
 struct frame machine_calling_frame(void);

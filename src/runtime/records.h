@@ -39,6 +39,7 @@ struct frame {
     uint64_t pc;
     uint64_t stack_pointer;
     uint64_t frame_pointer;
+    uint64_t link_register; /* 0 if the processor has none, or its value is unknown */
 };
 
 /* A snapshot is a frame, and then the words of the stack from its pointer upward. */

@@ -28,8 +28,11 @@ struct shaped_site {
     uint16_t mask_slot;
     uint16_t index_slot;
     uint16_t end_slot;
-    uint8_t mask_bits;  /* for each element, of which the highest counts */
-    uint8_t index_size; /* in bytes; indexes are signed */
+    uint8_t mask_bits;    /* for each element */
+    uint8_t deciding_bit; /* among those */
+    uint8_t index_size;   /* in bytes */
+    uint8_t index_step;   /* from one index to the next */
+    uint8_t has_unsigned_indexes;
     uint8_t index_scale;
 };
 
@@ -44,7 +47,12 @@ struct shape {
     uint32_t block;
     uint16_t slots;
     uint16_t site_count;
-    uint64_t instruction_count;
+    uint32_t instruction_count;
+
+    /* If it ends with a call or a return: their sum is the word below the caller's stack pointer.
+     * Otherwise the slot is 0. */
+    uint16_t stack_slot;
+    int16_t stack_shift;
 };
 
 /* The most accesses that one execution of a site makes, strings aside. */

@@ -7,9 +7,6 @@
 #include <errno.h>
 #include <string.h>
 
-/* The kernel's flag for an action that has one. */
-enum { HAS_RESTORER = 0x04000000 };
-
 struct exchange {
     int number;
     const struct signal_action *wanted;

@@ -73,7 +73,7 @@ enum call_plan system_call_plan(struct system_call call, long *result)
     case SYS_seccomp:
         return enter_sandbox();
     default:
-        if (machine_call_moves_thread_pointer(call))
+        if (machine_call_ends_translation(call))
             return enter_sandbox();
         return machine_call_spawns(call) ? CALL_IN_SPAWNING_COPY : CALL_IN_COPY;
     }

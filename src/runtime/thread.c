@@ -7,19 +7,19 @@
 
 _Thread_local struct thread this_thread;
 
-enum { PAGE = 4096 };
+enum { SMALLEST_PAGE = 4096, LARGEST_PAGE = 64 << 10 };
 
 void *thread_area_create(void)
 {
-    char *memory = process_map(PAGE + THREAD_AREA_SIZE, PROT_READ | PROT_WRITE);
+    char *memory = process_map(LARGEST_PAGE + THREAD_AREA_SIZE, PROT_READ | PROT_WRITE);
     if (memory)
-        SYSTEM_CALL(SYS_mprotect, address_of(memory), PAGE, PROT_NONE);
-    return memory ? memory + PAGE : NULL;
+        SYSTEM_CALL(SYS_mprotect, address_of(memory), LARGEST_PAGE, PROT_NONE);
+    return memory ? memory + LARGEST_PAGE : NULL;
 }
 
 void thread_area_destroy(void *area)
 {
-    process_unmap((char *)area - PAGE, PAGE + THREAD_AREA_SIZE);
+    process_unmap((char *)area - LARGEST_PAGE, LARGEST_PAGE + THREAD_AREA_SIZE);
 }
 
 bool thread_may_write(void)
@@ -45,7 +45,7 @@ static uint64_t readable_stack(uint64_t pointer)
     const struct thread *thread = &this_thread;
     if (thread->stack_low <= pointer && pointer < thread->stack_high)
         return thread->stack_high - pointer;
-    return machine_can_read(pointer) ? PAGE - pointer % PAGE : 0;
+    return machine_can_read(pointer) ? SMALLEST_PAGE - pointer % SMALLEST_PAGE : 0;
 }
 
 bool thread_add_snapshot(enum record_kind kind, const void *head, size_t head_size,

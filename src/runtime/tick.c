@@ -39,7 +39,7 @@ static void restart_interrupted_wait(ucontext_t *context)
     long number = thread->is_in_system_call ? thread->latest_system_call : -1;
     bool has_handled_signal = thread->has_handled_signal;
     thread->has_handled_signal = false;
-    if (has_handled_signal || !machine_is_after_interruption(context, &number) || number < 0)
+    if (has_handled_signal || !machine_is_after_interruption(context))
         return;
     uint64_t pending = 0;
     uint64_t blocked;

@@ -20,6 +20,25 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#ifndef THREADS
+#define THREADS 2000
+#endif
+
+/* RETURNING is the machine code of a function that returns one byte. */
+#ifdef __aarch64__
+#define PROGRAM_COUNTER pc
+#define RETURNING(byte) \
+    { \
+        0x52800000U | (uint32_t)(byte) << 5, 0xd65f03c0 \
+    }
+#else
+#define PROGRAM_COUNTER gregs[REG_RIP]
+#define RETURNING(byte) \
+    { \
+        0xb8U | (uint32_t)(byte) << 8, 0xc300 \
+    }
+#endif
+
 enum { PAGE = 4096, CELLS = 4096, MILLION = 1000000 };
 
 static char **arguments;
@@ -91,7 +110,7 @@ static void on_alarm(int number, siginfo_t *info, void *context)
     (void)number;
     (void)info;
     void *pc;
-    memcpy(&pc, &((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP], sizeof pc);
+    memcpy(&pc, &((ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER, sizeof pc);
     saw_foreign_code |= dladdr(pc, &(Dl_info){0}) == 0;
     alarms++;
 }
@@ -182,7 +201,7 @@ static void *run_thread(void *seed)
 
 static uint64_t threads(void)
 {
-    enum { COUNT = 2000 };
+    enum { COUNT = THREADS };
     static pthread_t started[COUNT];
     static uint64_t seeds[COUNT];
     pthread_attr_t attributes;
@@ -278,7 +297,9 @@ static uint64_t generates(void)
     memcpy(&function, &code, sizeof function);
     uint64_t state = 0;
     for (uint8_t round = 0; round < 250; round++) {
-        memcpy(code, (uint8_t[]){0xb8, round, 0, 0, 0, 0xc3}, 6); /* mov eax, round; ret */
+        const uint32_t instructions[] = RETURNING(round);
+        memcpy(code, instructions, sizeof instructions);
+        __builtin___clear_cache((char *)code, (char *)code + sizeof instructions);
         state = work(state + function(), 200000);
     }
     return state;

@@ -259,6 +259,9 @@ class Recording(Case):
     def test_what_ran_untraced_is_named(self):
         self.build("-D_GNU_SOURCE", source=PROGRAMS / "hazards.c")
         self.assertIn("generated", self.analyze(self.record("./program", "generates")).summary())
+        whole = self.analyze(self.record("./program", "generates", options=["--whole"]))
+        self.assertGreater(whole.totals()["untraced_ns"], 0)
+        self.assertNotIn("time_ns", whole.totals())
         self.build("-static")
         summary = self.analyze(self.record("env", "./program")).summary()
         self.assertIn("A program that was started is missing", summary)

@@ -27,7 +27,7 @@ class Sequences(Case):
         (self.dir / "generated.s").write_text(sequences.generate(seed, 400))
         self.run_tool("gcc", "-O2", "-no-pie", PROGRAMS / "sequences.c", "generated.s", "-o", "app")
         # With the timer, signals come at any place inside a translation.
-        for arguments in ([], ["200"]):
+        for arguments in ([], ["200", "50"]):
             native = self.run_tool("./app", *arguments).stdout.splitlines()
             self.assertEqual(len(native), 400)
             store = self.fresh_path()

@@ -4,6 +4,9 @@
 
 #include <string.h>
 
+/* Above these, a return address can have a signature. */
+#define ADDRESS_BITS ((UINT64_C(1) << 48) - 1)
+
 bool snapshot_read(struct snapshot *snapshot, const uint64_t *words, size_t count)
 {
     size_t frame_words = words_for(sizeof snapshot->frame);
@@ -36,9 +39,12 @@ static struct frame find_caller(struct frame frame, struct frame_rule rule,
     uint64_t top = evaluate(rule.top, frame, 0);
     if (rule.top_is_saved)
         top = read_word(snapshot, top);
-    struct frame caller = {0, top, frame.frame_pointer};
-    if (top > frame.stack_pointer)
+    struct frame caller = {0, top, frame.frame_pointer, 0};
+    if (rule.return_address.base == BASE_NONE)
+        caller.pc = frame.link_register;
+    else if (top > frame.stack_pointer)
         caller.pc = read_word(snapshot, evaluate(rule.return_address, frame, top));
+    caller.pc &= ADDRESS_BITS;
     /* In a function's last instructions, the rule still names the place that was popped. */
     uint64_t saved = evaluate(rule.frame_pointer, frame, top);
     if (saved >= frame.stack_pointer)

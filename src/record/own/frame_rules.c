@@ -2,8 +2,14 @@
 
 #include <dwarf.h>
 
-/* As the x86-64 ABI numbers them. */
-enum { DWARF_FRAME_POINTER = 6, DWARF_STACK_POINTER = 7 };
+/* As DWARF numbers them. */
+struct registers {
+    int frame_pointer;
+    int stack_pointer;
+};
+
+static const struct registers of_x86_64 = {6, 7};
+static const struct registers of_aarch64 = {29, 31};
 
 #define WORDS_BELOW_TOP(count) \
     { \
@@ -22,23 +28,21 @@ static const struct frame_rule just_called = {
     .return_address = WORDS_BELOW_TOP(1),
 };
 
-static struct rule_address from_register(uint64_t number, uint64_t offset)
+static struct rule_address read_operation(Dwarf_Op operation, struct registers registers)
 {
-    if (number == DWARF_STACK_POINTER)
-        return (struct rule_address){BASE_STACK_POINTER, offset};
-    return (struct rule_address){number == DWARF_FRAME_POINTER ? BASE_FRAME_POINTER : BASE_NONE,
-                                 offset};
-}
-
-static struct rule_address read_operation(Dwarf_Op operation)
-{
-    if (operation.atom == DW_OP_bregx)
-        return from_register(operation.number, operation.number2);
-    return from_register((uint64_t)operation.atom - DW_OP_breg0, operation.number);
+    bool is_extended = operation.atom == DW_OP_bregx;
+    int number = is_extended ? (int)operation.number : operation.atom - DW_OP_breg0;
+    struct rule_address address = {BASE_NONE, is_extended ? operation.number2 : operation.number};
+    if (number == registers.stack_pointer)
+        address.base = BASE_STACK_POINTER;
+    if (number == registers.frame_pointer)
+        address.base = BASE_FRAME_POINTER;
+    return address;
 }
 
 /* libdw begins each place with the frame's top, even where an expression goes on to ignore it. */
-static struct rule_address read_saved_place(Dwarf_Frame *frame, int number)
+static struct rule_address read_saved_place(Dwarf_Frame *frame, int number,
+                                            struct registers registers)
 {
     Dwarf_Op room[3];
     Dwarf_Op *operations = NULL;
@@ -49,10 +53,10 @@ static struct rule_address read_saved_place(Dwarf_Frame *frame, int number)
     Dwarf_Op last = operations[count - 1];
     if (last.atom == DW_OP_call_frame_cfa || last.atom == DW_OP_plus_uconst)
         return (struct rule_address){BASE_FRAME_TOP, count == 2 ? last.number : 0};
-    return read_operation(last);
+    return read_operation(last, registers);
 }
 
-static struct frame_rule read_rule(Dwarf_Frame *frame)
+static struct frame_rule read_rule(Dwarf_Frame *frame, struct registers registers)
 {
     struct frame_rule rule = {0};
     int return_register = dwarf_frame_info(frame, NULL, NULL, &rule.is_signal_frame);
@@ -60,12 +64,12 @@ static struct frame_rule read_rule(Dwarf_Frame *frame)
     size_t count = 0;
     if (dwarf_frame_cfa(frame, &operations, &count) != 0 || count == 0)
         return by_frame_pointer;
-    rule.top = read_operation(operations[0]);
+    rule.top = read_operation(operations[0], registers);
     rule.top_is_saved = count == 2 && operations[1].atom == DW_OP_deref;
     if (count > 1 && !rule.top_is_saved)
         return just_called;
-    rule.return_address = read_saved_place(frame, return_register);
-    rule.frame_pointer = read_saved_place(frame, DWARF_FRAME_POINTER);
+    rule.return_address = read_saved_place(frame, return_register, registers);
+    rule.frame_pointer = read_saved_place(frame, registers.frame_pointer, registers);
     return rule;
 }
 
@@ -80,7 +84,8 @@ struct frame_rule frame_rule_at(struct frame_rules *rules, const struct elf_file
     if (number == rules->known.count) {
         Dwarf_Frame *frame = NULL;
         bool is_described = dwarf_cfi_addrframe(rules->source, address, &frame) == 0;
-        ARRAY_PUSH(&rules->known, is_described ? read_rule(frame) : by_frame_pointer);
+        struct registers registers = file->header.e_machine == EM_AARCH64 ? of_aarch64 : of_x86_64;
+        ARRAY_PUSH(&rules->known, is_described ? read_rule(frame, registers) : by_frame_pointer);
         free(frame);
     }
     return rules->known.items[number];

@@ -14,7 +14,7 @@ void open_calls_set(struct open_calls *calls, const struct call_chain *chain)
 uint64_t open_calls_follow(struct open_calls *calls, const struct recipe *block,
                            const uint64_t *run)
 {
-    uint64_t place = site_address(&block->sites[block->shape.site_count - 1], run);
+    uint64_t place = run[block->shape.stack_slot] + (uint64_t)block->shape.stack_shift;
     /* This also ends the calls that a longjmp or an exception has left. */
     while (calls->count > 0 && ARRAY_LAST(calls)->stack_place <= place)
         calls->count--;

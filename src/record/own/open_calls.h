@@ -29,8 +29,7 @@ static inline void open_calls_enter(struct open_calls *calls, const struct recip
 
 static inline bool recipe_calls_or_returns(const struct recipe *block)
 {
-    return block->branch >= BRANCH_CALL && block->branch <= BRANCH_RETURN &&
-           block->shape.site_count > 0;
+    return block->shape.stack_slot > 0;
 }
 
 /* For a block that calls or returns. Returns the place on the stack that it has used. */

@@ -18,10 +18,11 @@ static bool site_is_sound(const struct shape *shape, const struct shaped_site *s
     bool has_indexes = site->index_size == sizeof(int32_t) || site->index_size == sizeof(int64_t);
     return site->kind < ACCESS_KIND_COUNT && site->form <= SITE_STRING && site->size > 0 &&
            site->slot < shape->slots && site->end_slot < shape->slots &&
-           (site->form == SITE_PLAIN || site->form == SITE_STRING || site->mask_bits > 0) &&
-           (site->form != SITE_GATHERED || has_indexes) &&
+           (site->form == SITE_PLAIN || site->form == SITE_STRING ||
+            site->deciding_bit < site->mask_bits) &&
+           (site->form != SITE_GATHERED || (has_indexes && site->index_size <= site->index_step)) &&
            fits_in_run(shape, site->mask_slot, (size_t)site->elements * site->mask_bits) &&
-           fits_in_run(shape, site->index_slot, (size_t)site->elements * site->index_size * 8);
+           fits_in_run(shape, site->index_slot, (size_t)site->elements * site->index_step * 8);
 }
 
 /* The program could have overwritten its lane. */
@@ -30,7 +31,7 @@ static bool is_sound(const struct recipe *recipe)
     const struct shape *shape = &recipe->shape;
     size_t sites = 0;
     size_t references = shape->instruction_count;
-    bool ok = shape->slots > 0 && shape->slots <= MOST_SLOTS;
+    bool ok = shape->stack_slot < shape->slots && shape->slots <= MOST_SLOTS;
     for (size_t i = 0; i < shape->instruction_count; i++) {
         sites += recipe->instructions[i].sites;
         ok = ok && recipe->instructions[i].branch < BRANCH_KIND_COUNT;
@@ -101,7 +102,7 @@ static void add_access(struct block_execution *execution, const struct shaped_si
 
 static bool is_enabled(const struct shaped_site *site, const uint64_t *run, unsigned element)
 {
-    unsigned bit = (element + 1) * site->mask_bits - 1;
+    unsigned bit = element * site->mask_bits + site->deciding_bit;
     return element < site->elements && run[site->mask_slot + bit / 64] >> bit % 64 & 1;
 }
 
@@ -136,9 +137,11 @@ static void add_gathered(struct block_execution *execution, const struct shaped_
         if (!is_enabled(site, run, element))
             continue;
         uint64_t index = 0;
-        memcpy(&index, indexes + (size_t)element * site->index_size, site->index_size);
-        uint64_t offset = sign_extend(index, site->index_size) * site->index_scale;
-        add_access(execution, site, site_address(site, run) + offset, site->size);
+        memcpy(&index, indexes + (size_t)element * site->index_step, site->index_size);
+        if (!site->has_unsigned_indexes)
+            index = sign_extend(index, site->index_size);
+        add_access(execution, site, site_address(site, run) + index * site->index_scale,
+                   site->size);
     }
 }
 

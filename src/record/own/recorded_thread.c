@@ -207,8 +207,13 @@ static bool read_sample(struct recorded_thread *thread, const uint64_t *content,
     struct sample sample;
     if (!unwind(thread, &sample, sizeof sample, content, words))
         return false;
-    if (writer->channel->wants_whole)
+    if (writer->channel->wants_whole) {
+        if (writer->channel->obstacles && !thread->filter.window.length) {
+            thread->samples.are_gaps = true;
+            time_samples_add(&thread->samples, sample, call_chain_store(chain, 0, writer->builder));
+        }
         return true;
+    }
     if (chain->begins_in_tracer) {
         writer->tracer_ns += sample.running_ns;
         time_samples_add(&thread->samples, sample, NO_VALUE);

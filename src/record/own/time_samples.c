@@ -23,11 +23,28 @@ static void add_cost(struct trace_builder *builder, struct cost_row cost)
         builder_add_rows(builder, &cost, 1);
 }
 
-void time_samples_write(const struct time_samples *samples, struct trace_builder *builder)
+static void begin_costs(struct trace_builder *builder, const char *spaced_names)
 {
-    struct text_list metrics = text_split(TIME_METRIC " asleep_ns page_faults kernel_ns", " ");
+    struct text_list metrics = text_split(spaced_names, " ");
     builder_begin_costs(builder, OWN_TRACER, &metrics, NULL);
     text_list_free(&metrics);
+}
+
+static void write_gaps(const struct time_samples *samples, struct trace_builder *builder)
+{
+    begin_costs(builder, "untraced_ns");
+    FOR_EACH (const struct sampled_path, path, &samples->paths)
+        add_cost(builder, (struct cost_row){MAPPING_FRAME, path->frame, 0, path->running_ns});
+    builder_end_unit(builder);
+}
+
+void time_samples_write(const struct time_samples *samples, struct trace_builder *builder)
+{
+    if (samples->are_gaps) {
+        write_gaps(samples, builder);
+        return;
+    }
+    begin_costs(builder, TIME_METRIC " asleep_ns page_faults kernel_ns");
     FOR_EACH (const struct sampled_path, path, &samples->paths) {
         add_cost(builder,
                  (struct cost_row){MAPPING_FRAME, path->frame, METRIC_TIME, path->running_ns});

@@ -16,6 +16,7 @@ struct time_samples {
     struct pair_map numbers;
     ARRAY(struct sampled_path) paths;
     uint64_t asleep_ns;
+    bool are_gaps; /* in a whole trace, so they are not the time of the run */
 };
 
 /* Of a sample whose frame is NO_VALUE, only the sleep counts. */

@@ -4,17 +4,9 @@
 
 #include <string.h>
 
-/* From here on the block has run, and is logged whole. */
-static void arrive_at(struct emitter *emitter, uint64_t pc)
-{
-    emitter_set_pc(emitter, pc);
-    emitter->state.done = 0;
-    emitter->state.is_ahead = false;
-}
-
 static void emit_exit(struct emitter *emitter, enum exit_kind kind, uint64_t target)
 {
-    arrive_at(emitter, target);
+    emitter_arrive_at(emitter, target);
     emitter->block->exits[kind] = (struct block_exit){target, emit_jump(emitter, emitter->at)};
 }
 
@@ -25,7 +17,7 @@ void emit_onward_exit(struct emitter *emitter, uint64_t target)
 
 void emit_exit_stub(struct emitter *emitter, uint32_t block, enum exit_kind kind)
 {
-    arrive_at(emitter, emitter->block->exits[kind].target);
+    emitter_arrive_at(emitter, emitter->block->exits[kind].target);
     emit_store_half_constant(emitter, STATE(exit), exit_number(block, kind));
     emit_jump(emitter, shared_routines.to_dispatcher);
 }
@@ -106,9 +98,9 @@ static uint8_t *emit_system_call_copy(struct emitter *emitter,
                                       const struct native_instruction *native)
 {
     uint8_t *copy = emitter->at;
-    arrive_at(emitter, native->address);
+    emitter_arrive_at(emitter, native->address);
     emit_instruction(emitter, pointer_to(native->address), native->length);
-    arrive_at(emitter, native->address + native->length);
+    emitter_arrive_at(emitter, native->address + native->length);
     return copy;
 }
 

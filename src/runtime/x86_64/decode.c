@@ -1,5 +1,6 @@
 #include "runtime/x86_64/decode.h"
 
+#include "runtime/restartable.h"
 #include "runtime/x86_64/accesses.h"
 
 #include <string.h>
@@ -113,22 +114,6 @@ static bool read_operand(const ZydisDecodedInstruction *instruction,
     return !extends_base(instruction);
 }
 
-/* The kernel aborts a restartable sequence only if it sees the thread at the native addresses. One
- * begins by taking the address of its descriptor, which says that it starts a little further on. */
-static bool begins_restartable_sequence(const struct native_instruction *native)
-{
-    enum { DESCRIPTOR_SIZE = 32, NEARBY = 256 };
-    struct {
-        uint64_t version_and_flags;
-        uint64_t start;
-    } descriptor;
-    if (!native->takes_address || native->target % DESCRIPTOR_SIZE != 0 ||
-        !machine_can_read(native->target))
-        return false;
-    memcpy(&descriptor, pointer_to(native->target), sizeof descriptor);
-    return descriptor.version_and_flags == 0 && descriptor.start - native->address < NEARBY;
-}
-
 static bool decode_instruction(struct native_instruction *native, uint64_t address,
                                const struct translation_request *request)
 {
@@ -155,7 +140,8 @@ static bool decode_instruction(struct native_instruction *native, uint64_t addre
     for (size_t i = 0; i < instruction->operand_count; i++)
         if (!read_operand(instruction, &decoded.operands[i], native))
             return false;
-    return accesses_find(&decoded, native) && !begins_restartable_sequence(native);
+    return accesses_find(&decoded, native) &&
+           !(native->takes_address && names_restartable_sequence(address, native->target));
 }
 
 /* What a block has used of the store's limit on references, and of a run's slots. */

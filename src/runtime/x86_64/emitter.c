@@ -29,53 +29,9 @@ struct memory in_state(size_t offset)
     return (struct memory){NO_GPR, NO_GPR, 1, state_offset + (int64_t)offset, true};
 }
 
-struct emitter emitter_open(struct translation *block)
-{
-    block->point_count = 0;
-    return (struct emitter){.block = block, .at = block->code};
-}
-
-void emitter_close(const struct emitter *emitter)
-{
-    emitter->block->code_size = (uint16_t)(emitter->at - emitter->block->code);
-}
-
-void emitter_set_pc(struct emitter *emitter, uint64_t pc)
-{
-    emitter->state.source = PC_FIXED;
-    emitter->state.distance = (int32_t)(pc - emitter->block->address);
-}
-
-static bool is_same_state(const struct recovery_point *a, const struct recovery_point *b)
-{
-    return a->distance == b->distance && a->borrowed == b->borrowed && a->source == b->source &&
-           a->done == b->done && a->is_ahead == b->is_ahead;
-}
-
-static void begin_instruction(struct emitter *emitter)
-{
-    struct translation *block = emitter->block;
-    emitter->state.offset = (uint16_t)(emitter->at - block->code);
-    if (block->point_count == 0 ||
-        !is_same_state(&block->points[block->point_count - 1], &emitter->state))
-        block->points[block->point_count++] = emitter->state;
-}
-
-static void put_bytes(struct emitter *emitter, const void *bytes, size_t size)
-{
-    memcpy(emitter->at, bytes, size);
-    emitter->at += size;
-}
-
 static void put_byte(struct emitter *emitter, unsigned byte)
 {
     *emitter->at++ = (uint8_t)byte;
-}
-
-void emit_instruction(struct emitter *emitter, const void *bytes, size_t size)
-{
-    begin_instruction(emitter);
-    put_bytes(emitter, bytes, size);
 }
 
 void emit_padding(struct emitter *emitter)
@@ -83,11 +39,6 @@ void emit_padding(struct emitter *emitter)
     enum { TRAP = 0xcc };
     while (address_of(emitter->at) % sizeof(uint64_t) != 0)
         put_byte(emitter, TRAP);
-}
-
-void emit_word(struct emitter *emitter, uint64_t word)
-{
-    put_bytes(emitter, &word, sizeof word);
 }
 
 /* The fourth bits of the three register numbers, which a prefix carries. */
@@ -110,13 +61,13 @@ static void put_operands(struct emitter *emitter, unsigned reg, struct memory me
     put_byte(emitter, log2_exact(memory.scale) << 6 |
                           (memory.index == NO_GPR ? NO_INDEX_CODE : memory.index & 7U) << 3 |
                           (memory.base == NO_GPR ? NO_BASE_CODE : memory.base & 7U));
-    put_bytes(emitter, &displacement, is_short ? 1 : sizeof displacement);
+    emitter_put(emitter, &displacement, is_short ? 1 : sizeof displacement);
 }
 
 static void emit_with_memory(struct emitter *emitter, unsigned rex, unsigned opcode, unsigned reg,
                              struct memory memory)
 {
-    begin_instruction(emitter);
+    emitter_begin_instruction(emitter);
     if (memory.is_thread_local)
         put_byte(emitter, PREFIX_FS);
     put_byte(emitter, rex | extension_bits(reg, memory));
@@ -155,19 +106,19 @@ void emit_constant(struct emitter *emitter, enum gpr to, uint64_t value)
 {
     enum { OPCODE_CONSTANT = 0xb8 };
     EMIT(emitter, (uint8_t)(REX_WIDE | to >> 3), (uint8_t)(OPCODE_CONSTANT | (to & 7)));
-    put_bytes(emitter, &value, sizeof value);
+    emitter_put(emitter, &value, sizeof value);
 }
 
 void emit_store_constant(struct emitter *emitter, struct memory to, uint32_t value)
 {
     emit_with_memory(emitter, REX_WIDE, OPCODE_STORE_CONSTANT, 0, to);
-    put_bytes(emitter, &value, sizeof value);
+    emitter_put(emitter, &value, sizeof value);
 }
 
 void emit_store_half_constant(struct emitter *emitter, struct memory to, uint32_t value)
 {
     emit_with_memory(emitter, REX, OPCODE_STORE_CONSTANT, 0, to);
-    put_bytes(emitter, &value, sizeof value);
+    emitter_put(emitter, &value, sizeof value);
 }
 
 /* kmovw or kmovq, or else vmovups. Their prefixes hold the register bits inverted. */

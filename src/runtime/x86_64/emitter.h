@@ -1,25 +1,11 @@
-/* Writes the few instructions that translations consist of. None of them changes a flag.
- *
- * `state` says how to get the native state at the next instruction. Change it after writing the
- * instruction that makes it so. */
+/* Writes the few instructions that translations consist of. None of them changes a flag. */
 #pragma once
 
-#include "runtime/machine.h"
+#include "runtime/code_writer.h"
 #include "runtime/x86_64/registers.h"
-
-struct emitter {
-    struct translation *block;
-    uint8_t *at;
-    struct recovery_point state;
-};
 
 /* Must come first. Every thread's state lies equally far from its thread pointer. */
 void emitter_locate_state(const struct machine_state *state);
-
-struct emitter emitter_open(struct translation *block);
-void emitter_close(const struct emitter *emitter);
-
-void emitter_set_pc(struct emitter *emitter, uint64_t pc);
 
 struct memory in_state(size_t offset);
 #define STATE(field) in_state(offsetof(struct machine_state, field))
@@ -27,15 +13,12 @@ struct memory in_state(size_t offset);
 /* The word at which a thread's own pointer is kept. */
 #define THREAD_POINTER ((struct memory){NO_GPR, NO_GPR, 1, 0, true})
 
-/* One instruction, as it is given. */
-void emit_instruction(struct emitter *emitter, const void *bytes, size_t size);
 #define EMIT(emitter, ...) \
     emit_instruction(emitter, (const uint8_t[]){__VA_ARGS__}, \
                      sizeof((const uint8_t[]){__VA_ARGS__}))
 
-/* These two are never run. The first pads until the address is a multiple of 8. */
+/* It is never run, and ends at a multiple of 8. */
 void emit_padding(struct emitter *emitter);
-void emit_word(struct emitter *emitter, uint64_t word);
 
 void emit_load(struct emitter *emitter, enum gpr to, struct memory from);
 void emit_load_half(struct emitter *emitter, enum gpr to, struct memory from);

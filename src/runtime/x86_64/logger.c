@@ -90,13 +90,14 @@ static struct shaped_site log_access(struct logger *logger, const struct access 
         .kind = (uint8_t)access->kind,
         .form = (uint8_t)access->form,
         .elements = access->elements,
-
         .index_size = access->index_size,
+        .index_step = access->index_size,
         .index_scale = access->index_scale,
     };
     if (access->form != SITE_PLAIN && access->form != SITE_STRING) {
         site.mask_slot = log_vector(logger, access->mask, access->elements);
         site.mask_bits = (uint8_t)(access->mask.bytes == 0 ? 1 : 8 * access->size);
+        site.deciding_bit = site.mask_bits - 1;
     }
     if (access->form == SITE_GATHERED)
         site.index_slot = log_vector(logger, access->indexes, access->elements);
@@ -112,6 +113,12 @@ void logger_before(struct logger *logger, const struct native_instruction *nativ
         native->length, (uint8_t)branch_kinds[native->role], (uint8_t)native->access_count};
     for (size_t i = 0; i < native->access_count; i++)
         request->sites[request->shape.site_count++] = log_access(logger, &native->accesses[i]);
+    if (native->role == ROLE_CALL || native->role == ROLE_INDIRECT_CALL ||
+        native->role == ROLE_RETURN) {
+        const struct shaped_site *of_stack = &request->sites[request->shape.site_count - 1];
+        request->shape.stack_slot = of_stack->slot;
+        request->shape.stack_shift = (int16_t)of_stack->displacement;
+    }
 }
 
 static void forget_sums(struct logger *logger, unsigned changed)

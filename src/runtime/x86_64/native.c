@@ -13,7 +13,7 @@ static const enum gpr system_call_registers[] = {RDI, RSI, RDX, R10, R8, R9};
 
 struct frame machine_frame(const struct machine_state *state)
 {
-    return (struct frame){state->target, state->saved[RSP], state->saved[RBP]};
+    return (struct frame){state->target, state->saved[RSP], state->saved[RBP], 0};
 }
 
 uint64_t machine_argument(const struct machine_state *state, unsigned index)
@@ -48,7 +48,7 @@ bool machine_call_spawns(struct system_call call)
            call.number == SYS_vfork;
 }
 
-bool machine_call_moves_thread_pointer(struct system_call call)
+bool machine_call_ends_translation(struct system_call call)
 {
     return call.number == SYS_arch_prctl && call.arguments[0] == ARCH_SET_FS;
 }
@@ -57,7 +57,13 @@ struct frame machine_interrupted_frame(const ucontext_t *context)
 {
     const greg_t *registers = context->uc_mcontext.gregs;
     return (struct frame){(uint64_t)registers[REG_RIP], (uint64_t)registers[REG_RSP],
-                          (uint64_t)registers[REG_RBP]};
+                          (uint64_t)registers[REG_RBP], 0};
+}
+
+bool machine_can_resume(const ucontext_t *context)
+{
+    (void)context;
+    return true;
 }
 
 void machine_set_pc(ucontext_t *context, uint64_t pc)
@@ -65,39 +71,41 @@ void machine_set_pc(ucontext_t *context, uint64_t pc)
     context->uc_mcontext.gregs[REG_RIP] = (greg_t)pc;
 }
 
-void machine_restore(ucontext_t *context, const struct machine_state *state, unsigned borrowed)
+void machine_restore(ucontext_t *context, const struct machine_state *state,
+                     struct recovery_point point)
 {
     static const uint8_t places[GPR_COUNT] = {
         REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
         REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15,
     };
     for (enum gpr gpr = RAX; gpr < GPR_COUNT; gpr++)
-        if (borrowed & gpr_bit(gpr))
+        if (point.borrowed & gpr_bit(gpr))
             context->uc_mcontext.gregs[places[gpr]] = (greg_t)state->saved[gpr];
 }
 
-/* `syscall` leaves its return address in rcx. The number is lost, but the C library loads it with
- * `mov eax, NUMBER` right before. */
-bool machine_is_after_interruption(const ucontext_t *context, long *number)
+/* `syscall` leaves its return address in rcx. */
+bool machine_is_after_interruption(const ucontext_t *context)
+{
+    const greg_t *registers = context->uc_mcontext.gregs;
+    return registers[REG_RAX] == -EINTR && registers[REG_RCX] == registers[REG_RIP];
+}
+
+/* The number is lost, but the C library loads it with `mov eax, NUMBER` right before. */
+void machine_restart_call(ucontext_t *context, long number)
 {
     enum { LOAD_EAX = 0xb8, LOAD_LENGTH = 5, PAGE = 4096 };
-    const greg_t *registers = context->uc_mcontext.gregs;
+    greg_t *registers = context->uc_mcontext.gregs;
     uint64_t pc = (uint64_t)registers[REG_RIP];
-    if (registers[REG_RAX] != -EINTR || registers[REG_RCX] != registers[REG_RIP])
-        return false;
     const uint8_t *load = pointer_to(pc - SYSTEM_CALL_LENGTH - LOAD_LENGTH);
     if (pc % PAGE >= SYSTEM_CALL_LENGTH + LOAD_LENGTH && *load == LOAD_EAX) {
         int32_t loaded;
         memcpy(&loaded, load + 1, sizeof loaded);
-        *number = loaded;
+        number = loaded;
     }
-    return true;
-}
-
-void machine_restart_call(ucontext_t *context, long number)
-{
-    context->uc_mcontext.gregs[REG_RAX] = number;
-    context->uc_mcontext.gregs[REG_RIP] -= SYSTEM_CALL_LENGTH;
+    if (number < 0)
+        return;
+    registers[REG_RAX] = number;
+    registers[REG_RIP] -= SYSTEM_CALL_LENGTH;
 }
 
 long machine_system_call(struct system_call call)
@@ -114,16 +122,9 @@ long machine_system_call(struct system_call call)
     return result;
 }
 
-/* The kernel reads the new mask before it finds fault with what to do with it. */
-bool machine_can_read(uint64_t address)
-{
-    return address != 0 &&
-           SYSTEM_CALL(SYS_rt_sigprocmask, UINT32_MAX, address, 0, sizeof(uint64_t)) != -EFAULT;
-}
-
 __attribute__((noinline)) struct frame machine_calling_frame(void)
 {
     /* Asking for the frame's address makes the compiler push the caller's frame pointer there. */
     const uint64_t *frame = __builtin_frame_address(0);
-    return (struct frame){frame[1], address_of(frame + 2), frame[0]};
+    return (struct frame){frame[1], address_of(frame + 2), frame[0], 0};
 }

@@ -161,12 +161,10 @@ static void emit_lookup(struct emitter *emitter, struct jump_table *table)
 void machine_write_routines(struct translation *routines, const struct machine_state *state,
                             struct jump_table *table, void (*dispatch)(void))
 {
-    /* The key that an empty entry of the table leads to. It is that of no valid address. */
-    const uint64_t unmatched_key = UINT64_C(0x5555555555555555);
     emitter_locate_state(state);
     struct emitter emitter = emitter_open(routines);
     shared_routines.start = emitter.at;
-    emit_word(&emitter, unmatched_key);
+    emit_word(&emitter, UNMATCHED_KEY);
     shared_routines.to_dispatcher = routines->entry = emitter.at;
     emit_dispatcher_call(&emitter, dispatch);
     shared_routines.lookup = emitter.at;

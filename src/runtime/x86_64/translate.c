@@ -31,11 +31,6 @@ struct translator {
     const uint8_t *again; /* NULL once other registers are borrowed than there */
 };
 
-uint64_t machine_limit(const uint64_t *cursor)
-{
-    return 0 - address_of(cursor);
-}
-
 /* The candidate that is needed last, from an instruction on. Earlier ones win a tie. */
 static enum gpr choose_register(const struct native_block *native, size_t from, unsigned candidates)
 {
@@ -97,7 +92,7 @@ static void emit_entry(struct translator *translator, uint32_t number)
     struct translation *block = emitter->block;
     choose_registers(translator, 0);
     const uint8_t *full = emitter->at;
-    emitter->state.borrowed = (uint16_t)(borrowed_pair(translator) | gpr_bit(RCX));
+    emitter->state.borrowed = borrowed_pair(translator) | gpr_bit(RCX);
     emit_give_back_all(emitter);
     block->exits[EXIT_AT_ENTRY] = (struct block_exit){block->address, emitter->at};
     emit_exit_stub(emitter, number, EXIT_AT_ENTRY);
