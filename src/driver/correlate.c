@@ -114,9 +114,10 @@ static bool ask_ranks(struct result *result, struct path_rules *rules, const str
         unpackers[rank].buffer = &answers[rank];
     }
     /* In this order, scopes get the same numbers on any number of ranks. */
-    for (size_t row = 0; row < asked.rows; row++)
-        take_answer(result, table_row(&asked, row)[ASKED_MODULE], &unpackers[row % team->size],
-                    rules);
+    for (size_t row = 0, rank = 0; row < asked.rows; row++) {
+        take_answer(result, table_row(&asked, row)[ASKED_MODULE], &unpackers[rank], rules);
+        rank = rank + 1 < team->size ? rank + 1 : 0;
+    }
     for (uint32_t rank = 0; rank < team->size; rank++)
         free(answers[rank].items);
     free(unpackers);

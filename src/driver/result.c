@@ -4,7 +4,9 @@
 
 void result_add_finding(struct result *result, uint32_t scope, char *text)
 {
-    ARRAY_PUSH(&result->findings, ((struct finding){.text = text, .scope = scope}));
+    struct finding finding = {.scope = scope};
+    finding.text = text;
+    ARRAY_PUSH(&result->findings, finding);
 }
 
 uint64_t result_total(const struct result *result, const char *name)

@@ -49,6 +49,7 @@ enum obstacle {
     OBSTACLE_EXECUTABLE_MEMORY,
     OBSTACLE_SIGNAL_HANDLER,
     OBSTACLE_SANDBOX,
+    OBSTACLE_CODE_MAP,
     OBSTACLE_CODE_SIZE,
     OBSTACLE_GENERATED_CODE,
     OBSTACLE_INSTRUCTION,
@@ -71,10 +72,9 @@ struct channel {
     uint32_t version;
     uint32_t lane_count;
     bool only_samples;
-    bool keeps_bursts; /* even for a program that was built with `hpcmem cc` */
-    _Alignas(64)
-        pthread_mutex_t life; /* the recorder holds it, so the kernel marks it if that dies */
-    _Alignas(64) _Atomic bool is_closed; /* the recorder takes no more */
+    bool keeps_bursts;      /* even for a program that was built with `hpcmem cc` */
+    pthread_mutex_t life;   /* the recorder holds it, so the kernel marks it if that dies */
+    _Atomic bool is_closed; /* the recorder takes no more */
     _Atomic bool wants_whole;
     _Atomic bool was_switched;  /* by hpcmem_start or hpcmem_stop */
     _Atomic uint32_t obstacles; /* a bit for each */

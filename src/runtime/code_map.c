@@ -102,11 +102,12 @@ static void read_map(void)
     uint64_t start = channel_now();
     struct code_regions *found = known == lists ? lists + 1 : lists;
     found->count = 0;
-    /* Emulators know only the process's own entry, which is empty once its main thread has ended.
-     */
+    /* Emulators know only /proc/self, which is empty once the main thread has ended. */
     read_file("/proc/self/maps", found);
     if (found->count == 0)
         read_file("/proc/thread-self/maps", found);
+    if (found->count == 0)
+        process_report(OBSTACLE_CODE_MAP);
     known = found;
     is_current = true;
     next_look = start + REST_PER_LOOK * (channel_now() - start);

@@ -196,3 +196,9 @@ size_t tokens_from_line(const struct tokens *tokens, uint32_t line)
     COUNT_LEADING(earlier, tokens->count, index, tokens->items[index].line < line);
     return earlier;
 }
+
+uint32_t tokens_line_before(const struct tokens *tokens, uint32_t line)
+{
+    size_t earlier = tokens_from_line(tokens, line);
+    return earlier > 0 ? tokens->items[earlier - 1].line : 0;
+}

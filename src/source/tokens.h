@@ -49,3 +49,6 @@ size_t tokens_find(const struct tokens *tokens, struct token_range range, const 
 
 /* The first token on this line or a later one, or their count. */
 size_t tokens_from_line(const struct tokens *tokens, uint32_t line);
+
+/* The last line before this one that has a token, or 0. */
+uint32_t tokens_line_before(const struct tokens *tokens, uint32_t line);

@@ -18,10 +18,8 @@ static struct loop_source_file read_file(const char *name, struct path_rules *ru
     struct text_list found = path_rules_candidates(rules, path);
     struct tokens tokens = found.count > 0 ? tokens_read(found.items[0]) : (struct tokens){0};
     struct loop_source_file file = {.loops = loop_statements_find(&tokens)};
-    FOR_EACH (const struct loop_statement, loop, &file.loops) {
-        size_t first = tokens_from_line(&tokens, loop->line);
-        ARRAY_PUSH(&file.lines_before, first > 0 ? tokens.items[first - 1].line : 0);
-    }
+    FOR_EACH (const struct loop_statement, loop, &file.loops)
+        ARRAY_PUSH(&file.lines_before, tokens_line_before(&tokens, loop->line));
     tokens_free(&tokens);
     text_list_free(&found);
     free(path);

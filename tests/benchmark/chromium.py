@@ -1,16 +1,23 @@
 """A headless Chromium that can reach no host."""
+import os
 import shutil
 import time
+from typing import Any
 
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
 
-def start_browser() -> webdriver.Chrome:
-    options = webdriver.ChromeOptions()
+# Selenium's own annotations are incomplete.
+Browser = Any
+
+
+def start_browser() -> Browser:
+    options: Any = webdriver.ChromeOptions()
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")  # Chromium refuses to run as root with it
     for argument in [
         "--headless=new",
-        "--no-sandbox",
         "--disable-dev-shm-usage",
         "--disable-background-networking",
         "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -18,10 +25,13 @@ def start_browser() -> webdriver.Chrome:
     ]:
         options.add_argument(argument)
     options.set_capability("goog:loggingPrefs", {"browser": "ALL", "performance": "ALL"})
-    return webdriver.Chrome(service=Service(shutil.which("chromedriver")), options=options)
+    driver = shutil.which("chromedriver")
+    if not driver:
+        raise FileNotFoundError("chromedriver is not on the PATH")
+    return webdriver.Chrome(service=Service(driver), options=options)
 
 
-def wait_until_drawn(browser: webdriver.Chrome) -> None:
+def wait_until_drawn(browser: Browser) -> None:
     deadline = time.monotonic() + 60
     while not browser.execute_script("return document.body.dataset.tab"):
         if time.monotonic() > deadline:

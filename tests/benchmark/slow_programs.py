@@ -23,7 +23,16 @@ class Program(NamedTuple):
     def build_command(self, flags: str, is_fixed: bool, output: Path) -> list[str]:
         fix = ["-DFIXED"] if is_fixed else []
         compiler = COMPILERS[self.source.suffix]
-        return [*compiler, *flags.split(), "-g", "-fopenmp", *fix, str(self.source), "-o", str(output)]
+        return [
+            *compiler,
+            *flags.split(),
+            "-g",
+            "-fopenmp",
+            *fix,
+            str(self.source),
+            "-o",
+            str(output),
+        ]
 
 
 PROGRAMS = [

@@ -1,6 +1,6 @@
 """AArch64 instruction sequences, for programs/sequences.c and programs/aarch64/touched.c.
 
-Each takes all registers from `state`, and leaves them there. The stack pointer stands at its start."""
+Each takes all registers from `state`, and leaves them there. The stack pointer is at its start."""
 import random
 
 FLAGS, PREDICATES, VECTORS, ARENA, END = 256, 272, 512, 3072, 7168
@@ -23,14 +23,18 @@ state_words: .quad {END // 8}
 
 def move_registers(operation):
     """The last predicate stands in for the first-fault register, too."""
-    lines = [f"add x0, sp, #{VECTORS}"] + [f"{operation} z{n}, [x0, #{n}, mul vl]" for n in range(32)]
+    lines = [f"add x0, sp, #{VECTORS}"] + [
+        f"{operation} z{n}, [x0, #{n}, mul vl]" for n in range(32)
+    ]
     lines += [f"add x0, sp, #{PREDICATES}"]
     return lines + [f"{operation} p{n}, [x0, #{n}, mul vl]" for n in range(16)]
 
 
 def keep_callers_registers(operation):
     names = [f"x{n}" for n in range(18, 31)] + [f"d{n}" for n in range(8, 16)] + ["x1"]
-    return ["ldr x0, =kept"] + [f"{operation} {name}, [x0, #{8 * i}]" for i, name in enumerate(names)]
+    return ["ldr x0, =kept"] + [
+        f"{operation} {name}, [x0, #{8 * i}]" for i, name in enumerate(names)
+    ]
 
 
 def wrap(name, body):
@@ -86,7 +90,12 @@ def base_accesses():
 def neon_accesses():
     for operation in ("ld", "st"):
         for count in range(1, 5):
-            for shape, lane in (("16b", "b}[9]"), ("4h", "h}[2]"), ("4s", "s}[1]"), ("2d", "d}[1]")):
+            for shape, lane in (
+                ("16b", "b}[9]"),
+                ("4h", "h}[2]"),
+                ("4s", "s}[1]"),
+                ("2d", "d}[1]"),
+            ):
                 whole = ", ".join(f"v{4 + i}.{shape}" for i in range(count))
                 lanes = ", ".join(f"v{4 + i}.{lane[0]}" for i in range(count))
                 yield f"{operation}1 {{{whole}}}, [B], I"
@@ -143,7 +152,13 @@ OTHERS = [
     *("add v1.4s, v2.4s, v3.4s", "eor z1.d, z1.d, z30.d", "whilelo p2.s, D, E", "cntp D, p1, p2.b"),
     *("incd D", "mov z9.d, D", "brkb p0.b, p1/z, p2.b", "ptrue p9.h, vl3; wrffr p9.b; setffr"),
     *("ptrue p9.b, vl5; wrffr p9.b", "prfm pldl1keep, [B, #8]", "prfd pldl2strm, p1, [B]"),
-    *("adr D, .", "adrp D, state", "ldr D, =0x123456789abc", "ldrsw D, state_words", "ldr q2, 7f; 7:"),
+    *(
+        "adr D, .",
+        "adrp D, state",
+        "ldr D, =0x123456789abc",
+        "ldrsw D, state_words",
+        "ldr q2, 7f; 7:",
+    ),
     "mrs D, nzcv",
     "b.gt 7f; add D, D, #1; 7:",
     "cbz WD, 7f; tbnz E, #40, 7f; mvn F, F; 7:",
@@ -162,7 +177,8 @@ OTHERS = [
 def instantiate(template, generator):
     """The literal registers of the templates are x2 to x5, and x30."""
     numbers = dict(zip("BIDEF", generator.sample([0, 1, *range(6, 30)], 5)))
-    text = f"add B, sp, #4096; add B, B, #{MIDDLE - 4096}; mov I, #{generator.randint(1, 9)}; {template}"
+    index = generator.randint(1, 9)
+    text = f"add B, sp, #4096; add B, B, #{MIDDLE - 4096}; mov I, #{index}; {template}"
     for letter, number in numbers.items():
         text = text.replace(f"W{letter}", f"w{number}").replace(letter, f"x{number}")
     return text

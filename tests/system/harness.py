@@ -109,7 +109,9 @@ class Result:
 
     def methods(self):
         """The section "Method" of experiment.txt, likewise."""
-        return " ".join(self.text("experiment.txt").partition("\nMethod\n")[2].split("\n\n")[0].split())
+        return " ".join(
+            self.text("experiment.txt").partition("\nMethod\n")[2].split("\n\n")[0].split()
+        )
 
     def contents(self):
         """Every file's bytes; for profile.h5, every dataset's."""

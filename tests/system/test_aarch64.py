@@ -1,7 +1,8 @@
 """The translator's AArch64 back end, under qemu.
 
-Alone, this builds only the tracer for AArch64, and records with this machine's hpcmem. tests/aarch64.sh
-sets HPCMEM_AARCH64 to a whole build for AArch64, which then records, and adds the longer tests."""
+Alone, this builds only the tracer for AArch64, and records with this machine's hpcmem.
+tests/aarch64.sh sets HPCMEM_AARCH64 to a whole build for AArch64, which then records, and adds the
+longer tests."""
 # Labels: unsanitized
 import bisect
 import os
@@ -26,9 +27,19 @@ needs_whole_build = unittest.skipUnless(WHOLE_BUILD, "tests/aarch64.sh runs it")
 
 CROSS = "aarch64-linux-gnu-"
 RUNTIME = ROOT / "src/runtime"
-OWN_FLAGS = ["-std=c11", "-O2", "-D_GNU_SOURCE", "-Wall", "-Wextra", "-Wconversion", "-Werror", f"-I{ROOT}/src"]
+OWN_FLAGS = [
+    "-std=c11",
+    "-O2",
+    "-D_GNU_SOURCE",
+    "-Wall",
+    "-Wextra",
+    "-Wconversion",
+    "-Werror",
+    f"-I{ROOT}/src",
+]
 FREQUENT = ["--burst", "3", "--overhead", "300"]
 SEED = int(os.environ.get("HPCMEM_SEED", 1))
+LARGE_PAGE = 65536
 recorder = []
 
 
@@ -39,17 +50,20 @@ def qemu(bits=512, *options):
 
 
 def setUpModule():
-    if WHOLE_BUILD:
-        recorder.extend([*qemu(), WHOLE_BUILD])
-        return
     scratch = tempfile.TemporaryDirectory(prefix="hpcmem-test-")
     unittest.addModuleCleanup(scratch.cleanup)
     library = Path(scratch.name) / "lib/hpcmem/libhpcmem_tracer.so"
-    library.parent.mkdir(parents=True)
-    sources = [*RUNTIME.glob("*.c"), *RUNTIME.glob("aarch64/*.c")]
-    flags = ["-shared", "-fPIC", "-fvisibility=hidden", "-Wl,-z,now"]
-    subprocess.run([f"{CROSS}gcc", *OWN_FLAGS, *flags, *sources, "-o", library], check=True)
-    recorder.append(shutil.copy(HPCMEM, scratch.name))
+    if WHOLE_BUILD:
+        shutil.copytree(Path(WHOLE_BUILD).parent / "lib/hpcmem", library.parent)
+        recorder.extend(qemu())
+    else:
+        library.parent.mkdir(parents=True)
+        sources = [*RUNTIME.glob("*.c"), *RUNTIME.glob("aarch64/*.c")]
+        flags = ["-shared", "-fPIC", "-fvisibility=hidden", "-Wl,-z,now"]
+        subprocess.run([f"{CROSS}gcc", *OWN_FLAGS, *flags, *sources, "-o", library], check=True)
+    # With large pages, qemu refuses system calls on the part of a page that is past a file's end.
+    os.truncate(library, (library.stat().st_size // LARGE_PAGE + 1) * LARGE_PAGE)
+    recorder.append(shutil.copy(WHOLE_BUILD or HPCMEM, scratch.name))
 
 
 class Emulated(Case):
@@ -60,14 +74,18 @@ class Emulated(Case):
         """Checks that the output is the native one, and returns the store."""
         native = self.run_tool(*emulator, "./app", *arguments).stdout
         store = self.fresh_path()
-        run = self.run_tool(*recorder, "record", "-q", *mode, "-o", store, "--", *emulator, "./app", *arguments)
+        run = self.run_tool(
+            *recorder, "record", "-q", *mode, "-o", store, "--", *emulator, "./app", *arguments
+        )
         self.assertEqual(run.stdout.splitlines(), native.splitlines())
         return store
 
 
 class Translation(Emulated):
     def test_random_sequences_leave_the_same_state(self):
-        (self.dir / "generated.s").write_text(sequences.random_sequences(SEED, 600 if WHOLE_BUILD else 60))
+        (self.dir / "generated.s").write_text(
+            sequences.random_sequences(SEED, 600 if WHOLE_BUILD else 60)
+        )
         self.build("-O2", "-no-pie", PROGRAMS / "sequences.c", "generated.s")
         for bits in (128, 512):
             # Signals come at any place inside a translation only if qemu takes single steps.
@@ -104,18 +122,35 @@ class Translation(Emulated):
 
     def test_exclusive_pairs_are_whole_and_all_code_is_flushed(self):
         sources = [RUNTIME / "code_writer.c", *RUNTIME.glob("aarch64/*.c")]
-        self.build(*OWN_FLAGS, PROGRAMS / "aarch64/emitted_code.c", *sources, "-Wl,--wrap=__clear_cache")
+        self.build(
+            *OWN_FLAGS, PROGRAMS / "aarch64/emitted_code.c", *sources, "-Wl,--wrap=__clear_cache"
+        )
         self.assertEqual(self.run_tool(*qemu(), "./app").stdout, "checked\n")
 
     def test_a_kernel_has_its_counts_calls_and_objects(self):
         source = ROOT / "jobs/examples/heat.c"
-        self.build("-O3", "-g", "-march=armv8.2-a+sve", "-fno-inline", "-mbranch-protection=standard", source)
-        for emulator in (qemu(128), qemu(512, "-p", 65536)):
+        self.build(
+            "-O3",
+            "-g",
+            "-march=armv8.2-a+sve",
+            "-fno-inline",
+            "-mbranch-protection=standard",
+            source,
+        )
+        for emulator in (qemu(128), qemu(512, "-p", LARGE_PAGE)):
             result = self.analyze(self.trace(emulator, 102, 1))
-            [relax] = [row for row in result.scopes() if (row["kind"], row["line"]) == ("loop", "8")]
+            [relax] = [
+                row for row in result.scopes() if (row["kind"], row["line"]) == ("loop", "8")
+            ]
             self.assertEqual(int(relax["bytes_written"]), 2 * 100 * 100 * 8)
-            self.assertLessEqual({"plate", "scratch"}, {row["variable"] for row in result.table("objects")})
-            callers = {row["called_at"] for row in result.table("callers") if row["function"].startswith("relax")}
+            self.assertLessEqual(
+                {"plate", "scratch"}, {row["variable"] for row in result.table("objects")}
+            )
+            callers = {
+                row["called_at"]
+                for row in result.table("callers")
+                if row["function"].startswith("relax")
+            }
             self.assertEqual(callers, {"heat.c:23 in main", "heat.c:24 in main"})
 
 
@@ -127,9 +162,18 @@ class Programs(Emulated):
                     self.hpcmem("info", "--verify", self.trace(qemu(bits), *arguments, mode=mode))
 
     def test_threads_and_signals(self):
-        self.build("-O2", "-D_GNU_SOURCE", "-DTHREADS=24", "-pthread", "-mbranch-protection=standard", PROGRAMS / "hazards.c")
-        # An emulator cannot keep up with the hazard "timers". The sequences have timers of their own.
-        for hazard in "faults threads switches waits generates".split()[: None if WHOLE_BUILD else 1]:
+        self.build(
+            "-O2",
+            "-D_GNU_SOURCE",
+            "-DTHREADS=24",
+            "-pthread",
+            "-mbranch-protection=standard",
+            PROGRAMS / "hazards.c",
+        )
+        # An emulator cannot keep up with the hazard "timers". The sequences have their own timers.
+        for hazard in "faults threads switches waits generates".split()[
+            : None if WHOLE_BUILD else 1
+        ]:
             self.check(hazard, processors=(0, 512))
 
     @needs_whole_build
@@ -155,12 +199,26 @@ class WholeProgram(Emulated):
     @needs_features("advice")
     def test_slow_programs_get_the_same_kinds_of_advice(self):
         caches = ["--machine", "zen4", "--D1", "32K,8,64", "--L2", "256K,8,64", "--LL", "2M,16,64"]
-        examples = [("heat.c", [600, 1], "interchange"), ("matrix.c", [], "interchange"), ("counters.c", [], "false-sharing")]
+        examples = [
+            ("heat.c", [600, 1], "interchange"),
+            ("matrix.c", [], "interchange"),
+            ("counters.c", [], "false-sharing"),
+        ]
         cases = [(ROOT / "jobs/examples" / name, *rest) for name, *rest in examples]
-        cases += [(one.source, one.small, one.kind) for one in SLOW_PROGRAMS if one.kind != "first-touch"]
+        cases += [
+            (one.source, one.small, one.kind) for one in SLOW_PROGRAMS if one.kind != "first-touch"
+        ]
         for source, arguments, kind in cases:
             with self.subTest(source.name):
                 compiler = {".c": "gcc", ".cpp": "g++", ".f90": "gfortran"}[source.suffix]
-                self.build("-O2", "-g", "-fopenmp", "-cpp", "-march=armv8.2-a+sve", source, compiler=compiler)
+                self.build(
+                    "-O2",
+                    "-g",
+                    "-fopenmp",
+                    "-cpp",
+                    "-march=armv8.2-a+sve",
+                    source,
+                    compiler=compiler,
+                )
                 result = self.analyze(*caches, self.trace(qemu(256), *arguments))
                 self.assertEqual(result.table("advice")[0]["kind"], kind, result.stdout)

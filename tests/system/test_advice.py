@@ -31,7 +31,9 @@ class Kinds(AdviceCase):
     def check(self, program, flags):
         slow = self.diagnose(program, flags, is_fixed=False)
         first = slow.table("advice")[0]
-        self.assertEqual((first["kind"], first["file"]), (program.kind, str(program.source)), slow.stdout)
+        self.assertEqual(
+            (first["kind"], first["file"]), (program.kind, str(program.source)), slow.stdout
+        )
         if program.kind == "allocation":
             self.assertRegex(first["function"], "^smooth")
         else:
@@ -69,7 +71,9 @@ class Results(AdviceCase):
         self.assertLess(len(lines), 40)
         self.assertEqual(re.findall(r"\[([a-z-]+)\]", result.stdout), [row["kind"] for row in rows])
         self.assertIn(f"Why {rows[0]['evidence']} Try {rows[0]['remedy']}", result.summary())
-        self.assertIn("steps through pressure by 5,600 bytes, and uses 8 of every 64", result.summary())
+        self.assertIn(
+            "steps through pressure by 5,600 bytes, and uses 8 of every 64", result.summary()
+        )
         self.assertEqual((rows[0]["function"], rows[0]["basis"]), ("relax", "model"))
         self.assertNotRegex(result.stdout, "0x|Cache model")
         self.assertIn("Cache model", result.text("experiment.txt"))
@@ -97,15 +101,21 @@ class Results(AdviceCase):
     def test_diff_confirms_an_interchange(self):
         slow, fixed = (self.diagnose(BY_KIND["interchange"], "-O3", each) for each in (False, True))
         text = self.hpcmem("diff", slow.folder, fixed.folder).stdout
-        self.assertRegex(text, r"gone +[\d.]+ +interchange +interchange.f90:\d+ in relax, on pressure")
+        self.assertRegex(
+            text, r"gone +[\d.]+ +interchange +interchange.f90:\d+ in relax, on pressure"
+        )
         before, after = re.search(r"([\d.]+) -> ([\d.]+) .* in relax", text).groups()
         self.assertAlmostEqual(float(before), 64, delta=2)
         self.assertLess(float(after), 9)
 
     def test_diff_gates_on_false_sharing(self):
-        slow, fixed = (self.diagnose(BY_KIND["false-sharing"], "-O2", each) for each in (False, True))
+        slow, fixed = (
+            self.diagnose(BY_KIND["false-sharing"], "-O2", each) for each in (False, True)
+        )
         gate = [HPCMEM, "diff", "--fail-above", "false_sharing=10"]
-        self.assertRegex(self.run_tool(*gate, slow.folder, fixed.folder).stdout, "gone .* false-sharing")
+        self.assertRegex(
+            self.run_tool(*gate, slow.folder, fixed.folder).stdout, "gone .* false-sharing"
+        )
         self.assert_one_error(
             self.launch([*gate, fixed.folder, slow.folder]), "false_sharing rose", status=3
         )
@@ -118,6 +128,10 @@ class Results(AdviceCase):
             result = self.analyze(self.record("./slow", 50_000, steps, options=["--whole"]))
             (result.folder / "tables/limits.csv").write_text("limit,ends_early,note\nbursts,0,\n")
             results.append(result)
-        self.assertGreater(results[1].totals()["d1_read_misses"], 2 * results[0].totals()["d1_read_misses"])
-        gate = self.hpcmem("diff", "--fail-above", "d1_misses=20", *(each.folder for each in results))
+        self.assertGreater(
+            results[1].totals()["d1_read_misses"], 2 * results[0].totals()["d1_read_misses"]
+        )
+        gate = self.hpcmem(
+            "diff", "--fail-above", "d1_misses=20", *(each.folder for each in results)
+        )
         self.assertIn("d1_misses per MB accessed", gate.stdout)

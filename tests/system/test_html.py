@@ -147,7 +147,9 @@ class Solver(PageCase):
             "window.reached = new Set(); onkeyup = () => reached.add(document.activeElement)"
         )
         self.press(Keys.TAB * (len(controls) + 2))
-        missed = "return arguments[0].filter(node => !reached.has(node)).map(node => node.outerHTML)"
+        missed = (
+            "return arguments[0].filter(node => !reached.has(node)).map(node => node.outerHTML)"
+        )
         self.assertEqual(self.browser.execute_script(missed, controls), [])
 
     def test_a_diff(self):
@@ -155,7 +157,9 @@ class Solver(PageCase):
         command = [HPCMEM, "diff", "-q", "--html", "diff.html", before.folder, after.folder]
         self.run_tool(*command)
         self.visit((self.dir / "diff.html").as_uri())
-        self.assertRegex(self.texts("#findings .headline")[0], "^goneinterchange: heat.c:7 in relax")
+        self.assertRegex(
+            self.texts("#findings .headline")[0], "^goneinterchange: heat.c:7 in relax"
+        )
         old, new = (
             float(row["from_l2"])
             for each in (before, after)
@@ -183,7 +187,9 @@ class Page(PageCase):
         for title in ("Spread", "Data objects", "Hottest", "Address map"):
             self.assertTrue(self.strips(title))
         shared = "False sharing on counters"
-        self.assertIn(f"{int(result.table('sharing')[0]['contention']):,} times", self.figure(shared).text)
+        self.assertIn(
+            f"{int(result.table('sharing')[0]['contention']):,} times", self.figure(shared).text
+        )
         self.assertEqual(
             sorted(self.strips(shared).values()), [f"bytes {at}-{at + 7}" for at in (0, 16, 24, 8)]
         )
@@ -243,7 +249,8 @@ class Page(PageCase):
         self.figure("Pauses").find_element(By.TAG_NAME, "svg").send_keys(Keys.HOME)
         first = next(row for row in result.table("pauses") if row["process"] == "3")
         self.assertRegex(
-            self.figure("Pauses").text, rf"zgc17-stalls.*: pause \(ms\) {float(first['duration_ms']):.3g}\n"
+            self.figure("Pauses").text,
+            rf"zgc17-stalls.*: pause \(ms\) {float(first['duration_ms']):.3g}\n",
         )
 
     def test_hostile_text(self):
@@ -254,7 +261,9 @@ class Page(PageCase):
         self.assertTrue(self.find("h1").text.startswith("</title>=</script>"))
 
     def test_many_ranks_and_scopes(self):
-        rows = (f"{i % 512},f{i % 50}.c,g{i % 5000},{i // 5000 + 1},{i + 1}\n" for i in range(10**5))
+        rows = (
+            f"{i % 512},f{i % 50}.c,g{i % 5000},{i // 5000 + 1},{i + 1}\n" for i in range(10**5)
+        )
         (self.dir / "wide.csv").write_text("rank,file,function,line,cost\n" + "".join(rows))
         result = self.analyze("-f", "html", "wide.csv")
         self.open(result)

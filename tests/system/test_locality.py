@@ -3,7 +3,6 @@ import random
 from collections import Counter
 
 import h5py
-import h5py
 import naive
 import traces
 from harness import ROOT, TRACES, Case, rank_counts

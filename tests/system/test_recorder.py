@@ -50,7 +50,9 @@ class Stencil(Case):
         return store, run
 
     def assert_findings(self, result, source):
-        findings = result.summary().partition("Findings - ")[2].partition(" Hottest")[0].split(" - ")
+        findings = (
+            result.summary().partition("Findings - ")[2].partition(" Hottest")[0].split(" - ")
+        )
         name, grid = re.escape(source.name), line_of(source, "grid")  # its twin follows
         self.assertRegex(
             findings[0],

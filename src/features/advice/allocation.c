@@ -69,20 +69,23 @@ static void add_faults(const struct evidence *evidence, const struct loop_eviden
     }
 }
 
+static char *short_name(const struct data_object *object)
+{
+    return *object->variable ? text_copy(object->variable) : object_phrase(object);
+}
+
 static struct diagnosis describe(const struct evidence *evidence, uint32_t scope,
                                  const struct allocating_function *function)
 {
-    struct text_list names = {0};
-    FOR_EACH (const uint32_t, number, &function->objects) {
-        const struct data_object *object = &evidence->objects.items[*number];
-        ARRAY_PUSH(&names, *object->variable ? text_copy(object->variable) : object_phrase(object));
-    }
     const struct data_object *largest = &evidence->objects.items[function->objects.items[0]];
+    struct text_list names = {0};
+    FOR_EACH (const uint32_t, number, &function->objects)
+        ARRAY_PUSH(&names, short_name(&evidence->objects.items[*number]));
     double cost = function->in_allocator + function->in_faults;
     struct diagnosis diagnosis = {
         .kind = ADVICE_ALLOCATION,
         .scope = scope,
-        .object = text_copy(names.items[0]),
+        .object = short_name(largest),
         .object_size = largest->size,
         .share = cost / evidence->total_cost,
         .gain = cost / evidence->total_cost,

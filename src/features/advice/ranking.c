@@ -12,14 +12,14 @@ static uint32_t first_line(const struct evidence *evidence, const struct diagnos
 }
 
 /* By the source, since a loop can have been inlined in several places. */
-static bool holds(const struct evidence *evidence, const struct diagnosis *outer,
-                  const struct diagnosis *inner)
+static bool holds(const struct evidence *evidence, const struct diagnosis *whole,
+                  const struct diagnosis *part)
 {
-    const struct scope *a = evidence_scope(evidence, outer->scope);
-    const struct scope *b = evidence_scope(evidence, inner->scope);
+    const struct scope *a = evidence_scope(evidence, whole->scope);
+    const struct scope *b = evidence_scope(evidence, part->scope);
     return a == b ||
            (a->kind == SCOPE_LOOP && b->kind == SCOPE_LOOP && a->line > 0 && a->file == b->file &&
-            first_line(evidence, outer) <= first_line(evidence, inner) &&
+            first_line(evidence, whole) <= first_line(evidence, part) &&
             b->end_line <= a->end_line);
 }
 

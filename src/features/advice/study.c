@@ -189,8 +189,8 @@ static double count_iterations(const struct loop_evidence *loop, unsigned lane_s
     double least = INFINITY;
     FOR_EACH (const struct use, use, &loop->uses)
         for (enum count_name kind = LOADS; kind <= STORES; kind++) {
-            double elements =
-                count_elements(loop, use, kind, lane_size ? lane_size : sizeof(double));
+            size_t element_size = lane_size ? lane_size : sizeof(double);
+            double elements = count_elements(loop, use, kind, (double)element_size);
             if (elements > 0)
                 least = fmin(least, elements);
         }

@@ -20,6 +20,6 @@ struct cache_settings {
 extern const struct feature cache_feature;
 extern const struct option_spec cache_options[];
 
-void cache_settings_adapt(void *settings, const struct catalog *catalog,
+void cache_settings_adapt(void *opaque, const struct catalog *catalog,
                           const struct text_list *given, bool needs_machine);
 void cache_settings_release(void *settings);

@@ -33,6 +33,7 @@ static const char *const obstacle_remarks[OBSTACLE_COUNT] = {
                                 "installed without the C library.",
     [OBSTACLE_SANDBOX] = "A process ran untraced after it entered a sandbox or moved its "
                          "thread-local memory.",
+    [OBSTACLE_CODE_MAP] = "A process ran untraced, because it could not read /proc/self/maps.",
     [OBSTACLE_CODE_SIZE] =
         "Some code ran untraced, because a process ran more than the tracer holds.",
     [OBSTACLE_GENERATED_CODE] = "Code that the program generated or could write to ran untraced.",

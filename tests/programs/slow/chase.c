@@ -26,6 +26,8 @@ int main(int count, char **arguments)
 {
     (void)count;
     size_t size = argument(arguments, 1);
+    if (size == 0)
+        return EXIT_FAILURE;
     struct node *nodes = checked_malloc(size * sizeof *nodes);
     for (size_t i = 0; i < size; i++) {
 #ifdef FIXED

@@ -19,7 +19,7 @@ int main(int count, char **arguments)
 {
     (void)count;
     size_t size = argument(arguments, 1);
-    double *matrix = malloc(size * (512 + PADDING) * sizeof *matrix);
+    double *matrix = calloc(size * (512 + PADDING), sizeof *matrix);
     double *difference = calloc(size, sizeof *difference);
     for (size_t i = 0; i < size * (512 + PADDING); i++)
         matrix[i] = (double)i;
