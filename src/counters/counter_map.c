@@ -52,10 +52,8 @@ static bool deserves_page(struct counter_map *map, uint64_t index)
 void counter_map_put(struct counter_map *map, uint64_t index, uint64_t value)
 {
     uint64_t *counter = page_table_peek(map->dense, index);
-    if (!counter) {
-        map->front_misses++;
+    if (!counter)
         counter = page_table_find(map->dense, index);
-    }
     if (!counter && deserves_page(map, index))
         counter = page_table_add(map->dense, index);
     if (counter)

@@ -21,7 +21,6 @@ struct counter_map {
     bool has_handed_over;
     size_t page_limit;
     uint64_t pageless; /* values so far that found no page */
-    uint64_t front_misses;
     struct {
         uint64_t page;
         uint64_t values;
@@ -31,7 +30,6 @@ struct counter_map {
 /* Those of one scan, in the same order on every rank. */
 struct counter_maps {
     ARRAY_FIELDS(struct counter_map *);
-    uint64_t lookups; /* for --stats */
 };
 
 /* The list owns the new map. */

@@ -1,6 +1,9 @@
 /* Says what share of the cost has no function or no line, and why. */
+#include "driver/focus.h"
 #include "driver/steps.h"
 #include "trace/catalog.h"
+
+#include <math.h>
 
 enum cause {
     CAUSE_NO_MODULE,
@@ -44,17 +47,19 @@ enum { NAMED_MODULES = 3 };
 
 struct tally {
     uint64_t cost;
+    uint64_t in_focus;
     size_t modules;
     struct top_rows costliest;
 };
 
 enum { TALLY_MODULE, TALLY_COST };
 
-static void add_cost(struct tally *tally, size_t module, uint64_t cost)
+static void add_cost(const struct result *result, struct tally *tally, size_t module, uint64_t cost)
 {
     if (cost == 0)
         return;
     tally->cost += cost;
+    tally->in_focus += is_in_focus(result, result->modules.items[module].scope) ? cost : 0;
     tally->modules++;
     top_rows_offer(&tally->costliest, (uint64_t[]){module, cost});
 }
@@ -121,14 +126,23 @@ static void tally_modules(const struct result *result, const struct metric *cost
         if (module->scope == NO_INDEX)
             continue;
         uint64_t unknown = module->unknown_line == NO_INDEX ? 0 : cost->cells[module->unknown_line];
-        add_cost(&tallies[cause_of_unknown_code(i, module)], i, unknown);
-        add_cost(&tallies[CAUSE_NO_LINES], i, without_lines[module->scope] - unknown);
+        add_cost(result, &tallies[cause_of_unknown_code(i, module)], i, unknown);
+        add_cost(result, &tallies[CAUSE_NO_LINES], i, without_lines[module->scope] - unknown);
         if (module->answer.status == MODULE_WITHOUT_LOOPS)
-            add_cost(&tallies[CAUSE_NO_LOOPS], i, cost->cells[module->scope]);
+            add_cost(result, &tallies[CAUSE_NO_LOOPS], i, cost->cells[module->scope]);
         if (module->answer.lacks_split_dwarf)
-            add_cost(&tallies[CAUSE_NO_SPLIT_DWARF], i, cost->cells[module->scope]);
+            add_cost(result, &tallies[CAUSE_NO_SPLIT_DWARF], i, cost->cells[module->scope]);
     }
     free(without_lines);
+}
+
+/* Start-up code and the system's libraries always leave some of these, which no user can mend. */
+static bool is_routine(enum cause cause, const struct tally *tally, uint64_t total)
+{
+    if (cause == CAUSE_AMBIGUOUS)
+        return tally->cost <= total / 1000;
+    return (cause == CAUSE_NO_FUNCTION || cause == CAUSE_NO_LINES) &&
+           tally->in_focus <= total / 1000 && tally->cost <= total / 10;
 }
 
 void result_note_attribution(struct result *result)
@@ -144,10 +158,7 @@ void result_note_attribution(struct result *result)
     size_t earlier_notes = result->notes.count;
     uint64_t minor = 0;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
-        /* Start-up code always leaves a trace of these, which nobody can mend. */
-        bool is_routine =
-            cause == CAUSE_AMBIGUOUS || cause == CAUSE_NO_FUNCTION || cause == CAUSE_NO_LINES;
-        if (is_routine && minor + tallies[cause].cost <= cost->cells[0] / 1000)
+        if (is_routine(cause, &tallies[cause], cost->cells[0]))
             minor += tallies[cause].cost;
         else if (tallies[cause].cost > 0)
             add_note(result, cause, &tallies[cause], cost);
@@ -155,7 +166,8 @@ void result_note_attribution(struct result *result)
     }
     if (minor > 0)
         ARRAY_PUSH(&result->methods,
-                   text_format("At most %s0.1%% of %s lack symbols or debug information.",
+                   text_format("At most %s%.1f%% of %s lack symbols or debug information.",
                                result->notes.count > earlier_notes ? "a further " : "",
+                               ceil(1000 * (double)minor / (double)cost->cells[0]) / 10,
                                cost->name));
 }

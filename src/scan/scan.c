@@ -205,9 +205,6 @@ static void end_scan(struct scan *scan)
     for (size_t i = 0; i < scan->unit_analyses.count; i++)
         scan->unit_analyses.items[i].type->destroy(scan->unit_analyses.items[i].state);
     free(scan->unit_analyses.items);
-    scan->timings->lookups = scan->counter_maps.lookups;
-    for (size_t i = 0; i < scan->counter_maps.count; i++)
-        scan->timings->front_misses += scan->counter_maps.items[i]->front_misses;
     counter_maps_free(&scan->counter_maps);
     module_symbols_free(&scan->symbols, scan->context.catalog);
     release_code(scan);

@@ -49,11 +49,4 @@ void timings_print(const struct timings *timings, const struct team *team)
     struct rusage usage = {0};
     getrusage(RUSAGE_SELF, &usage);
     print_spread(team, "peak memory (MiB)", (uint64_t)usage.ru_maxrss, 1024);
-
-    uint64_t lookups = team_sum(team, timings->lookups);
-    uint64_t misses = min_u64(team_sum(team, timings->front_misses), lookups);
-    if (team_is_root(team) && lookups > 0)
-        fprintf(stderr, "  front cache: %s hits, %s misses (%s)\n",
-                format_count(lookups - misses).text, format_count(misses).text,
-                format_percent(misses, lookups).text);
 }

@@ -20,8 +20,6 @@ struct timings {
     double last;
     uint64_t microseconds[PHASE_COUNT];
     uint64_t references;
-    uint64_t lookups; /* in the front caches of page tables */
-    uint64_t front_misses;
 };
 
 struct timings timings_start(void);

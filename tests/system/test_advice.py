@@ -86,6 +86,17 @@ class Results(AdviceCase):
         again = self.analyze(alone.folder / "profile.h5")
         self.assertEqual(again.table("advice"), alone.table("advice"))
 
+    def test_allocation_names_the_busiest_variable_and_nothing_of_mpi(self):
+        source = ROOT / "tests/programs/mpi_buffers.c"
+        self.run_tool("mpicc", "-O2", "-g", source, "-o", "buffers")
+        result = self.analyze(self.record("./buffers"))
+        found = [row for row in result.table("advice") if row["kind"] == "allocation"]
+        self.assertEqual([(row["function"], row["object"]) for row in found], [("fill", "often")])
+        self.assertNotIn("once", found[0]["evidence"])
+        name = f"{source.name}:{line_of(source, 'init')}"
+        at_init = [row for row in result.table("objects") if row["name"] == name]
+        self.assertEqual({(row["kind"], row["variable"]) for row in at_init}, {("library", "")})
+
     def test_first_touch_needs_several_domains(self):
         self.diagnose(BY_KIND["first-touch"], "-O2", is_fixed=False)
         result = self.analyze("-a", "advice", *SMALL_CACHES, self.store)

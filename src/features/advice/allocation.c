@@ -18,15 +18,25 @@ static double renewed_bytes(const struct data_object *object)
     return object->function == NO_INDEX ? 0 : (double)object->size * (double)object->renewals;
 }
 
+/* Roughly in calls of the allocator, to which each fresh page adds a fault. */
+static uint64_t weight_of(const struct data_object *object)
+{
+    enum { BYTES_PER_CALL = 512 };
+    return object->allocations + (uint64_t)(renewed_bytes(object) / BYTES_PER_CALL);
+}
+
 static void add_objects(const struct evidence *evidence, struct allocating_function *functions)
 {
     const struct data_objects *objects = &evidence->objects;
     enum { OBJECT, WEIGHT };
     struct table order = table_of_width(2);
-    for (size_t i = 0; i < objects->count; i++)
-        if (objects->items[i].function != NO_INDEX && objects->items[i].allocations > 1)
-            table_add(&order,
-                      (uint64_t[]){i, objects->items[i].size * objects->items[i].allocations});
+    for (size_t i = 0; i < objects->count; i++) {
+        const struct data_object *object = &objects->items[i];
+        bool is_repeated =
+            object->renewals > 0 || object->allocations > evidence->result->processes.rows;
+        if (object->function != NO_INDEX && !object->is_internal && is_repeated)
+            table_add(&order, (uint64_t[]){i, weight_of(object)});
+    }
     table_sort(&order, order_by_largest(WEIGHT, 1));
     FOR_ROWS (const uint64_t, row, &order) {
         const struct data_object *object = &objects->items[row[OBJECT]];
@@ -77,7 +87,7 @@ static char *short_name(const struct data_object *object)
 static struct diagnosis describe(const struct evidence *evidence, uint32_t scope,
                                  const struct allocating_function *function)
 {
-    const struct data_object *largest = &evidence->objects.items[function->objects.items[0]];
+    const struct data_object *costliest = &evidence->objects.items[function->objects.items[0]];
     struct text_list names = {0};
     FOR_EACH (const uint32_t, number, &function->objects)
         ARRAY_PUSH(&names, short_name(&evidence->objects.items[*number]));
@@ -85,15 +95,16 @@ static struct diagnosis describe(const struct evidence *evidence, uint32_t scope
     struct diagnosis diagnosis = {
         .kind = ADVICE_ALLOCATION,
         .scope = scope,
-        .object = short_name(largest),
-        .object_size = largest->size,
+        .object = short_name(costliest),
+        .object_size = costliest->size,
         .share = cost / evidence->total_cost,
         .gain = cost / evidence->total_cost,
         .cause =
-            text_format("It makes %s allocations, for ", format_count(function->allocations).text),
+            text_format("It makes %s%s allocations, for ", evidence->has_bursts ? "at least " : "",
+                        format_count(function->allocations).text),
     };
     append_names(&diagnosis.cause, &names);
-    text_append(&diagnosis.cause, ", as at %s. ", largest->name);
+    text_append(&diagnosis.cause, ", as at %s. ", costliest->name);
     if (function->in_faults * 10 > cost)
         text_append(
             &diagnosis.cause,

@@ -225,8 +225,8 @@ bool rule_of_fields(struct subject subject, struct verdict *verdict)
     verdict->after = counts_with_fewer_misses(use->counts, D1_MISSES, line_use(subject));
     verdict->cause = text_format("The loop steps through %s by %s bytes, and %s.", use->name,
                                  count_text(stride).text, usage);
-    verdict->remedy = text_format("Keep the fields that this loop uses in arrays of their own: "
-                                  "make %s a structure of arrays.",
+    verdict->remedy = text_format("Keep what this loop uses side by side: make %s a structure of "
+                                  "arrays, or reorder its dimensions.",
                                   use->name);
     free(usage);
     return true;

@@ -5,6 +5,16 @@
 
 enum { MOST_SHOWN = 3 };
 
+/* Nobody reads eleven digits of nanoseconds. */
+static void print_total(const struct metric *metric, FILE *stream)
+{
+    if (text_ends_with(metric->name, "_ns"))
+        fprintf(stream, "%.2f s of ", metric_value(metric, 0) / 1e9);
+    else
+        fprintf(stream, "%s ", metric_amount_text(metric, metric->cells[0]).text);
+    write_plain_text(stream, metric->name);
+}
+
 /* A line for each input that is no trace, with its first few metrics. Phases have their tables. */
 static void print_other_totals(const struct result *result, FILE *stream)
 {
@@ -16,9 +26,8 @@ static void print_other_totals(const struct result *result, FILE *stream)
         if (text_equal(group, TRACE_GROUP) || text_equal(group, result_phase_group(result)))
             continue;
         for (size_t i = first; i < end && i < first + MOST_SHOWN; i++) {
-            fprintf(stream, "%s %s ", i > first ? "," : " ",
-                    metric_amount_text(&metrics->items[i], metrics->items[i].cells[0]).text);
-            write_plain_text(stream, metrics->items[i].name);
+            fputs(i > first ? ", " : "  ", stream);
+            print_total(&metrics->items[i], stream);
         }
         putc('\n', stream);
     }

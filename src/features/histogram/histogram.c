@@ -204,7 +204,6 @@ HOT_LOOP __attribute__((flatten)) static void count_lines(void *state, struct ba
                         min_u64(scatter.count - done, SCATTER_GROUP), weights[i]);
     }
     counter_map_tidy(histogram->counts[STREAM_DATA]);
-    histogram->context->counter_maps->lookups += batch->access_count;
 }
 
 static void count_fetches(struct histogram *histogram, const struct block *block, uint64_t runs)

@@ -32,6 +32,7 @@ static uint32_t add_heap_site(struct data_objects *objects, const uint64_t *site
         .file = origin.file,
         .line = origin.line,
         .function = origin.function,
+        .is_internal = origin.is_internal,
     };
     bool is_named = origin.file && *object.variable && !strchr(object.variable, ' ');
     uint64_t key = is_named ? text_hash(text_hash(origin.line, origin.file), object.variable)

@@ -18,6 +18,7 @@ struct data_object {
     const char *file; /* NULL if it is unknown */
     uint32_t line;
     uint32_t function;
+    bool is_internal; /* to a library */
 };
 
 struct data_objects {

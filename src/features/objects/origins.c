@@ -227,6 +227,22 @@ static bool follow_level(const struct tracing *tracing, struct trail *trail,
     return true;
 }
 
+/* The recorder charges a library's blocks to the line that called it. Of MPI's functions, only
+ * those that say so in their names allocate for their caller. */
+static bool calls_mpi(struct tracing *tracing, const struct level *level)
+{
+    const struct tokens *tokens = source_tokens_of(tracing->sources, level->file);
+    size_t end = tokens_from_line(tokens, level->line + 1);
+    bool calls_it = false;
+    for (size_t at = tokens_from_line(tokens, level->line); at < end; at++) {
+        const char *word = tokens->items[at].text;
+        if (strcasestr(word, "alloc") || text_equal(word, "new"))
+            return false;
+        calls_it |= strncasecmp(word, "MPI_", 4) == 0 && token_is(tokens, at + 1, "(");
+    }
+    return calls_it;
+}
+
 static struct origin trace_origin(struct tracing *tracing, const struct levels *levels)
 {
     const struct scope_tree *tree = &tracing->result->tree;
@@ -235,6 +251,9 @@ static struct origin trace_origin(struct tracing *tracing, const struct levels *
     while (level < last &&
            (is_in_system_header(tree, level) || !is_in_focus(tracing->result, level->function)))
         level++;
+    if (level == levels->items && calls_mpi(tracing, level))
+        return (struct origin){level->file, level->line,   level->function,
+                               level->call, text_copy(""), .is_internal = true};
     struct trail trail = {text_copy(""), 0, level};
     char *callee_name = level > levels->items ? bare_name_at(tracing, level - 1) : text_copy("");
     uint32_t parameter = NO_INDEX;
@@ -255,8 +274,14 @@ static struct origin trace_origin(struct tracing *tracing, const struct levels *
             rename_base(&trail, "", 0);
     }
     const struct level *place = trail.place;
-    struct origin origin = {place->line > 0 ? place->file : NULL, place->line, place->function,
-                            place->call, shorten_variable(trail.name)};
+    struct origin origin = {
+        .file = place->line > 0 ? place->file : NULL,
+        .line = place->line,
+        .function = place->function,
+        .call = place->call,
+        .variable = shorten_variable(trail.name),
+        .is_internal = !is_in_focus(tracing->result, place->function),
+    };
     free(callee_name);
     free(trail.name);
     return origin;
@@ -283,8 +308,9 @@ struct origin *origins_find(const struct result *result, const struct table *hea
         const uint64_t *site = table_row(heap_sites, i);
         list_levels(&levels, &tracing, site, site[HEAP_SITE_PATH]);
         struct location call = {(uint32_t)site[HEAP_SITE_MODULE], site[HEAP_SITE_CALLER]};
-        origins[i] = levels.count > 0 ? trace_origin(&tracing, &levels)
-                                      : (struct origin){NULL, 0, NO_INDEX, call, text_copy("")};
+        origins[i] = levels.count > 0
+                         ? trace_origin(&tracing, &levels)
+                         : (struct origin){NULL, 0, NO_INDEX, call, text_copy(""), false};
     }
     free(levels.items);
     table_free(&tracing.callers);

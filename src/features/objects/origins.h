@@ -11,6 +11,7 @@ struct origin {
     uint32_t function;    /* the scope, which may be an inlined call */
     struct location call; /* the instruction that stands for the statement */
     char *variable;       /* empty if it is unknown */
+    bool is_internal;     /* a library has allocated it for its own use */
 };
 
 /* By row of "heap_sites". The caller frees them, and their variables. */

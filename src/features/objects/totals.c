@@ -97,18 +97,12 @@ static void add_probed_cells(const uint64_t *total, uint64_t *cell)
     *cell = warm - conflicts;
 }
 
-static uint64_t shown_kind(const struct result *result, const struct data_object *object)
-{
-    bool is_internal = object->function != NO_INDEX && !is_in_focus(result, object->function);
-    return is_internal ? OBJECT_OF_LIBRARY : object->columns[OBJECT_KIND];
-}
-
 static void add_object_row(const struct summation *summation, const struct data_object *object,
                            const uint64_t *total, uint64_t name, struct table *objects)
 {
     uint64_t *cell = table_add(objects, NULL);
     *cell++ = name;
-    *cell++ = shown_kind(summation->result, object);
+    *cell++ = object->is_internal ? OBJECT_OF_LIBRARY : object->columns[OBJECT_KIND];
     *cell++ = object->size;
     for (size_t i = 0; i < summation->shown.count; i++)
         *cell++ = total[TOTAL_METRICS + i];
@@ -184,7 +178,9 @@ static void add_tables(struct summation *summation, const char *metric_columns)
         const struct data_object *object = data_objects_find(&summation->objects, total);
         uint64_t name = profile_take_text(result->profile, text_copy(object->name));
         add_object_row(summation, object, total, name, &objects);
-        add_loop_rows(summation, total, name, shown_kind(result, object), &loops);
+        add_loop_rows(summation, total, name,
+                      object->is_internal ? OBJECT_OF_LIBRARY : object->columns[OBJECT_KIND],
+                      &loops);
         add_scope_rows(summation, i, &scopes);
     }
     table_sort(&scopes, order_by_largest(table_find_column(&scopes, "accesses"), 2));

@@ -287,7 +287,6 @@ HOT_LOOP __attribute__((flatten)) static void count_regions(void *state, struct 
             count_scatter(regions, live, sites, &batch->scatters[i]);
     counter_map_tidy(regions->live);
     counter_map_tidy(regions->sums);
-    regions->context->counter_maps->lookups += batch->access_count;
 }
 
 static void end_thread(void *state, const struct block_count *counts, size_t blocks)

@@ -26,8 +26,6 @@ int main(int count, char **arguments)
 {
     (void)count;
     size_t size = argument(arguments, 1);
-    if (size == 0)
-        return EXIT_FAILURE;
     struct node *nodes = checked_malloc(size * sizeof *nodes);
     for (size_t i = 0; i < size; i++) {
 #ifdef FIXED
@@ -38,8 +36,8 @@ int main(int count, char **arguments)
     }
     size_t sum = 0;
     for (size_t step = argument(arguments, 2); step > 0; step--) {
-        sum += sum_list(nodes);
         use(nodes);
+        sum += sum_list(nodes);
     }
     printf("%zu\n", sum);
     free(nodes);
