@@ -141,8 +141,9 @@ static bool is_routine(enum cause cause, const struct tally *tally, uint64_t tot
 {
     if (cause == CAUSE_AMBIGUOUS)
         return tally->cost <= total / 1000;
+    bool is_of_libraries = tally->in_focus <= tally->cost / 4 && tally->cost <= total / 10;
     return (cause == CAUSE_NO_FUNCTION || cause == CAUSE_NO_LINES) &&
-           tally->in_focus <= total / 1000 && tally->cost <= total / 10;
+           (is_of_libraries || tally->cost <= total / 1000);
 }
 
 void result_note_attribution(struct result *result)

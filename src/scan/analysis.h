@@ -74,11 +74,22 @@ enum look_back { LOOK_BACK_DONE, LOOK_BACK_AT_BLOCKS, LOOK_BACK_AT_ACCESSES };
 
 /* The hooks are in the order of their calls. Only `create` and `destroy` are required.
  */
+/* Collective. Decides what the slice alone could not. Returns the next pass, or NULL. */
+typedef const struct revisit *settlement(void *state);
+
+/* A further pass over the slice, for one analysis. */
+struct revisit {
+    bool needs_order; /* and with it, the accounts of the calling contexts */
+    bool (*takes)(const void *state, uint32_t process);
+    struct pass pass;
+    settlement *settle; /* may be NULL */
+};
+
 struct analysis {
     bool is_default;
     bool is_default_if_recorded; /* by hpcmem, with calls and allocations */
     bool needs_every_reference;  /* so a filtered trace will not do */
-    bool needs_order;            /* of a batch's accesses; a revisit always gets that */
+    bool needs_order;            /* of a batch's accesses */
     bool needs_objects;
     bool needs_machine; /* so without one it runs only if it is named, and then gets a plain one */
     const char *builds_on; /* the analyses that naming it brings along, separated by spaces */
@@ -112,10 +123,7 @@ struct analysis {
 
     struct pass scan;
 
-    /* Collective. Decides what the slice alone could not. Returns whether to `revisit`. */
-    bool (*settle)(void *state);
-    bool (*revisits)(const void *state, uint32_t process);
-    struct pass revisit;
+    settlement *settle;
 
     /* Collective. */
     void (*publish)(void *state, struct publisher *publisher);

@@ -11,6 +11,7 @@ struct listener {
 struct pass_state {
     struct scan *scan;
     const struct active_analysis *revisitor; /* NULL in the main pass */
+    const struct revisit *revisit;
     struct listener listeners[MOST_FEATURES];
     size_t listener_count;
     unsigned views; /* that they need, as in enum batch_view */
@@ -154,8 +155,8 @@ static void choose_listeners(struct pass_state *pass, uint32_t process)
             (pass->revisitor && analysis != pass->revisitor))
             continue;
         pass->listeners[pass->listener_count++] = (struct listener){
-            pass->revisitor ? &analysis->type->revisit : &analysis->type->scan, analysis->state};
-        if (pass->revisitor || analysis->type->needs_order)
+            pass->revisitor ? &pass->revisit->pass : &analysis->type->scan, analysis->state};
+        if (pass->revisitor ? pass->revisit->needs_order : analysis->type->needs_order)
             pass->views |= VIEW_ORDER;
     }
 }
@@ -177,7 +178,8 @@ static bool scan_process(struct pass_state *pass, struct error *error)
 {
     struct chunk_reader *reader = &pass->scan->reader;
     enum call_use calls = pass->revisitor ? CALLS_FOLLOWED : CALLS_COUNTED;
-    if (!has_contexts(pass->scan, pass->scan->context.process))
+    if (!has_contexts(pass->scan, pass->scan->context.process) ||
+        (pass->revisitor && !pass->revisit->needs_order))
         calls = CALLS_IGNORED;
     for (size_t c = 0; c < reader->chunks.count; c++) {
         const struct slice_chunk *chunk = &reader->chunks.items[c];
@@ -218,7 +220,7 @@ static bool run_pass(struct pass_state *pass, const char *name, struct error *er
     for (size_t i = 0; i < scan->slice.pieces.count; i++) {
         uint32_t process = pieces[i].process;
         if (!slice_begins_process(&scan->slice, i) ||
-            (revisitor && !revisitor->type->revisits(revisitor->state, process)))
+            (revisitor && !pass->revisit->takes(revisitor->state, process)))
             continue;
         if (!begin_process(pass, process, error) || !scan_process(pass, error))
             break;
@@ -239,8 +241,9 @@ bool pass_scan(struct scan *scan, struct error *error)
     return ok;
 }
 
-bool pass_revisit(struct scan *scan, const struct active_analysis *analysis, struct error *error)
+bool pass_revisit(struct scan *scan, const struct active_analysis *analysis,
+                  const struct revisit *revisit, struct error *error)
 {
-    struct pass_state pass = {.scan = scan, .revisitor = analysis};
+    struct pass_state pass = {.scan = scan, .revisitor = analysis, .revisit = revisit};
     return run_pass(&pass, analysis->name, error);
 }

@@ -47,5 +47,5 @@ bool pass_look_back(struct scan *scan, struct error *error);
 /* The main pass, for all analyses and the ledger. */
 bool pass_scan(struct scan *scan, struct error *error);
 
-/* A second pass for one analysis. */
-bool pass_revisit(struct scan *scan, const struct active_analysis *analysis, struct error *error);
+bool pass_revisit(struct scan *scan, const struct active_analysis *analysis,
+                  const struct revisit *revisit, struct error *error);

@@ -219,10 +219,13 @@ static bool settle(struct scan *scan, struct error *error)
 {
     for (size_t i = 0; i < scan->analysis_count; i++) {
         const struct active_analysis *analysis = &scan->analyses[i];
-        bool revisits = analysis->type->settle && analysis->type->settle(analysis->state);
-        timings_charge(scan->timings, PHASE_SETTLE);
-        if (revisits && !pass_revisit(scan, analysis, error))
-            return false;
+        for (settlement *next = analysis->type->settle; next;) {
+            const struct revisit *revisit = next(analysis->state);
+            timings_charge(scan->timings, PHASE_SETTLE);
+            if (revisit && !pass_revisit(scan, analysis, revisit, error))
+                return false;
+            next = revisit ? revisit->settle : NULL;
+        }
     }
     return true;
 }

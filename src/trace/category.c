@@ -19,7 +19,7 @@ static const struct {
     {CATEGORY_MPI,
      "libmpi.* libmpi_* libmpich* libmpifort* libmpicxx* libopen-pal* libopen-rte* libpmi* mca_* "
      "libmca_* libucp.* libuct* libucs.* libucm.* libfabric.* libpsm* libibverbs* librdmacm* "
-     "libhwloc* libevent_* libhcoll* libcxi*",
+     "libhwloc* libevent_* libhcoll* libcxi* orted prted prte",
      "MPI_[A-Z][a-z]* PMPI_* MPIR_* MPIDI_* ompi_* opal_*"},
     {CATEGORY_OPENMP, "\\[OpenMP] libgomp* libomp.* libomp-* libiomp5* libnvomp*",
      "GOMP_* gomp_* __kmp*"},

@@ -89,7 +89,7 @@ class Results(AdviceCase):
     def test_allocation_names_the_busiest_variable_and_nothing_of_mpi(self):
         source = ROOT / "tests/programs/mpi_buffers.c"
         self.run_tool("mpicc", "-O2", "-g", source, "-o", "buffers")
-        result = self.analyze(self.record("./buffers"))
+        result = self.analyze("-a", "advice", self.record("./buffers"))
         found = [row for row in result.table("advice") if row["kind"] == "allocation"]
         self.assertEqual([(row["function"], row["object"]) for row in found], [("fill", "often")])
         self.assertNotIn("once", found[0]["evidence"])

@@ -89,8 +89,12 @@ static struct diagnosis describe(const struct evidence *evidence, uint32_t scope
 {
     const struct data_object *costliest = &evidence->objects.items[function->objects.items[0]];
     struct text_list names = {0};
-    FOR_EACH (const uint32_t, number, &function->objects)
-        ARRAY_PUSH(&names, short_name(&evidence->objects.items[*number]));
+    FOR_EACH (const uint32_t, number, &function->objects) {
+        char *name = short_name(&evidence->objects.items[*number]);
+        if (text_list_find(&names, name) == names.count)
+            text_list_add(&names, name);
+        free(name);
+    }
     double cost = function->in_allocator + function->in_faults;
     struct diagnosis diagnosis = {
         .kind = ADVICE_ALLOCATION,

@@ -200,12 +200,12 @@ static uint64_t memory_held(const void *state)
     return cache->hierarchy ? hierarchy_bytes(cache->hierarchy) : 0;
 }
 
-static bool settle(void *state)
+static const struct revisit *settle(void *state)
 {
     struct cache_analysis *cache = state;
     if (cache->hierarchy) {
         hierarchy_settle(cache->hierarchy);
-        return false;
+        return NULL;
     }
     struct last_level *level = &cache->simulation->last_level;
     const struct scan_context *context = cache->context;
@@ -215,7 +215,7 @@ static bool settle(void *state)
         ledger_select_thread(context->ledger, context->first_thread);
     last_level_decide(level, &older);
     lru_cache_free(&older);
-    return false;
+    return NULL;
 }
 
 /* After a gap, only a line's first use in a set that has not been filled since is in doubt. So each

@@ -189,6 +189,7 @@ void object_map_begin_thread(struct object_map *map)
     map->own_stack =
         (struct object_range){{stack.first, stack.last}, number_object(map, stack), true};
     map->next_position = NO_VALUE;
+    map->steps++;
     if (map->first_sequences[context->catalog->processes.items[context->process].threads] == 0)
         return;
     thread_changes_close(&map->own_changes);
@@ -249,11 +250,9 @@ static struct object_range find_in_heap(struct object_map *map, uint64_t address
     return (struct object_range){span, object, false};
 }
 
-struct object_range object_map_find(struct object_map *map, uint64_t address)
+static struct object_range find_outside_stack(struct object_map *map, uint64_t address)
 {
     const struct address_span *stack = &map->own_stack.span;
-    if (stack->first <= address && address <= stack->last)
-        return map->own_stack;
     struct address_span span = {.last = UINT64_MAX};
     if (stack->first <= stack->last)
         span_exclude(&span, address, stack->first, stack->last);
@@ -270,4 +269,20 @@ struct object_range object_map_find(struct object_map *map, uint64_t address)
     if (below < map->fixed.count)
         span_exclude(&span, address, fixed[below].first, fixed[below].last);
     return find_in_heap(map, address, span);
+}
+
+static bool span_holds(struct address_span span, uint64_t address)
+{
+    return span.first <= address && address <= span.last;
+}
+
+struct object_range object_map_find(struct object_map *map, uint64_t address)
+{
+    enum { GRAIN = 64 };
+    if (span_holds(map->own_stack.span, address))
+        return map->own_stack;
+    struct recent_range *recent = &map->recent[address / GRAIN % RECENT_RANGES];
+    if (recent->steps != map->steps + 1 || !span_holds(recent->range.span, address))
+        *recent = (struct recent_range){find_outside_stack(map, address), map->steps + 1};
+    return recent->range;
 }

@@ -13,6 +13,14 @@ struct object_range {
     bool is_fixed; /* otherwise it holds only until the heap next changes */
 };
 
+/* Neighbouring instructions tend to use the same small block. */
+struct recent_range {
+    struct object_range range;
+    uint64_t steps; /* of the map at that time, plus 1 */
+};
+
+enum { RECENT_RANGES = 1024 };
+
 struct object_map {
     const struct scan_context *context;
     struct table objects; /* a row per object, with OBJECT_COLUMNS */
@@ -29,6 +37,7 @@ struct object_map {
     struct moment now;
     uint64_t steps; /* counts those points */
     uint64_t next_position;
+    struct recent_range recent[RECENT_RANGES];
 };
 
 struct object_map object_map_create(const struct scan_context *context);

@@ -12,6 +12,7 @@ struct site_memory {
     uint64_t span;        /* last - first */
     uint64_t valid_until; /* a number of the map's steps, plus 1; 0 if it remembers nothing */
     uint64_t count;       /* not yet charged */
+    uint32_t object;
     uint32_t account;
 };
 
@@ -77,17 +78,20 @@ static void forget(struct objects *objects, uint32_t site)
 
 static void look_up(struct objects *objects, uint32_t site, uint64_t address, size_t access)
 {
-    forget(objects, site);
     struct object_range range = object_map_find(&objects->map, address);
-    uint32_t account = ledger_object_account(
-        objects->context->ledger, objects->context->code->sites.items[site].account, range.object);
-    objects->memories.items[site] = (struct site_memory){
-        .first = range.span.first,
-        .span = range.span.last - range.span.first,
-        .valid_until = range.is_fixed ? NO_VALUE : objects->map.steps + 1,
-        .account = account,
-    };
-    ARRAY_PUSH(&objects->changes, ((struct account_change){(uint32_t)access, site, account}));
+    struct site_memory *memory = &objects->memories.items[site];
+    if (memory->valid_until == 0 || memory->object != range.object) {
+        const struct scan_context *context = objects->context;
+        forget(objects, site);
+        memory->object = range.object;
+        memory->account = ledger_object_account(
+            context->ledger, context->code->sites.items[site].account, range.object);
+        ARRAY_PUSH(&objects->changes,
+                   ((struct account_change){(uint32_t)access, site, memory->account}));
+    }
+    memory->first = range.span.first;
+    memory->span = range.span.last - range.span.first;
+    memory->valid_until = range.is_fixed ? NO_VALUE : objects->map.steps + 1;
 }
 
 static inline bool remembers(const struct site_memory *memory, uint64_t address, uint64_t steps)
@@ -170,13 +174,13 @@ static void end_thread(void *state, const struct block_count *counts, size_t blo
 }
 
 /* Makes room for the reduction. */
-static bool settle(void *state)
+static const struct revisit *settle(void *state)
 {
     struct objects *objects = state;
     free(objects->memories.items);
     objects->memories.items = NULL;
     object_heap_free(&objects->map.heap);
-    return false;
+    return NULL;
 }
 
 static uint64_t memory_held(const void *state)

@@ -398,7 +398,7 @@ static void replay_first_touches(struct reuse *reuse)
         charge_sum(reuse, touch->account);
 }
 
-static bool settle(void *state)
+static const struct revisit *settle(void *state)
 {
     struct reuse *reuse = state;
     const struct scan_context *context = reuse->context;
@@ -420,7 +420,7 @@ static bool settle(void *state)
         lru_stack_free(&reuse->stack);
     }
     free(received.items);
-    return false;
+    return NULL;
 }
 
 /* References at distance 0 are not counted one by one: they are all the rest. */

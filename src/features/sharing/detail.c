@@ -1,5 +1,7 @@
 #include "features/sharing/detail.h"
 
+#include "features/sharing/pieces.h"
+
 #include <string.h>
 
 struct sharing_detail sharing_detail_create(const struct scan_context *context, uint64_t minimum)
@@ -25,10 +27,15 @@ void sharing_detail_free(struct sharing_detail *detail)
 
 void sharing_detail_watch(struct sharing_detail *detail, const struct table *top)
 {
+    uint64_t line_size = detail->context->settings->line_size;
     for (size_t i = 0; i < top->rows; i++) {
         const uint64_t *row = table_row(top, i);
         *pair_map_slot(&detail->lines, row[SHARING_PROCESS], row[SHARING_ADDRESS]) = i + 1;
         *pair_map_slot(&detail->processes, row[SHARING_PROCESS], 0) = 1;
+        /* An access can begin in the line before. */
+        uint64_t line = row[SHARING_ADDRESS] / line_size;
+        detail->may_be_watched[line % WATCH_SLOTS] = true;
+        detail->may_be_watched[(line - 1) % WATCH_SLOTS] = true;
     }
 }
 
@@ -90,15 +97,19 @@ static void count_access(struct sharing_detail *detail, const struct site *site,
 void sharing_detail_feed(struct sharing_detail *detail, const struct batch *batch)
 {
     const struct code *code = detail->context->code;
+    uint64_t line_size = detail->context->settings->line_size;
+    unsigned line_bits = log2_exact(line_size);
     while (detail->latest.count < code->sites.count)
         ARRAY_PUSH(&detail->latest, (struct latest_access){0});
     for (struct stretch stretch = {0}; object_map_next_stretch(&detail->map, batch, &stretch);) {
         detail->stretches++;
         for (size_t i = stretch.first; i < stretch.end; i++) {
-            uint32_t site = batch->sites[i];
-            if (code->sites.items[site].kind < ACCESS_PREFETCH)
-                count_access(detail, &code->sites.items[site], &detail->latest.items[site],
-                             batch->addresses[i]);
+            const struct site *site = &code->sites.items[batch->sites[i]];
+            uint64_t address = batch->addresses[i];
+            bool may_count = detail->may_be_watched[(address >> line_bits) % WATCH_SLOTS] ||
+                             site->size > line_size;
+            if (may_count && site->kind < ACCESS_PREFETCH)
+                count_access(detail, site, &detail->latest.items[batch->sites[i]], address);
         }
     }
 }

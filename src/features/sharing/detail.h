@@ -1,31 +1,11 @@
-/* The second pass of the sharing analysis: which code touches which bytes of the top lines.
+/* The last pass of the sharing analysis: which code touches which bytes of the top lines.
  * Knowing those lines first spares keeping that much for every line. */
 #pragma once
 
 #include "features/objects/object_map.h"
 #include "features/sharing/tables.h"
 
-/* The bytes of an access that lie in one line. */
-struct line_piece {
-    uint64_t line; /* its address */
-    uint64_t first_byte;
-    uint64_t last_byte;
-};
-
-/* The first piece of the bytes `address` to `last`; next_piece steps to the others. */
-static inline struct line_piece piece_from(uint64_t address, uint64_t last, uint64_t line_size)
-{
-    uint64_t line = address & ~(line_size - 1);
-    return (struct line_piece){line, address - line, min_u64(last - line, line_size - 1)};
-}
-
-static inline bool next_piece(struct line_piece *piece, uint64_t last, uint64_t line_size)
-{
-    if (last - piece->line < line_size)
-        return false;
-    *piece = piece_from(piece->line + line_size, last, line_size);
-    return true;
-}
+enum { WATCH_SLOTS = 1 << 14 };
 
 /* An access that a site has made to one line, which it is likely to repeat. */
 struct latest_access {
@@ -40,9 +20,10 @@ struct sharing_detail {
     const struct scan_context *context;
     uint64_t minimum; /* accesses that make a thread contend */
     struct object_map map;
-    struct pair_map lines;     /* (process, address) to a row of "sharing", plus 1 */
-    struct pair_map processes; /* that have any */
-    struct pair_map touchers;  /* numbers each pair of a site's account and an object */
+    struct pair_map lines;            /* (process, address) to a row of "sharing", plus 1 */
+    struct pair_map processes;        /* that have any */
+    bool may_be_watched[WATCH_SLOTS]; /* by a line's number, modulo their count */
+    struct pair_map touchers;         /* numbers each pair of a site's account and an object */
     struct pair_map rows;
     struct table charges;
 };

@@ -1,6 +1,8 @@
-/* Lines that one thread writes and another touches: false sharing if their bytes are disjoint. */
-#include "decode/sweep.h"
+/* Lines that one thread writes and another touches: false sharing if their bytes are disjoint. The
+ * scan finds the candidates, a second pass their uses, and a third the code of the top lines. */
+#include "features/sharing/candidates.h"
 #include "features/sharing/detail.h"
+#include "features/sharing/pieces.h"
 #include "features/sharing/sharers.h"
 #include "features/sharing/uses.h"
 #include "team/mailbox.h"
@@ -10,6 +12,7 @@
 
 struct sharing {
     const struct scan_context *context;
+    struct candidates candidates;
     size_t mask_words;
     struct table uses;
     size_t first_use; /* of the current thread */
@@ -60,6 +63,7 @@ static void *create(const struct scan_context *context, const void *settings)
     struct sharing *sharing = allocate(1, sizeof *sharing);
     char *columns = text_format("%s%" PRIu64, spec->columns, context->settings->line_size);
     sharing->context = context;
+    candidates_open(&sharing->candidates, context, *(const uint64_t *)settings);
     sharing->mask_words = (context->settings->line_size + 63) / 64;
     sharing->uses = create_uses(sharing->mask_words);
     sharing->lives = allocate(2 * context->catalog->threads.count, sizeof *sharing->lives);
@@ -72,6 +76,7 @@ static void *create(const struct scan_context *context, const void *settings)
 static void destroy(void *state)
 {
     struct sharing *sharing = state;
+    candidates_close(&sharing->candidates);
     table_free(&sharing->uses);
     table_free(&sharing->shared);
     free(sharing->lives);
@@ -94,8 +99,22 @@ static void begin_thread(void *state)
     thread_clock_close(&clock);
 }
 
-static void count_piece(struct sharing *sharing, enum access_kind kind, struct line_piece piece,
-                        uint64_t accesses, bool is_hot)
+static void feed_candidates(void *state, struct batch *batch)
+{
+    struct sharing *sharing = state;
+    const struct scan_context *context = sharing->context;
+    if (context->catalog->processes.items[context->process].threads > 1)
+        candidates_feed(&sharing->candidates, batch);
+}
+
+static void end_candidates(void *state, const struct block_count *counts, size_t blocks)
+{
+    (void)counts, (void)blocks;
+    candidates_end_thread(&((struct sharing *)state)->candidates);
+}
+
+static void add_to_use(struct sharing *sharing, enum access_kind kind, struct line_piece piece,
+                       uint64_t accesses, bool is_hot)
 {
     const struct scan_context *context = sharing->context;
     size_t number = sharing->first_use + pair_map_number(&sharing->use_numbers, 0, piece.line);
@@ -122,59 +141,21 @@ static void count_piece(struct sharing *sharing, enum access_kind kind, struct l
     }
 }
 
-static void count_access(struct sharing *sharing, const struct site *site, uint64_t address,
-                         uint64_t count)
+static inline void count_piece(void *state, enum access_kind kind, struct line_piece piece,
+                               uint64_t accesses, bool is_hot)
 {
-    uint64_t line_size = sharing->context->settings->line_size;
-    uint64_t last = last_byte(address, site->size);
-    enum { LEAST_HOT = 64 };
-    struct line_piece piece = piece_from(address, last, line_size);
-    do
-        count_piece(sharing, site->kind, piece, count, count >= LEAST_HOT);
-    while (next_piece(&piece, last, line_size));
+    struct sharing *sharing = state;
+    if (candidates_hold(&sharing->candidates, piece.line))
+        add_to_use(sharing, kind, piece, accesses, is_hot);
 }
 
-/* For accesses that leave no byte out between them. */
-static void count_sweep(struct sharing *sharing, const struct site *site, const struct sweep *sweep)
-{
-    uint64_t line_size = sharing->context->settings->line_size;
-    uint64_t last = sweep_last_byte(sweep);
-    struct line_piece piece = piece_from(sweep->first, last, line_size);
-    do
-        count_piece(sharing, site->kind, piece,
-                    sweep_count_touching(sweep, piece.line, piece.line + piece.last_byte), false);
-    while (next_piece(&piece, last, line_size));
-}
-
-static void count_run(struct sharing *sharing, const struct site *site, const struct run *run)
-{
-    struct sweep sweep;
-    if (run->stride == 0)
-        count_access(sharing, site, run->start, run->count);
-    else if (sweep_of(run, site->size, &sweep) && sweep.stride <= site->size)
-        count_sweep(sharing, site, &sweep);
-    else
-        for (uint32_t i = 0; i < run->count; i++)
-            count_access(sharing, site, run->start + i * run->stride, 1);
-}
-
-static void feed(void *state, struct batch *batch)
+static void feed_uses(void *state, struct batch *batch)
 {
     struct sharing *sharing = state;
     const struct scan_context *context = sharing->context;
-    const struct site *sites = context->code->sites.items;
-    if (context->catalog->processes.items[context->process].threads < 2)
-        return;
     sharing->time = batch->time;
-    for (size_t i = 0; i < batch->run_count; i++)
-        if (sites[batch->runs[i].site].kind < ACCESS_PREFETCH)
-            count_run(sharing, &sites[batch->runs[i].site], &batch->runs[i]);
-    for (size_t i = 0; i < batch->scatter_count; i++) {
-        const struct scatter *scatter = &batch->scatters[i];
-        const struct site *site = &sites[scatter->site];
-        for (uint32_t j = 0; site->kind < ACCESS_PREFETCH && j < scatter->count; j++)
-            count_access(sharing, site, scatter->base + scatter->offsets[j], 1);
-    }
+    visit_pieces((struct piece_visitor){count_piece, sharing, context->settings->line_size},
+                 context->code, batch);
 }
 
 static bool contends(const struct sharing *sharing, const uint64_t *use)
@@ -183,14 +164,12 @@ static bool contends(const struct sharing *sharing, const uint64_t *use)
 }
 
 /* Of a thread that lies wholly in this slice, the uses that do not contend can go at once. */
-static void end_thread(void *state, const struct block_count *counts, size_t blocks)
+static void end_uses(void *state, const struct block_count *counts, size_t blocks)
 {
     (void)counts, (void)blocks;
     struct sharing *sharing = state;
-    const struct scan_context *context = sharing->context;
     struct table *uses = &sharing->uses;
-    bool is_whole = !thread_is_continued(context) &&
-                    (context->next_rank == NO_INDEX || context->thread != context->last_thread);
+    bool is_whole = thread_is_whole(sharing->context);
     size_t kept = sharing->first_use;
     for (size_t i = kept; i < uses->rows; i++)
         if (!is_whole || contends(sharing, table_row(uses, i)))
@@ -296,7 +275,34 @@ static struct row_order by_contention(void)
     return order_by_largest(SHARING_CONTENTION, SHARING_KIND);
 }
 
-static bool settle(void *state)
+static bool has_top_lines(const void *state, uint32_t process)
+{
+    return pair_map_get(&((const struct sharing *)state)->detail.processes, process, 0) != 0;
+}
+
+static void begin_detail_process(void *state)
+{
+    object_map_begin_process(&((struct sharing *)state)->detail.map);
+}
+
+static void begin_detail_thread(void *state)
+{
+    object_map_begin_thread(&((struct sharing *)state)->detail.map);
+}
+
+static void feed_detail(void *state, struct batch *batch)
+{
+    batch_unroll(batch);
+    sharing_detail_feed(&((struct sharing *)state)->detail, batch);
+}
+
+static const struct revisit detail_pass = {
+    .needs_order = true,
+    .takes = has_top_lines,
+    .pass = {begin_detail_process, begin_detail_thread, feed_detail, NULL},
+};
+
+static const struct revisit *settle_uses(void *state)
 {
     struct sharing *sharing = state;
     const struct scan_context *context = sharing->context;
@@ -327,34 +333,30 @@ static bool settle(void *state)
     top_rows_share(context->team, &top);
     sharing_detail_watch(&sharing->detail, &top.table);
     table_free(&top.table);
-    return sharing->detail.lines.count > 0;
+    return sharing->detail.lines.count > 0 ? &detail_pass : NULL;
 }
 
-static bool revisits(const void *state, uint32_t process)
+static bool has_candidates(const void *state, uint32_t process)
 {
-    return pair_map_get(&((const struct sharing *)state)->detail.processes, process, 0) != 0;
+    return candidates_lie_in(&((const struct sharing *)state)->candidates, process);
 }
 
-static void revisit_process(void *state)
-{
-    object_map_begin_process(&((struct sharing *)state)->detail.map);
-}
+static const struct revisit uses_pass = {
+    .takes = has_candidates,
+    .pass = {.feed = feed_uses, .end_thread = end_uses},
+    .settle = settle_uses,
+};
 
-static void revisit_thread(void *state)
+static const struct revisit *settle_candidates(void *state)
 {
-    object_map_begin_thread(&((struct sharing *)state)->detail.map);
-}
-
-static void revisit_batch(void *state, struct batch *batch)
-{
-    batch_unroll(batch);
-    sharing_detail_feed(&((struct sharing *)state)->detail, batch);
+    return candidates_settle(&((struct sharing *)state)->candidates) ? &uses_pass : NULL;
 }
 
 static uint64_t memory_held(const void *state)
 {
     const struct sharing *sharing = state;
-    return table_bytes(&sharing->uses) + pair_map_bytes(&sharing->use_numbers);
+    return candidates_bytes(&sharing->candidates) + table_bytes(&sharing->uses) +
+           pair_map_bytes(&sharing->use_numbers);
 }
 
 static void publish(void *state, struct publisher *publisher)
@@ -373,15 +375,13 @@ static void publish(void *state, struct publisher *publisher)
 static const struct analysis analysis = {
     .is_default_for = has_recorded_workers,
     .needs_objects = true,
-    .memory_remedy = "sharing keeps one thread's whole footprint on a rank, at about 200 bytes a "
-                     "line, so allow more memory, or leave sharing out of -a",
+    .memory_remedy = "sharing keeps about 200 bytes for each thread's use of a line that several "
+                     "use, so allow more memory, or leave sharing out of -a",
     .memory_held = memory_held,
     .obstacle = obstacle,
     .create = create,
-    .scan = {.begin_thread = begin_thread, .feed = feed, .end_thread = end_thread},
-    .settle = settle,
-    .revisits = revisits,
-    .revisit = {revisit_process, revisit_thread, revisit_batch, NULL},
+    .scan = {.begin_thread = begin_thread, .feed = feed_candidates, .end_thread = end_candidates},
+    .settle = settle_candidates,
     .publish = publish,
     .destroy = destroy,
 };

@@ -2,8 +2,8 @@
  * trace does not have, so a hash of the line stands in. */
 #pragma once
 
+#include "counters/line_groups.h"
 #include "features/cache/lru_kernels.h"
-#include "features/cache/model/line_groups.h"
 
 enum { OUTER_GROUP = 1024 };
 

@@ -13,19 +13,12 @@ void page_users_add(struct table *uses, const struct scan_context *context,
                     const struct line_groups *groups, unsigned line_bits)
 {
     const struct catalog_process *process = &context->catalog->processes.items[context->process];
-    size_t cursor = 0;
-    for (const struct pair_entry *entry;
-         process->threads > 1 && (entry = pair_map_next(&groups->numbers, &cursor));) {
-        const uint64_t *words =
-            groups->words.items + (entry->value - 1) * REGION_GROUPS * GROUP_WORDS;
-        for (uint64_t i = 0; i < REGION_GROUPS; i++, words += GROUP_WORDS) {
-            uint64_t address = (entry->first << REGION_BITS | i) << GROUP_BITS << line_bits;
-            if (words[GROUP_MISSES] > 0)
-                table_add(uses, (uint64_t[]){context->process, address, words[GROUP_FIRST_TIME],
-                                             context->thread - process->first_thread,
-                                             words[GROUP_MISSES]});
-        }
-    }
+    for (struct group_cursor at = {0}; process->threads > 1 && line_groups_next(groups, &at);)
+        if (at.words[GROUP_MISSES] > 0)
+            table_add(uses, (uint64_t[]){context->process, at.group << GROUP_BITS << line_bits,
+                                         at.words[GROUP_FIRST_TIME],
+                                         context->thread - process->first_thread,
+                                         at.words[GROUP_MISSES]});
 }
 
 /* Takes the uses of one page, by time. Returns the row after them. */

@@ -1,7 +1,7 @@
 /* Which thread of a process touches each page first, and which ones use it. */
 #pragma once
 
-#include "features/cache/model/line_groups.h"
+#include "counters/line_groups.h"
 #include "scan/analysis.h"
 
 /* The words that a thread keeps for each group of lines. */

@@ -39,6 +39,16 @@ static inline uint64_t *line_groups_find(struct line_groups *groups, uint64_t li
            (line >> GROUP_BITS) % REGION_GROUPS * groups->width;
 }
 
+/* Start with zeros. */
+struct group_cursor {
+    uint64_t group; /* a line's number, without its last GROUP_BITS */
+    const uint64_t *words;
+    size_t region_cursor;
+};
+
+/* Goes through all groups of the regions that were touched, in no particular order. */
+bool line_groups_next(const struct line_groups *groups, struct group_cursor *cursor);
+
 static inline uint64_t line_bit(uint64_t line)
 {
     return UINT64_C(1) << line % 64;
