@@ -72,8 +72,11 @@ struct channel {
     uint32_t version;
     uint32_t lane_count;
     bool only_samples;
-    bool keeps_bursts;      /* even for a program that was built with `hpcmem cc` */
-    pthread_mutex_t life;   /* the recorder holds it, so the kernel marks it if that dies */
+    bool keeps_bursts; /* even for a program that was built with `hpcmem cc` */
+    union {
+        pthread_mutex_t life; /* the recorder holds it, so the kernel marks it if that dies */
+        char life_room[64];   /* a program under an emulator has a mutex of another size */
+    };
     _Atomic bool is_closed; /* the recorder takes no more */
     _Atomic bool wants_whole;
     _Atomic bool was_switched;  /* by hpcmem_start or hpcmem_stop */
