@@ -193,8 +193,8 @@ static void store_threads(struct lanes *lanes)
         struct recorded_thread *thread = lanes->threads.items[i];
         thread_store_heap(thread);
         if (is_whole)
-            time_samples_clear(&thread->samples);
-        else if (has_time)
+            time_samples_keep_only_gaps(&thread->samples);
+        if (is_whole || has_time)
             thread_store_samples(thread);
         if (thread->has_ended && !time_samples_exist(&thread->samples))
             thread_destroy(thread);

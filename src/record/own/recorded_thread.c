@@ -200,6 +200,17 @@ static bool read_window(struct recorded_thread *thread, const uint64_t *content,
     return true;
 }
 
+/* In a whole trace, a sample means that something kept the thread from being translated. */
+static void add_gap(struct recorded_thread *thread, struct sample sample)
+{
+    struct trace_writer *writer = thread->writer;
+    if (!writer->channel->obstacles || thread->filter.window.length)
+        return;
+    time_samples_keep_only_gaps(&thread->samples);
+    time_samples_add(&thread->samples, sample,
+                     call_chain_store(&writer->chain, 0, writer->builder));
+}
+
 static bool read_sample(struct recorded_thread *thread, const uint64_t *content, size_t words)
 {
     struct trace_writer *writer = thread->writer;
@@ -208,10 +219,7 @@ static bool read_sample(struct recorded_thread *thread, const uint64_t *content,
     if (!unwind(thread, &sample, sizeof sample, content, words))
         return false;
     if (writer->channel->wants_whole) {
-        if (writer->channel->obstacles && !thread->filter.window.length) {
-            thread->samples.are_gaps = true;
-            time_samples_add(&thread->samples, sample, call_chain_store(chain, 0, writer->builder));
-        }
+        add_gap(thread, sample);
         return true;
     }
     if (chain->begins_in_tracer) {
@@ -337,7 +345,6 @@ void thread_destroy(struct recorded_thread *thread)
         builder_end_segment(thread->writer->builder);
     thread->process->thread_count--;
     free(thread->calls.items);
-
     time_samples_clear(&thread->samples);
     free(thread);
 }

@@ -17,6 +17,13 @@ void time_samples_add(struct time_samples *samples, struct sample sample, uint64
     samples->paths.items[number].page_faults += sample.page_faults;
 }
 
+void time_samples_keep_only_gaps(struct time_samples *samples)
+{
+    if (!samples->are_gaps)
+        time_samples_clear(samples);
+    samples->are_gaps = true;
+}
+
 static void add_cost(struct trace_builder *builder, struct cost_row cost)
 {
     if (cost.value > 0)

@@ -22,6 +22,9 @@ struct time_samples {
 /* Of a sample whose frame is NO_VALUE, only the sleep counts. */
 void time_samples_add(struct time_samples *samples, struct sample sample, uint64_t frame);
 
+/* For a whole trace. Drops the samples from before the program asked for one. */
+void time_samples_keep_only_gaps(struct time_samples *samples);
+
 static inline bool time_samples_exist(const struct time_samples *samples)
 {
     return samples->paths.count > 0 || samples->asleep_ns > 0;
