@@ -109,7 +109,7 @@ bool actions_are_all_known(void)
         if (action.handler != latest_handlers[number] && number != CANCEL_SIGNAL &&
             number != SET_ID_SIGNAL)
             return false;
-        actions_take_over(number);
+        install(number, action);
     }
     return true;
 }

@@ -39,7 +39,8 @@ struct signal_action actions_find(int number);
  * kernel supplies that. */
 uint64_t actions_restorer(void);
 
-/* False if the program has installed a handler with a system call of its own. */
+/* False if the program has installed a handler with a system call of its own. It needs the
+ * process's lock. */
 bool actions_are_all_known(void);
 
 /* Has the kernel deliver the signal again once our handler returns, with its default action. */

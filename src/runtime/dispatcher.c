@@ -21,36 +21,47 @@ static void run_task(struct machine_state *state)
     machine_return(state);
 }
 
-/* What ran natively since the last burst may have changed code, or installed a handler. */
+/* What ran natively since the last burst may have changed code, or installed a handler. This needs
+ * the process's lock. */
 static bool is_safe_to_translate(void)
 {
-    static _Atomic uint32_t checked_burst;
-    static atomic_bool handlers_are_known;
-    uint32_t burst = this_process.channel->burst.number;
+    enum { REST_PER_CHECK = 4 };
+    static uint32_t checked_burst;
+    static uint64_t rests_until;
+    static bool handlers_are_known;
+    const struct channel *channel = this_process.channel;
+    uint32_t burst = channel->burst.number;
     if (burst == checked_burst && !this_process.code_is_suspect)
         return handlers_are_known;
+    uint64_t start = channel_now();
+    uint64_t deadline = channel->burst.deadline;
+    if (start < rests_until && !channel->wants_whole)
+        return false;
+
     handlers_are_known = actions_are_all_known();
     if (!handlers_are_known)
         process_report(OBSTACLE_SIGNAL_HANDLER);
-    process_lock();
-    if (burst != checked_burst || this_process.code_is_suspect)
-        code_cache_check();
+    code_cache_check();
     this_process.code_is_suspect = false;
     checked_burst = burst;
-    process_unlock();
+
+    /* With very many mappings a check outlasts its burst, and the next would follow at once. */
+    uint64_t end = channel_now();
+    if (end > deadline)
+        rests_until = end + REST_PER_CHECK * (end - start);
     return handlers_are_known;
 }
 
 static void go_on_at_target(struct machine_state *state, bool may_link)
 {
     const struct translation *block = NULL;
-    if (burst_wants_thread() && is_safe_to_translate()) {
-        process_lock();
+    /* During the wait for the lock, another thread may begin to unmap code. */
+    process_lock();
+    if (burst_wants_thread() && is_safe_to_translate())
         block = code_cache_find(state->target);
-        if (block && may_link)
-            code_cache_link(state->exit, block);
-        process_unlock();
-    }
+    if (block && may_link)
+        code_cache_link(state->exit, block);
+    process_unlock();
     if (block && burst_prepare_runs())
         state->jump = address_of(block->entry);
     else

@@ -4,10 +4,14 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+
+/* The lock is our own, since other preloaded tools intercept the C library's. */
+enum { UNLOCKED, LOCKED, AWAITED };
 
 struct process this_process;
 
@@ -33,7 +37,7 @@ bool process_open_lane(void)
 {
     struct process *process = &this_process;
     lane_forget(&process->lane);
-    process->is_locked = false;
+    process->lock = UNLOCKED;
     process->code_changers = 0;
     process->number = process->channel->processes++;
     process->pid = (uint32_t)SYSTEM_CALL(SYS_getpid, 0);
@@ -57,16 +61,16 @@ bool process_is_itself(void)
 
 void process_lock(void)
 {
-    /* Sleeping, unlike yielding, also lets a holder of lower priority run. */
-    enum { YIELDS = 50 };
-    static const struct timespec pause = {.tv_nsec = 100000};
-    for (unsigned tries = 0; atomic_exchange(&this_process.is_locked, true); tries++)
-        SYSTEM_CALL(tries < YIELDS ? SYS_sched_yield : SYS_nanosleep, address_of(&pause));
+    if (atomic_compare_exchange_strong(&this_process.lock, &(uint32_t){UNLOCKED}, LOCKED))
+        return;
+    while (atomic_exchange(&this_process.lock, AWAITED) != UNLOCKED)
+        SYSTEM_CALL(SYS_futex, address_of(&this_process.lock), FUTEX_WAIT_PRIVATE, AWAITED);
 }
 
 void process_unlock(void)
 {
-    atomic_store_explicit(&this_process.is_locked, false, memory_order_release);
+    if (atomic_exchange(&this_process.lock, UNLOCKED) == AWAITED)
+        SYSTEM_CALL(SYS_futex, address_of(&this_process.lock), FUTEX_WAKE_PRIVATE, 1);
 }
 
 void process_report(enum obstacle obstacle)

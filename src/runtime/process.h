@@ -9,7 +9,7 @@ struct process {
     uint32_t number;
     uint32_t pid;
     struct lane_writer lane;
-    atomic_bool is_locked;
+    _Atomic uint32_t lock;
 
     atomic_bool is_stopped; /* by hpcmem_stop */
     atomic_bool was_switched;
