@@ -5,8 +5,6 @@
 #include "runtime/code_map.h"
 #include "runtime/dispatcher.h"
 
-#include <string.h>
-
 /* `window` is the one in which the handler began, or 0. */
 static void end_handler(void *window)
 {
@@ -21,12 +19,19 @@ static void end_handler(void *window)
     thread->goes_native = true;
 }
 
+uint64_t interrupted_mask(const ucontext_t *context)
+{
+    const uint64_t tick = signal_bit(TICK_SIGNAL);
+    uint64_t usual = kernel_mask(&context->uc_sigmask);
+    if (!this_thread.wait_mask || !machine_is_after_interruption(context))
+        return usual;
+    return (kernel_mask(this_thread.wait_mask) & ~tick) | (usual & tick);
+}
+
 /* What the kernel would have blocked. A tick could overflow a small signal stack. */
 static uint64_t mask_for_handler(int number, struct signal_action action, const ucontext_t *context)
 {
-    uint64_t mask;
-    memcpy(&mask, &context->uc_sigmask, sizeof mask);
-    mask |= action.mask & ~signal_bit(TICK_SIGNAL);
+    uint64_t mask = interrupted_mask(context) | (action.mask & ~signal_bit(TICK_SIGNAL));
     mask |= action.flags & SA_NODEFER ? 0 : signal_bit(number);
     return mask | (action.flags & SA_ONSTACK ? signal_bit(TICK_SIGNAL) : 0);
 }
@@ -40,12 +45,17 @@ static void run_handler(int number, siginfo_t *info, ucontext_t *context,
         window = thread->windows;
         lane_add_word(&thread->lane, RECORD_SIGNAL, machine_interrupted_frame(context).pc);
     }
+    uint64_t mask = mask_for_handler(number, action, context);
+    /* The handler may leave by a jump. A wait goes on only if the signal came before it began. */
+    const sigset_t *coming_wait = machine_is_after_interruption(context) ? NULL : thread->wait_mask;
+    thread->wait_mask = NULL;
     if (thread->is_in_burst)
         continue_translated();
-    thread_set_mask(mask_for_handler(number, action, context));
+    thread_set_mask(mask);
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel has it as a number too. */
     ((signal_handler *)(uintptr_t)action.handler)(number, info, context);
     thread_set_mask(ALL_SIGNALS);
+    thread->wait_mask = coming_wait;
     run_natively(end_handler, &window);
 }
 

@@ -162,7 +162,7 @@ bool machine_can_resume(const ucontext_t *context);
 /* Whether the context is just behind a system call that has failed with EINTR. */
 bool machine_is_after_interruption(const ucontext_t *context);
 
-/* Makes that call again. `number` is negative if only the code can tell it. */
+/* Makes that call again, if it can. `number` is negative if only the code can tell it. */
 void machine_restart_call(ucontext_t *context, long number);
 
 /* Natively. */

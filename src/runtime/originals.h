@@ -3,12 +3,15 @@
 
 #include <dlfcn.h>
 #include <malloc.h>
+#include <poll.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/select.h>
 #include <threads.h>
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -19,6 +22,7 @@
     DO(aligned_alloc) DO(memalign) DO(posix_memalign) DO(valloc) \
     DO(mmap) DO(mremap) DO(munmap) DO(mprotect) DO(dlclose) \
     DO(sigaction) DO(pthread_sigmask) DO(sigaltstack) \
+    DO(sigsuspend) DO(pselect) DO(ppoll) DO(epoll_pwait) \
     DO(pthread_create) DO(thrd_create) DO(pthread_cancel)
 /* clang-format on */
 

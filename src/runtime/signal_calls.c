@@ -22,13 +22,12 @@ static void exchange_action(void *opaque)
 
 static struct signal_action for_kernel(const struct sigaction *action)
 {
-    struct signal_action converted = {
+    return (struct signal_action){
         .handler = (uintptr_t)action->sa_handler,
         .flags = (unsigned)action->sa_flags | (actions_restorer() ? HAS_RESTORER : 0U),
         .restorer = actions_restorer(),
+        .mask = kernel_mask(&action->sa_mask),
     };
-    memcpy(&converted.mask, &action->sa_mask, sizeof converted.mask);
-    return converted;
 }
 
 static struct sigaction for_program(struct signal_action action)

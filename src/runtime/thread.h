@@ -50,7 +50,8 @@ struct thread {
 
     bool blocks_tick; /* as far as the program can tell */
     bool has_handled_signal;
-    stack_t replaced_stack; /* the program's signal stack, while ours stands in for it */
+    const sigset_t *wait_mask; /* of a call such as sigsuspend that is under way, or NULL */
+    stack_t replaced_stack;    /* the program's signal stack, while ours stands in for it */
 };
 
 /* Translated code finds it at a fixed distance from the thread pointer. */
@@ -73,6 +74,11 @@ bool thread_add_snapshot(enum record_kind kind, const void *head, size_t head_si
 static inline uint64_t signal_bit(int number)
 {
     return UINT64_C(1) << (number - 1);
+}
+
+static inline uint64_t kernel_mask(const sigset_t *set)
+{
+    return set->__val[0];
 }
 
 /* Returns the mask that it replaces. */

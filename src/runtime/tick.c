@@ -9,7 +9,6 @@
 #include "runtime/heap.h"
 #include "runtime/originals.h"
 
-#include <string.h>
 #include <sys/syscall.h>
 
 /* The kernel looks at these timers only at its own ticks, of which most have 250 a second. */
@@ -42,10 +41,8 @@ static void restart_interrupted_wait(ucontext_t *context)
     if (has_handled_signal || !machine_is_after_interruption(context))
         return;
     uint64_t pending = 0;
-    uint64_t blocked;
-    memcpy(&blocked, &context->uc_sigmask, sizeof blocked);
     SYSTEM_CALL(SYS_rt_sigpending, address_of(&pending), sizeof pending);
-    if (!(pending & ~blocked & ~signal_bit(TICK_SIGNAL)))
+    if (!(pending & ~interrupted_mask(context) & ~signal_bit(TICK_SIGNAL)))
         machine_restart_call(context, number);
 }
 

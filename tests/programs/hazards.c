@@ -13,7 +13,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
+#include <sys/select.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -242,6 +244,61 @@ static uint64_t waits(void)
     return state;
 }
 
+static volatile uint64_t masks_seen;
+
+/* Adds a hexadecimal digit, with a bit for each blocked signal. */
+static void note_mask(int number, siginfo_t *info, void *context)
+{
+    (void)number;
+    (void)info;
+    (void)context;
+    sigset_t now;
+    sigprocmask(SIG_BLOCK, NULL, &now);
+    masks_seen =
+        16 * masks_seen + (uint64_t)(sigismember(&now, SIGUSR1) + 2 * sigismember(&now, SIGUSR2) +
+                                     4 * sigismember(&now, SIGHUP));
+}
+
+static int wait_with_mask(int kind, const sigset_t *mask)
+{
+    if (kind == 0)
+        return sigsuspend(mask);
+    if (kind == 1)
+        return pselect(0, NULL, NULL, NULL, NULL, mask);
+    if (kind == 2)
+        return ppoll(NULL, 0, NULL, mask);
+    int poller = epoll_create1(0);
+    int result = epoll_pwait(poller, &(struct epoll_event){0}, 1, -1, mask);
+    close(poller);
+    return result;
+}
+
+/* A handler starts from the mask of the wait that it interrupts, and otherwise from the usual one.
+ */
+static uint64_t masks(void)
+{
+    sigset_t usual;
+    sigset_t of_wait;
+    sigemptyset(&usual);
+    sigaddset(&usual, SIGUSR1);
+    sigaddset(&usual, SIGUSR2);
+    sigemptyset(&of_wait);
+    sigaddset(&of_wait, SIGHUP);
+    sigprocmask(SIG_SETMASK, &usual, NULL);
+    handle(SIGUSR1, note_mask, 0);
+    handle(SIGALRM, note_mask, 0);
+    uint64_t state = 0;
+    for (int round = 0; round < 200; round++) {
+        masks_seen = 0;
+        raise(SIGUSR1);
+        require(wait_with_mask(round % 4, &of_wait) < 0 && errno == EINTR, "an interruption");
+        raise(SIGALRM);
+        require(masks_seen == 0x53, "the masks in the handlers");
+        state = work(state, 100000);
+    }
+    return state;
+}
+
 static uint64_t allocations(void)
 {
     enum { KEPT = 64 };
@@ -310,10 +367,12 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         uint64_t (*run)(void);
-    } modes[] = {{"faults", faults},      {"timers", timers},           {"switches", switches},
-                 {"plugins", plugins},    {"children", children},       {"threads", threads},
-                 {"waits", waits},        {"allocations", allocations}, {"patches", patches},
-                 {"generates", generates}};
+    } modes[] = {{"faults", faults},     {"timers", timers},
+                 {"switches", switches}, {"plugins", plugins},
+                 {"children", children}, {"threads", threads},
+                 {"waits", waits},       {"allocations", allocations},
+                 {"patches", patches},   {"generates", generates},
+                 {"masks", masks}};
     arguments = argv + 2;
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0)

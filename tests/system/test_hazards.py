@@ -53,9 +53,8 @@ class Hazards(Case):
                 "-o",
                 f"{step}.so",
             )
-        for (
-            mode
-        ) in "faults timers switches plugins children threads waits generates patches".split():
+        hazards = "faults timers switches plugins children threads waits masks generates patches"
+        for mode in hazards.split():
             with self.subTest(mode):
                 self.check("./app", mode, "./1.so", "./2.so", modes=(FREQUENT, ["--whole"]))
 

@@ -75,14 +75,16 @@ void machine_restore(ucontext_t *context, const struct machine_state *state,
     }
 }
 
-/* The result has replaced the call's first argument. So no call can be made again, and none is
- * reported. */
 bool machine_is_after_interruption(const ucontext_t *context)
 {
-    (void)context;
-    return false;
+    const uint32_t system_call = 0xd4000001; /* svc #0 */
+    uint64_t previous = context->uc_mcontext.pc - INSTRUCTION_SIZE;
+    return context->uc_mcontext.regs[0] == (uint64_t)-EINTR &&
+           machine_can_read(previous - previous % sizeof(uint64_t)) &&
+           *(const uint32_t *)pointer_to(previous) == system_call;
 }
 
+/* The result has replaced the call's first argument, so no call can be made again. */
 void machine_restart_call(ucontext_t *context, long number)
 {
     (void)context;
