@@ -17,7 +17,7 @@
 #define TRACER_LIBRARY "libhpcmem_tracer.so"
 
 enum {
-    CHANNEL_VERSION = 3,
+    CHANNEL_VERSION = 4,
     MOST_LANES = 8192,
     LANE_WORDS = 1 << 17,
     TURN_WORDS = LANE_WORDS / 4, /* the recorder is woken for so many, which fit in its cache */

@@ -50,8 +50,22 @@ bool process_open_lane(void)
     memset(path, 0, PATH_MAX);
     SYSTEM_CALL(SYS_readlinkat, (uint64_t)AT_FDCWD, address_of("/proc/self/exe"), address_of(path),
                 PATH_MAX - 1);
+    if (process->was_switched)
+        lane_add(&process->lane, RECORD_SWITCH, 0, WAIT_FOREVER);
     lane_publish(&process->lane);
     return true;
+}
+
+void process_note_switch(void)
+{
+    struct process *process = &this_process;
+    process->channel->was_switched = true;
+    if (atomic_exchange(&process->was_switched, true) || !process->lane.lane)
+        return;
+    process_lock();
+    lane_add(&process->lane, RECORD_SWITCH, 0, WAIT_FOREVER);
+    lane_publish(&process->lane);
+    process_unlock();
 }
 
 bool process_is_itself(void)

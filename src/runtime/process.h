@@ -24,6 +24,9 @@ extern struct process this_process;
 bool process_find_channel(void);
 bool process_open_lane(void);
 
+/* Tells the recorder that the program chooses its part. It takes the lock. */
+void process_note_switch(void);
+
 /* False in a child that shares or has copied our memory without our knowing, as after vfork. */
 bool process_is_itself(void);
 

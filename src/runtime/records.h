@@ -23,6 +23,7 @@ enum record_kind {
     RECORD_PROGRAM, /* its path */
     RECORD_MAPPING, /* struct code_mapping, and a path */
     RECORD_SHAPE,   /* struct shape, its sites and its instructions */
+    RECORD_SWITCH,  /* the program chooses its part, with hpcmem_start or hpcmem_stop */
 
     RECORD_WRAP, /* it fills the rest of the ring */
 };

@@ -19,7 +19,7 @@ static void grant(void *opaque)
     /* What the loader has done since our constructor is not published yet, and is taken back. */
     if (wish == WISH_LATE_START && thread_may_write())
         thread->lane.position = thread->lane.lane->written;
-    channel->was_switched = this_process.was_switched = true;
+    process_note_switch();
     this_process.is_stopped = wish != WISH_START;
     burst_recall_all();
 }

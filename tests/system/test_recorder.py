@@ -181,6 +181,9 @@ class Recording(Case):
     def test_start_and_stop(self):
         self.build("-DBRACKETED")
         self.assertEqual(self.stores("./program"), 500)
+        store = self.record("sh", "-c", "./program; sleep 0.1")
+        windowed = re.findall(r"windowed +\S*/(\w+)", self.hpcmem("info", store).stdout)
+        self.assertEqual(windowed, ["program"])
         (self.dir / "main.f90").write_text(
             "real, allocatable, volatile :: a(:)\n allocate(a(100))\n a = 1\n"
             "call hpcmem_start()\n a(1:7) = 2\n"

@@ -54,11 +54,8 @@ static void remark_on_obstacles(struct session *session)
 
 static void store_all(struct session *session)
 {
-    struct lanes *lanes = &session->lanes;
-    if (lanes->host.channel->was_switched)
-        lanes_flag_processes(lanes, 0, PROCESS_WINDOW);
     remark_on_obstacles(session);
-    lanes_store(lanes);
+    lanes_store(&session->lanes);
 }
 
 /* A kill loses at most a tenth of the run. Launchers kill soon after a signal. */
@@ -190,8 +187,6 @@ static void finish(struct session *session)
     if (!session->has_stopped)
         lanes_read(lanes, true);
     lanes_flag_processes(lanes, (uint32_t)session->child, recording->outcome_flags);
-    if (lanes->host.channel->was_switched)
-        lanes_flag_processes(lanes, 0, PROCESS_WINDOW);
     if (!session->has_stopped)
         lanes_sweep(lanes);
     store_all(session);

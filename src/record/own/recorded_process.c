@@ -46,6 +46,9 @@ bool process_read_record(struct recorded_process *process, struct record_head he
         return read_mapping(process, content, bytes, files, builder);
     case RECORD_SHAPE:
         return read_shape(process, content, head.number);
+    case RECORD_SWITCH:
+        process->row.flags |= PROCESS_WINDOW;
+        return true;
     default:
         return head.kind == RECORD_WRAP;
     }
