@@ -4,6 +4,7 @@
 #include "record/signal_relay.h"
 #include "system/child.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/wait.h>
 
@@ -13,6 +14,8 @@ bool traced_program_start(const struct recording *recording, struct text_list *p
     for (size_t i = 0; i < recording->command->count; i++)
         text_list_add(prefix, recording->command->items[i]);
     ARRAY_PUSH(prefix, NULL);
+    /* If hpcmem was started with this ignored, the kernel would discard the program's status. */
+    signal(SIGCHLD, SIG_DFL);
     int cause = child_start(child, (const char *const *)prefix->items, NULL, 0);
     if (cause)
         error_set(error, EXIT_FAILED, "cannot run %s: %s; check its path and permissions",

@@ -218,6 +218,10 @@ class Recording(Case):
         self.assert_one_error(run, "status 7", status=7)
         self.assertEqual(at_line(self.analyze("store"), RECORDED, "store", "stores"), 1000000)
 
+    def test_status_although_sigchld_is_ignored(self):
+        record = ["env", "--ignore-signal=CHLD", HPCMEM, "record", "-o", "store"]
+        self.assert_one_error(self.launch([*record, "sh", "-c", "exit 7"]), "status 7", status=7)
+
     def test_termination_finishes_the_store(self):
         self.build()
         script = "./program && touch ran && exec sleep 100"
