@@ -18,6 +18,8 @@ static bool start_valgrind(const struct recording *recording, int log_descriptor
     char *valgrind = child_find("valgrind");
     bool is_installed = valgrind != NULL;
     free(valgrind);
+    if (!is_installed && !HPCMEM_HAS_TRACER)
+        return FAIL(error, "cannot run valgrind, which record needs on this processor; install it");
     if (!is_installed)
         return FAIL(error,
                     "cannot run valgrind; link %s dynamically, or install DynamoRIO or Valgrind",

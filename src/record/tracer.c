@@ -74,10 +74,10 @@ static bool check_request(const struct tracer *tracer, const struct recording_re
                     obstacle);
     const char *refused = find_refused_option(tracer, request);
     return !refused ||
-           FAIL_USAGE(error,
-                      "the tracer %s cannot honour %s; that takes the tracer hpcmem, and a "
-                      "program that is linked dynamically",
-                      tracer->name, refused);
+           FAIL_USAGE(error, "the tracer %s cannot honour %s; that takes the tracer hpcmem, and %s",
+                      tracer->name, refused,
+                      HPCMEM_HAS_TRACER ? "a program that is linked dynamically"
+                                        : "an x86-64 or AArch64 processor");
 }
 
 const struct tracer *tracer_choose(const struct recording_request *request,
