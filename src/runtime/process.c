@@ -33,7 +33,7 @@ bool process_find_channel(void)
     return this_process.channel != NULL;
 }
 
-bool process_open_lane(void)
+void process_open_lane(void)
 {
     struct process *process = &this_process;
     lane_forget(&process->lane);
@@ -44,7 +44,7 @@ bool process_open_lane(void)
     if (!lane_open(&process->lane, process->channel, process->channel_path,
                    &(struct lane){.process = process->number, .pid = process->pid})) {
         process_report(OBSTACLE_THREADS);
-        return false;
+        return;
     }
     char *path = lane_add(&process->lane, RECORD_PROGRAM, PATH_MAX, WAIT_FOREVER);
     memset(path, 0, PATH_MAX);
@@ -53,7 +53,6 @@ bool process_open_lane(void)
     if (process->was_switched)
         lane_add(&process->lane, RECORD_SWITCH, 0, WAIT_FOREVER);
     lane_publish(&process->lane);
-    return true;
 }
 
 void process_note_switch(void)

@@ -20,9 +20,11 @@ struct process {
 
 extern struct process this_process;
 
-/* The first is false if there is no recorder. The second serves a forked child too. */
+/* False if there is no recorder. */
 bool process_find_channel(void);
-bool process_open_lane(void);
+
+/* For a forked child too. The lane stays closed if none can be had. */
+void process_open_lane(void);
 
 /* Tells the recorder that the program chooses its part. It takes the lock. */
 void process_note_switch(void);

@@ -4,9 +4,9 @@
 #include "record/own/address_space.h"
 #include "runtime/shape.h"
 
-/* What a site's slot needs to become the offset that a chunk holds. */
 enum { SHORTEST_STRIDED_LAP = 24 };
 
+/* What a site's slot needs to become the offset that a chunk holds. */
 struct quick_site {
     uint64_t shift;
     uint64_t slot;

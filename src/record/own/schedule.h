@@ -13,8 +13,7 @@ struct recording_figures {
     uint64_t kept_words;
     uint64_t application_accesses;
     uint64_t bytes;
-    double
-        tracer_share; /* of the sampled time, which the program spent in the tracer's functions */
+    double tracer_share; /* of the sampled time, spent in the tracer's functions */
     bool has_wishes;
 };
 

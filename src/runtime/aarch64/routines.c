@@ -1,5 +1,6 @@
 #include "runtime/aarch64/routines.h"
 
+#include "base/memory.h"
 #include "runtime/aarch64/signal_frame.h"
 
 #include <sys/auxv.h>
@@ -42,7 +43,7 @@ static void emit_save_flags(struct emitter *emitter)
         {0xd53b42e1, getauxval(AT_HWCAP2) & HWCAP2_MTE},
     };
     emit(emitter, 0xd53b4200); /* mrs x0, nzcv */
-    for (size_t i = 0; i < sizeof registers / sizeof *registers; i++) {
+    for (size_t i = 0; i < COUNT_OF(registers); i++) {
         if (registers[i].exists) {
             emit(emitter, registers[i].read);
             emit(emitter, 0xaa010000); /* orr x0, x0, x1 */

@@ -4,7 +4,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum gpr { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, GPR_COUNT = 16, NO_GPR };
+/* clang-format off */
+enum gpr {
+    RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12, R13, R14, R15,
+    GPR_COUNT, NO_GPR
+};
+/* clang-format on */
 
 /* For sets of them. NO_GPR is in none. */
 static inline uint16_t gpr_bit(enum gpr gpr)

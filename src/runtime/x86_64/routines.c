@@ -1,5 +1,6 @@
 #include "runtime/x86_64/routines.h"
 
+#include "base/memory.h"
 #include "runtime/x86_64/emitter.h"
 
 #include <cpuid.h>
@@ -11,10 +12,8 @@ enum { SAVED_VECTOR_STATE = 0xe7, VECTOR_AREA = 4096 };
 
 /* Those that rt_sigprocmask takes or destroys. */
 static const enum gpr call_registers[] = {RAX, RCX, RDX, RSI, RDI, R10, R11};
-static const enum gpr other_registers[] = {RBX, RBP, R8, R9, 12, 13, 14, 15, RSP};
+static const enum gpr other_registers[] = {RBX, RBP, R8, R9, R12, R13, R14, R15, RSP};
 static const enum gpr lookup_registers[] = {RAX, RDX, RBX, RCX};
-
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
 
 struct routines shared_routines;
 
