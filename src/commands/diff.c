@@ -114,7 +114,7 @@ static bool check_comparable(const struct result_file results[SIDES], const stru
     else if (obstacles.count > 0)
         diagnose("warning: %s", text);
     for (enum side side = OLD; side < SIDES && obstacles.count == 0; side++)
-        if (!results[side].settings.exists || !results[side].limits.exists)
+        if (!results[side].tables.settings.exists || !results[side].tables.limits.exists)
             diagnose("warning: %s: without its tables/settings.csv and tables/limits.csv, the "
                      "results may not be comparable; give the whole folder of a new analysis",
                      request->operands.items[side]);

@@ -7,6 +7,7 @@
 #include "ingest/store_conversion.h"
 #include "machine/machine.h"
 #include "report/grid.h"
+#include "store/trace_part.h"
 #include "trace/limitations.h"
 
 #include <inttypes.h>
@@ -112,15 +113,30 @@ static void catalog_print(const struct catalog *catalog, const char *name, bool 
         print_processes(catalog, stream);
 }
 
+static bool refuse_imported(const char *path, struct error *error)
+{
+    return FAIL(error, "%s: imported already; analyze it as it is, and import only what is not",
+                path);
+}
+
+static bool check_convertible(const struct catalog *catalog, struct error *error)
+{
+    const struct part_header *first = catalog->parts.items;
+    const struct part_header *last = ARRAY_LAST(&catalog->parts);
+    if (!text_equal(first->set, last->set))
+        return FAIL(error, "%s: a part of another store than %s; convert one store at a time",
+                    last->path, first->path);
+    return first->version < TRACE_PART_VERSION || refuse_imported(first->path, error);
+}
+
 /* Collective. A store is imported only to convert it, which `old` then describes. */
 static bool check_importable(const struct inputs *inputs, struct catalog *old,
                              const struct team *team, struct error *error)
 {
     if (inputs->profile || (inputs->parts.count > 0 && inputs->traces.count > 0))
-        return FAIL(error, "%s: imported already; analyze it as it is, and import only what is not",
-                    inputs->profile ? inputs->profile : inputs->parts.items[0]);
+        return refuse_imported(inputs->profile ? inputs->profile : inputs->parts.items[0], error);
     return inputs->parts.count == 0 ||
-           (catalog_read(old, &inputs->parts, 0, team, error) && store_is_convertible(old, error));
+           (catalog_read(old, &inputs->parts, 0, team, error) && check_convertible(old, error));
 }
 
 bool command_import(struct request *request, const struct team *team, struct error *error)

@@ -36,8 +36,8 @@ static char *const *find_again(char *const *finding, const struct text_list *cel
 
 struct finding_pairs comparison_pair_findings(const struct comparison *comparison)
 {
-    const struct result_table *old = &comparison->results[OLD].advice;
-    const struct result_table *new = &comparison->results[NEW].advice;
+    const struct result_table *old = &comparison->results[OLD].tables.advice;
+    const struct result_table *new = &comparison->results[NEW].tables.advice;
     struct finding_pairs pairs = {0};
     if (!old->exists || !new->exists)
         return pairs;
@@ -92,7 +92,7 @@ static void print_findings(const struct finding_pairs *pairs, FILE *stream)
 struct traffic match_traffic(const struct comparison *comparison, size_t match, enum side side)
 {
     const struct item *loop = comparison->matches.items[match].items[side];
-    const struct text_list *cells = &comparison->results[side].traffic.cells;
+    const struct text_list *cells = &comparison->results[side].tables.traffic.cells;
     struct traffic traffic = {0};
     for (size_t row = 0; loop && row < cells->count; row += TRAFFIC_WIDTH) {
         char *const *cell = cells->items + row;
@@ -145,7 +145,7 @@ static void print_traffic(const struct comparison *comparison, uint64_t top, FIL
         double old = match_traffic(comparison, i, OLD).share;
         double new = match_traffic(comparison, i, NEW).share;
         if (fmax(old, new) >= LEAST_PERCENT)
-            table_add(&order, (uint64_t[]){i, (uint64_t)(10 * (old + new))});
+            table_add(&order, (uint64_t[]){i, (uint64_t)(10 * fmin(old + new, 200))});
     }
     table_sort(&order, order_by_largest(WEIGHT, 1));
     struct grid grid = {0};

@@ -11,8 +11,8 @@ static enum side opposite(enum side side)
 static void compare_settings(const struct result_file results[SIDES], enum side side,
                              const struct text_list *harmless, struct text_list *obstacles)
 {
-    const struct text_list *own = &results[side].settings.cells;
-    const struct result_table *other = &results[opposite(side)].settings;
+    const struct text_list *own = &results[side].tables.settings.cells;
+    const struct result_table *other = &results[opposite(side)].tables.settings;
     for (size_t row = 0; other->exists && row < own->count; row += SETTING_WIDTH) {
         const char *option = own->items[row + SETTING_OPTION];
         const char *value = own->items[row + SETTING_VALUE];
@@ -32,12 +32,13 @@ static void compare_settings(const struct result_file results[SIDES], enum side 
 static void compare_limits(const struct result_file results[SIDES], enum side side,
                            struct text_list *obstacles)
 {
-    const struct text_list *own = &results[side].limits.cells;
+    const struct text_list *own = &results[side].tables.limits.cells;
     const struct result_file *other = &results[opposite(side)];
     for (size_t row = 0; row < own->count; row += LIMIT_WIDTH) {
         char *const *limit = own->items + row;
         if (!text_equal(limit[LIMIT_ENDS_EARLY], "0") ||
-            (other->limits.exists && !result_file_has_limit(other, limit[LIMIT_NAME])))
+            (other->tables.limits.exists &&
+             !result_tables_have_limit(&other->tables, limit[LIMIT_NAME])))
             ARRAY_PUSH(obstacles,
                        text_format("The %s one notes: %s", side_names[side], limit[LIMIT_NOTE]));
     }

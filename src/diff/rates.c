@@ -27,8 +27,8 @@ void comparison_take_rates(struct comparison *comparison)
 {
     const long double totals[SIDES] = {bytes_accessed(comparison, 0, OLD),
                                        bytes_accessed(comparison, 0, NEW)};
-    bool has_bursts = result_file_has_limit(&comparison->results[OLD], BURSTS_LIMIT) ||
-                      result_file_has_limit(&comparison->results[NEW], BURSTS_LIMIT);
+    bool has_bursts = result_tables_have_limit(&comparison->results[OLD].tables, BURSTS_LIMIT) ||
+                      result_tables_have_limit(&comparison->results[NEW].tables, BURSTS_LIMIT);
     if (!has_bursts || !(totals[OLD] > 0 && totals[NEW] > 0))
         return;
     FOR_EACH (struct shared_metric, metric, &comparison->metrics)
@@ -49,7 +49,8 @@ bool comparison_total(const struct comparison *comparison, const char *name,
                       long double values[SIDES])
 {
     for (enum side side = OLD; side < SIDES; side++) {
-        const char *value = text_list_value(&comparison->results[side].totals.cells, name, NULL);
+        const char *value =
+            text_list_value(&comparison->results[side].tables.totals.cells, name, NULL);
         if (!value)
             return false;
         values[side] = strtold(value, NULL);

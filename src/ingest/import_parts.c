@@ -1,5 +1,6 @@
 #include "ingest/import_parts.h"
 
+#include "ingest/part_set.h"
 #include "system/output.h"
 #include "system/path.h"
 
@@ -115,9 +116,10 @@ void import_parts_discard(struct import_parts *parts, uint64_t first_piece, uint
     parts->all.count = kept;
 }
 
-static bool seal_part(const struct import_parts *parts, size_t number, const char *set,
-                      const char *sealed_path, struct error *error)
+static bool seal_part(const void *context, size_t number, const char *set, const char *sealed_path,
+                      struct error *error)
 {
+    const struct import_parts *parts = context;
     char *path = unsealed_path(parts, parts->all.items[number].first_piece);
     bool ok = trace_part_join_set(path, set, number, parts->all.count, error) &&
               (rename(path, sealed_path) == 0 || output_failure(sealed_path, errno, error));
@@ -128,16 +130,8 @@ static bool seal_part(const struct import_parts *parts, size_t number, const cha
 bool import_parts_seal(const struct import_parts *parts, struct text_list *paths,
                        struct error *error)
 {
-    const struct team *team = parts->team;
-    char *set = trace_set_name();
-    team_broadcast_text(team, &set);
-    for (size_t i = 0; i < parts->all.count; i++) {
-        ARRAY_PUSH(paths, trace_part_path(parts->folder, i));
-        if (i % team->size == team->rank && !error_is_set(error))
-            seal_part(parts, i, set, *ARRAY_LAST(paths), error);
-    }
-    free(set);
-    return team_agree(team, error);
+    return part_set_make(parts->folder, parts->all.count, seal_part, parts, parts->team, paths,
+                         error);
 }
 
 void import_parts_free(struct import_parts *parts)

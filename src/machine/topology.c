@@ -2,9 +2,13 @@
 
 #include "machine/presets.h"
 #include "system/path.h"
+#include "system/text_file.h"
+#include "system/xml_reader.h"
 
 #include <hwloc.h>
 #include <unistd.h>
+
+#define REMEDY "write one on the node with: lstopo --of xml FILE"
 
 /* Where the system tells no ways, or odd ones, this comes as near as the model can. */
 static struct cache_geometry geometry_of(const struct hwloc_obj *object, bool is_first_level)
@@ -143,13 +147,50 @@ bool machine_of_this_node(struct machine *machine)
     return last && is_sound(machine);
 }
 
+/* hwloc crashes on an object that has only one set of a pair, as in a file written by hand. */
+static bool check_sets(void *context, const struct xml_element *element, struct error *error)
+{
+    static const char *const pairs[][2] = {{"cpuset", "complete_cpuset"},
+                                           {"nodeset", "complete_nodeset"}};
+    (void)context;
+    for (size_t i = 0; text_equal(element->name, "object") && i < COUNT_OF(pairs); i++)
+        if (xml_attribute(element, pairs[i][0], NULL) && !xml_attribute(element, pairs[i][1], NULL))
+            return FAIL(error, "an object has a %s, but no %s; " REMEDY, pairs[i][0], pairs[i][1]);
+    return true;
+}
+
+static bool pass_end(void *context, const char *name, const char *text, struct error *error)
+{
+    (void)context, (void)name, (void)text, (void)error;
+    return true;
+}
+
+/* An hwloc without libxml2 takes only the line ends that it writes itself. */
+static bool load_xml(hwloc_topology_t topology, const struct text_list *lines)
+{
+    struct buffer xml = {0};
+    for (size_t i = 0; i < lines->count; i++) {
+        buffer_append(&xml, lines->items[i], strlen(lines->items[i]));
+        ARRAY_PUSH(&xml, '\n');
+    }
+    ARRAY_PUSH(&xml, '\0');
+    bool ok = hwloc_topology_set_xmlbuffer(topology, (char *)xml.items, (int)xml.count) == 0 &&
+              hwloc_topology_load(topology) == 0;
+    free(xml.items);
+    return ok;
+}
+
 bool machine_from_xml(struct machine *machine, const char *path, struct error *error)
 {
     enum { USUAL_PAGE = 4096 };
     *machine = (struct machine){.page_size = USUAL_PAGE};
+    struct text_list lines = {0};
+    if (!xml_read(path, &(struct xml_handler){REMEDY, check_sets, pass_end}, NULL, error) ||
+        !text_file_read_lines(path, &lines, error))
+        return false;
     hwloc_topology_t topology = begin_topology();
-    bool is_loaded =
-        hwloc_topology_set_xml(topology, path) == 0 && hwloc_topology_load(topology) == 0;
+    bool is_loaded = load_xml(topology, &lines);
+    text_list_free(&lines);
     hwloc_obj_t node = is_loaded ? hwloc_get_obj_by_type(topology, HWLOC_OBJ_NUMANODE, 0) : NULL;
     if (node && node->attr->numanode.page_types_len > 0 &&
         node->attr->numanode.page_types->size > 0)
@@ -157,12 +198,10 @@ bool machine_from_xml(struct machine *machine, const char *path, struct error *e
     if (is_loaded)
         machine->memory_domains =
             count_memory_domains(topology, hwloc_topology_get_topology_cpuset(topology));
-    bool has_caches =
-        is_loaded &&
-        read_caches(machine, topology, hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0)) &&
-        is_sound(machine);
+    hwloc_obj_t cpu = is_loaded ? hwloc_get_obj_by_type(topology, HWLOC_OBJ_PU, 0) : NULL;
+    bool has_caches = cpu && read_caches(machine, topology, cpu) && is_sound(machine);
     hwloc_topology_destroy(topology);
-    return has_caches || FAIL_USAGE(error, "%s; write one on the node with: lstopo --of xml FILE",
+    return has_caches || FAIL_USAGE(error, "%s; " REMEDY,
                                     is_loaded ? "that topology has no caches that can be simulated"
                                               : "hwloc cannot read that file as a topology");
 }

@@ -35,6 +35,8 @@ static void pair_brackets(struct tokenizer *tokenizer, char bracket)
 
 static void add_token(struct tokenizer *tokenizer, const char *start, size_t length)
 {
+    if (tokenizer->is_in_directive)
+        return;
     const char *text = string_pool_take(&tokenizer->tokens.texts, text_copy_prefix(start, length));
     ARRAY_PUSH(&tokenizer->tokens, ((struct token){text, tokenizer->line, NO_INDEX}));
     pair_brackets(tokenizer, *text);
@@ -129,13 +131,13 @@ struct tokens tokens_from_lines(const char *name, const struct text_list *lines)
     for (size_t i = 0; i < lines->count; i++) {
         const char *line = lines->items[i];
         tokenizer.line++;
-        if (tokenizer.is_in_directive ||
-            (!tokenizer.is_in_comment && line[strspn(line, " \t")] == '#'))
-            tokenizer.is_in_directive = text_ends_with(line, "\\");
-        else if (tokenizer.tokens.is_fortran)
+        /* A directive is read too, since a comment that begins in it can go on below. */
+        tokenizer.is_in_directive |= !tokenizer.is_in_comment && line[strspn(line, " \t")] == '#';
+        if (tokenizer.tokens.is_fortran && !tokenizer.is_in_directive)
             read_fortran_line(&tokenizer, line);
         else
             read_tokens(&tokenizer, line);
+        tokenizer.is_in_directive &= tokenizer.is_in_comment || text_ends_with(line, "\\");
     }
     free(tokenizer.open_brackets.items);
     return tokenizer.tokens;

@@ -160,7 +160,8 @@ static struct token_range c_variable(const struct tokens *tokens, struct token_r
     size_t call = find_call(tokens, item, callee);
     if (call < item.end && callee.parameter != NO_INDEX && token_is(tokens, call + 1, "("))
         return argument_variable(tokens, call + 1, callee.parameter);
-    if (call < item.end && token_is(tokens, call, "posix_memalign"))
+    if (call < item.end && token_is(tokens, call, "posix_memalign") &&
+        token_is(tokens, call + 1, "("))
         return argument_variable(tokens, call + 1, 0);
     for (size_t at = item.first; at < call; at++)
         if (token_is(tokens, at, "="))
@@ -268,8 +269,8 @@ static void read_c_statement(struct allocated_list *list, struct source_line at,
         call < tokens_find(tokens, statement, "( =") && !token_is(tokens, call + 1, "(");
     for (size_t first = is_first ? statement.first : colon + 1; first < statement.end;) {
         struct token_range item = c_item(tokens, first, statement.end);
-        bool is_on_line =
-            tokens->items[first].line <= at.line && at.line <= tokens->items[item.end - 1].line;
+        bool is_on_line = first < item.end && tokens->items[first].line <= at.line &&
+                          at.line <= tokens->items[item.end - 1].line;
         if (is_on_line && (call == statement.end || calls_constructor ||
                            find_call(tokens, item, callee) < item.end))
             add_allocated(list, at, c_variable(tokens, item, is_first, callee));

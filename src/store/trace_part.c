@@ -374,31 +374,49 @@ bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct
     return true;
 }
 
-bool trace_part_verify_table(struct trace_part *part, enum trace_table table, struct error *error)
+static void read_chunks(struct trace_part *part, uint64_t first, const struct chunk_row *rows,
+                        size_t count, const struct trace_sink *copy, struct error *error)
+{
+    struct chunk_tracks tracks = {0};
+    for (size_t i = 0; i < count && !error_is_set(error); i++)
+        if (trace_part_read_chunk(part, first + i, &rows[i], ALL_TRACKS, &tracks, error) && copy)
+            copy->write_chunk(copy->context, rows[i], &tracks);
+    chunk_tracks_free(&tracks);
+}
+
+/* Without a sink, the rows are only checked. */
+static bool read_through(struct trace_part *part, enum trace_table table,
+                         const struct trace_sink *copy, struct error *error)
 {
     open_dataset(part, table, error);
-    uint64_t rows = part->tables[table].rows;
-    for (uint64_t first = 0; first < rows && !error_is_set(error); first += WORD_CHUNK_ROWS)
-        free(trace_part_read_rows(part, table, first, min_u64(rows - first, WORD_CHUNK_ROWS),
-                                  error));
+    uint64_t total = part->tables[table].rows;
+    for (uint64_t first = 0; first < total && !error_is_set(error); first += WORD_CHUNK_ROWS) {
+        size_t count = min_u64(total - first, WORD_CHUNK_ROWS);
+        void *rows = trace_part_read_rows(part, table, first, count, error);
+        if (table == TRACE_CHUNKS)
+            read_chunks(part, first, rows, count, copy, error);
+        else if (copy)
+            copy->append(copy->context, table, rows, count);
+        free(rows);
+    }
+    return !error_is_set(error);
+}
+
+bool trace_part_verify_table(struct trace_part *part, enum trace_table table, struct error *error)
+{
+    return read_through(part, table, NULL, error);
+}
+
+bool trace_part_copy(struct trace_part *part, const struct trace_sink *copy, struct error *error)
+{
+    for (enum trace_table table = 0; table < TRACE_TABLE_COUNT; table++)
+        read_through(part, table, copy, error);
     return !error_is_set(error);
 }
 
 bool trace_part_verify(struct trace_part *part, struct error *error)
 {
-    for (enum trace_table table = 0; table < TRACE_TABLE_COUNT; table++)
-        trace_part_verify_table(part, table, error);
-
-    struct chunk_tracks tracks = {0};
-    for (uint64_t chunk = 0; chunk < part->tables[TRACE_CHUNKS].rows && !error_is_set(error);
-         chunk++) {
-        struct chunk_row *row = trace_part_read_rows(part, TRACE_CHUNKS, chunk, 1, error);
-        if (!error_is_set(error))
-            trace_part_read_chunk(part, chunk, row, ALL_TRACKS, &tracks, error);
-        free(row);
-    }
-    chunk_tracks_free(&tracks);
-    return !error_is_set(error);
+    return trace_part_copy(part, NULL, error);
 }
 
 bool trace_part_inconsistent(const char *path, const char *what, uint64_t index,

@@ -75,6 +75,9 @@ bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct
 bool trace_part_verify_table(struct trace_part *part, enum trace_table table, struct error *error);
 bool trace_part_verify(struct trace_part *part, struct error *error);
 
+/* Likewise, and passes them all on. */
+bool trace_part_copy(struct trace_part *part, const struct trace_sink *copy, struct error *error);
+
 /* Reports rows that passed their checksums but contradict each other. */
 bool trace_part_inconsistent(const char *path, const char *what, uint64_t index,
                              struct error *error);

@@ -25,9 +25,13 @@ gather_seeds() {
         ;;
     function_list) cp "$data"/drmemtrace/edges_zip/raw/funclist.log . ;;
     modules_log) cp "$data"/drmemtrace/edges_zip/raw/modules.log . ;;
-    result) "$build/hpcmem" -q -o .result "$data/version-2/recorded" && cp .result/experiment.csv . ;;
+    result)
+        "$build/hpcmem" -q -o .result "$data/version-2/recorded"
+        cp .result/experiment.csv "$data"/fuzz-seeds/result.* .
+        ;;
     structure) "$build/hpcmem" struct "$data/drmemtrace/bin/falseshare" >seed.xml ;;
-    old_store | profile | store) printf '\0%64s' '' >recorded && printf '\1%64s' '' >imported ;;
+    topology) lstopo-no-graphics -i 'pack:1 numa:1 l3:1 l2:2 l1d:1 l1i:1 core:1 pu:1' seed.xml ;;
+    old_store | path_store | profile | store) printf '\0%64s' '' >recorded && printf '\1%64s' '' >imported ;;
     *) cp "$data/fuzz-seeds/$1".* . ;;
     esac
     rm -rf .result

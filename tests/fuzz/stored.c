@@ -14,6 +14,7 @@
 #include <string.h>
 
 #define SAMPLES HPCMEM_TEST_DATA "/version-2/"
+#define SEEDS HPCMEM_TEST_DATA "/fuzz-seeds/"
 
 struct change {
     uint8_t table;
@@ -36,7 +37,22 @@ static void apply_changes(struct fuzz_input input, size_t table, void *rows, siz
     }
 }
 
-#define ANALYZE "hpcmem --no-symbols -qfxml,csv,txt,html,v4,callgrind -M stats"
+#define ANALYZE "hpcmem --no-symbols -qfxml,csv,txt,html,v4,callgrind,folded -M stats"
+
+/* Frees the words. */
+static void run_words(struct text_list *words)
+{
+    struct request request;
+    request_begin(&request, core_options);
+    struct command_line line;
+    struct error error = {0};
+    optind = 0;
+    if (!command_line_parse((int)words->count, words->items, &line, &request, &error))
+        fatal("%s", error.message);
+    line.command->run(&request, &TEAM_OF_ONE, &error);
+    request_free(&request);
+    text_list_free(words);
+}
 
 /* Removes and frees the input. */
 static void run_command(const char *command, char *input)
@@ -44,20 +60,11 @@ static void run_command(const char *command, char *input)
     struct text_list words = text_split(command, " ");
     char *result = scratch_path("result");
     ARRAY_PUSH(&words, text_format("-o%s", result));
-    ARRAY_PUSH(&words, input);
-
-    struct request request;
-    request_begin(&request, core_options);
-    struct command_line line;
-    struct error error = {0};
-    optind = 0;
-    if (!command_line_parse((int)words.count, words.items, &line, &request, &error))
-        fatal("%s", error.message);
-    line.command->run(&request, &TEAM_OF_ONE, &error);
+    text_list_add(&words, input);
+    run_words(&words);
     remove_tree(input);
     remove_tree(result);
-    request_free(&request);
-    text_list_free(&words);
+    free(input);
     free(result);
 }
 
@@ -85,14 +92,11 @@ static bool chooses_recorded(struct fuzz_input input)
     return input.size == 0 || input.bytes[0] % 2 == 0;
 }
 
-void fuzz_store(struct fuzz_input input)
+static void analyze_changed(struct fuzz_input input, const char *sample, const char *command)
 {
-    bool is_recorded = chooses_recorded(input);
     struct error error = {0};
     char *path = scratch_path("part-000000.h5");
-    struct trace_part *from = trace_part_open(is_recorded ? SAMPLES "recorded/part-000000.h5"
-                                                          : SAMPLES "imported/part-000000.h5",
-                                              &error);
+    struct trace_part *from = trace_part_open(sample, &error);
     struct trace_part *to = trace_part_create(path, &error);
     if (error_is_set(&error))
         fatal("%s", error.message);
@@ -109,7 +113,33 @@ void fuzz_store(struct fuzz_input input)
     trace_part_close(to);
     trace_part_join_set(path, "fuzz", 0, 1, &error);
     trace_part_close(from);
-    run_command(is_recorded ? ANALYZE " -a all" : ANALYZE, path);
+    run_command(command, path);
+}
+
+void fuzz_store(struct fuzz_input input)
+{
+    if (chooses_recorded(input))
+        analyze_changed(input, SAMPLES "recorded/part-000000.h5", ANALYZE " -a all");
+    else
+        analyze_changed(input, SAMPLES "imported/part-000000.h5", ANALYZE);
+}
+
+/* The stored samples have no call paths, so this imports the seeds of the formats that do. */
+void fuzz_path_store(struct fuzz_input input)
+{
+    char *store = scratch_path("paths");
+    if (!path_exists(store)) {
+        struct text_list words = text_split("hpcmem import -q -o", " ");
+        text_list_add(&words, store);
+        text_list_add(&words, SEEDS "folded.txt");
+        text_list_add(&words, SEEDS "hpcrun.bin");
+        text_list_add(&words, SEEDS "perf.txt");
+        run_words(&words);
+    }
+    char *part = trace_part_path(store, 0);
+    analyze_changed(input, part, ANALYZE);
+    free(part);
+    free(store);
 }
 
 static struct buffer read_dataset(hid_t file, const char *name)

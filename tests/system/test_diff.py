@@ -78,7 +78,9 @@ class Diff(Case):
         for content, phrase in [
             (text[:-20], "cut short"),
             ("".join(text.splitlines(True)[:4]), "some are missing"),
-            (text.replace(",", ";"), "line 1"),
+            (text.replace(",", ";"), "line 1: semicolons"),
+            (text.replace("\n", "\r"), "CR alone"),
+            (text.replace(",262144,", ",2.62144E+11,"), '"2.62144E+11" is not a plain number'),
             (text.replace(",262144,", ',"262,144",'), "reformatted"),
         ]:
             copy.write_text(content)
@@ -86,6 +88,40 @@ class Diff(Case):
         self.assert_one_error(self.launch([HPCMEM, "diff", old]), "two results", status=2)
         run = self.launch([HPCMEM, "diff", "--fail-above", "time=1", old, old])
         self.assert_one_error(run, '"time"', status=2)
+
+
+class SavedTables(Case):
+    """The fuzzer's seed is a small result, with form feeds between its files."""
+
+    FILES = ("experiment.csv", "tables/advice.csv", "tables/loop_traffic.csv", "tables/totals.csv")
+
+    def result_of(self, save=lambda text: text):
+        folder = self.fresh_path()
+        (folder / "tables").mkdir(parents=True)
+        seed = (ROOT / "tests/data/fuzz-seeds/result.txt").read_text()
+        for name, text in zip(self.FILES, seed.split("\f")):
+            (folder / name).write_text(save(text))
+        return folder
+
+    def test_quotes_and_empty_rows(self):
+        def save(text):
+            rows = [",".join(f'"{cell}"' for cell in row) for row in csv.reader(text.splitlines())]
+            return "\n,,,\n".join(rows)
+
+        text = self.hpcmem("diff", self.result_of(save), self.result_of()).stdout
+        self.assertRegex(text, r"where\n +stays +95.7 +95.7 +stream +a.c:3 in main, on grid\n\n")
+        self.assertRegex(text, r"64.2 -> 64.2 +8.0 -> 8.0")
+
+    def test_formatted_numbers(self):
+        for old, new, name in [
+            ("regions,10", 'regions,"10,000"', "totals"),
+            ("regions,10", "regions,1.23457E+11", "totals"),
+            (",64.2,", ',"5,600",', "loop_traffic"),
+            ("grid,95.7", "grid,95.7%", "advice"),
+        ]:
+            saved = self.result_of(lambda text: text.replace(old, new))
+            run = self.launch([HPCMEM, "diff", saved, self.result_of()])
+            self.assert_one_error(run, f"{name}.csv: line 2", "not a plain number")
 
 
 class Comparability(Case):

@@ -2,10 +2,11 @@
 # Labels: long
 import os
 import random
+import re
 
 import naive
 import traces
-from harness import PROGRAMS, Case, line_of, needs_own_tracer, rank_counts
+from harness import HPCMEM, PROGRAMS, Case, line_of, needs_own_tracer, rank_counts
 
 LAST_LEVEL = ("ll_instr_misses", "ll_read_misses", "ll_write_misses")
 
@@ -110,12 +111,22 @@ class Models(Case):
         self.assertRegex(result.methods(), "D1 48 KiB, 12-way.*L2 512 KiB.*LL 20 MiB")
         self.assert_same(result, self.analyze("--config", result.folder / "config.xml", "run"))
 
+        text = (self.dir / "node.xml").read_text()
+        (self.dir / "node.xml").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
+        command = [HPCMEM, "-o", "saved", "--machine", "node.xml", "run"]
+        self.run_tool(*command, env={**os.environ, "HWLOC_LIBXML": "0"})
+        self.assertIn("D1 48 KiB, 12-way", (self.dir / "saved/experiment.txt").read_text())
+
+        (self.dir / "edited.xml").write_text(re.sub(r' complete_nodeset="\w+"', "", text))
+        (self.dir / "cut.xml").write_text(text[:900])
         self.run_tool("lstopo-no-graphics", "-i", "pu:2", "--of", "xml", "bare.xml")
         (self.dir / "text.xml").write_text("<other/>\n")
         for value, phrase in (
             ("zen9", "zen4"),
             ("bare.xml", "no caches"),
             ("text.xml", "cannot read"),
+            ("edited.xml", "no complete_nodeset"),
+            ("cut.xml", "line "),
         ):
             self.assert_refused(["--machine", value, "run"], value, phrase, status=2)
 

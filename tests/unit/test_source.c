@@ -36,6 +36,7 @@ static void c_allocations_have_the_names_of_their_variables(void)
     CU_ASSERT(allocates("a.c", "posix_memalign((void **)&x, 64, n);", "x"));
     CU_ASSERT(allocates("a.c", "y = malloc(1); /* z = malloc(2); */", "y"));
     CU_ASSERT(allocates("a.cpp", "std::vector<std::pair<int, int>> a(n), b(n);", "a b"));
+    CU_ASSERT(allocates("a.c", ", w = malloc(1);", "w"));
     CU_ASSERT(allocates("a.cpp", "this->nodes.resize(n);", "nodes"));
 }
 
@@ -67,6 +68,13 @@ static void loops_end_where_their_statements_do(void)
     CU_ASSERT(has_loop("a.c", "while (a)\n if (b)\n  c();\n else\n  d();\ne();", 3, 1, 5));
     CU_ASSERT(has_loop("a.f90", "DO j = 1, n\n do i = 1, n\n  a = 1\n enddo\nEND DO", 3, 2, 4));
     CU_ASSERT(has_loop("a.f", "      do 10 i = 1, n\n      a = 1\n   10 continue", 2, 1, 3));
+}
+
+static void a_comment_that_begins_in_a_directive_holds_no_code(void)
+{
+    const char *text = "#define N 8 /* cells\n for each row */\nwhile (a)\n b();";
+    CU_ASSERT(has_loop("a.c", text, 4, 3, 4));
+    CU_ASSERT(!has_loop("a.c", text, 2, 2, 4));
 }
 
 /* The sanitizers judge this one. */
@@ -105,6 +113,7 @@ CU_TestInfo source_tests[] = {
     TEST(c_allocations_have_the_names_of_their_variables),
     TEST(fortran_allocations_have_the_names_of_their_variables),
     TEST(loops_end_where_their_statements_do),
+    TEST(a_comment_that_begins_in_a_directive_holds_no_code),
     TEST(any_soup_of_tokens_gives_loops_in_order),
     CU_TEST_INFO_NULL,
 };
