@@ -20,6 +20,7 @@ struct relay_order {
 
 /* Global because a signal handler takes no argument. */
 static _Atomic pid_t target;
+static atomic_uint held_signals; /* as bits: those that came while there was no target */
 static atomic_bool has_news;
 static int to_witness = -1;
 static pid_t witness;
@@ -78,16 +79,36 @@ static void relay(int number)
 {
     int saved = errno;
     struct relay_order order = {target, number};
+    if (!order.program)
+        held_signals |= 1U << number;
     has_news = !order.program || write(to_witness, &order, sizeof order) == sizeof order;
     errno = saved;
+}
+
+static void catch_signal(int number)
+{
+    sigaction(number, &(struct sigaction){.sa_handler = relay, .sa_flags = SA_RESTART}, NULL);
+}
+
+void signal_relay_hold(void)
+{
+    for (size_t i = 0; i < COUNT_OF(relayed); i++) {
+        /* The program must inherit that a signal is ignored, as under nohup. */
+        struct sigaction action;
+        if (sigaction(relayed[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            catch_signal(relayed[i]);
+    }
 }
 
 void signal_relay_aim(pid_t program)
 {
     target = program;
-    for (size_t i = 0; i < COUNT_OF(relayed); i++)
-        sigaction(relayed[i], &(struct sigaction){.sa_handler = relay, .sa_flags = SA_RESTART},
-                  NULL);
+    unsigned held = atomic_exchange(&held_signals, 0);
+    for (size_t i = 0; i < COUNT_OF(relayed); i++) {
+        catch_signal(relayed[i]);
+        if (held & 1U << relayed[i])
+            relay(relayed[i]);
+    }
 }
 
 bool signal_relay_take_news(void)

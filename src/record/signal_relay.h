@@ -12,6 +12,9 @@
 bool signal_relay_prepare(struct error *error);
 void signal_relay_end(void);
 
+/* Keeps signals for a program that is about to start: it may run before we learn its id. */
+void signal_relay_hold(void);
+
 /* Relays to a program from now on. With 0, signals are ignored, so that the store gets finished. */
 void signal_relay_aim(pid_t program);
 

@@ -16,6 +16,7 @@ bool traced_program_start(const struct recording *recording, struct text_list *p
     ARRAY_PUSH(prefix, NULL);
     /* If hpcmem was started with this ignored, the kernel would discard the program's status. */
     signal(SIGCHLD, SIG_DFL);
+    signal_relay_hold();
     int cause = child_start(child, (const char *const *)prefix->items, NULL, 0);
     if (cause)
         error_set(error, EXIT_FAILED, "cannot run %s: %s; check its path and permissions",

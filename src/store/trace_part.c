@@ -374,7 +374,7 @@ bool trace_part_read_chunk(struct trace_part *part, uint64_t chunk, const struct
     return true;
 }
 
-static void read_chunks(struct trace_part *part, uint64_t first, const struct chunk_row *rows,
+static bool read_chunks(struct trace_part *part, uint64_t first, const struct chunk_row *rows,
                         size_t count, const struct trace_sink *copy, struct error *error)
 {
     struct chunk_tracks tracks = {0};
@@ -382,6 +382,7 @@ static void read_chunks(struct trace_part *part, uint64_t first, const struct ch
         if (trace_part_read_chunk(part, first + i, &rows[i], ALL_TRACKS, &tracks, error) && copy)
             copy->write_chunk(copy->context, rows[i], &tracks);
     chunk_tracks_free(&tracks);
+    return !error_is_set(error);
 }
 
 /* Without a sink, the rows are only checked. */

@@ -104,7 +104,7 @@ class Solver(PageCase):
         self.open(result, "tab=code")
         self.assertEqual(self.chosen(), "loop heat.c:8-11 in relax")
         self.choose("#metric", "stores")
-        self.choose("#view", "callers")
+        self.choose("#view", "calls")
         self.assertRegex(self.chosen(), "^relax, called at heat.c:2[34]$")
         self.assertIn("row++", self.texts("#source .chosen")[0])
         names = [name for name in self.texts("#tree-body .name") if "relax" in name]
@@ -124,7 +124,7 @@ class Solver(PageCase):
             self.settle()
         self.assertEqual(view(), before)
         values = [self.find(menu).get_attribute("value") for menu in ("#view", "#metric")]
-        self.assertEqual(values, ["callers", "stores"])
+        self.assertEqual(values, ["calls", "stores"])
 
         self.follow("Findings")
         self.figure("Flame graph").find_element(By.LINK_TEXT, "relax").click()

@@ -18,7 +18,7 @@ function listFrames(tree) {
 function drawFrame({ call, depth, from, share }) {
   const scope = data.calls[call][CALLEE];
   return element("a", {
-    href: addressWith({ tab: "code", view: "callers", query: "", call, scope }),
+    href: addressWith({ tab: "code", view: "calls", query: "", call, scope }),
     title: `${callLabel(call)}: ${formatShare(share, 1)}`,
     class: call > 0 && isInApplication(scope) ? "own" : undefined,
     style: `top: ${depth * FLAME_HEIGHT}px; left: ${100 * from}%; width: ${100 * share}%`,
@@ -26,7 +26,7 @@ function drawFrame({ call, depth, from, share }) {
 }
 
 function flameGraph() {
-  const frames = trees.has("callers") ? listFrames(trees.get("callers")) : [];
+  const frames = trees.has("calls") ? listFrames(trees.get("callers")) : [];
   if (frames.length < 2) return undefined;
   const unit = metricTitle(data.metrics[costMetric].name);
   const height = FLAME_HEIGHT * (frames.at(-1).depth + 1);

@@ -25,7 +25,7 @@ const trees = new Map([["files", makeTree(data.scopes, FIRST_VALUE, {
   title: "By file", label: scopeLabel, fullLabel, chosen: () => state.scope, choice: (scope) => ({ scope }),
 })]]);
 if (data.calls.length > 0) {
-  trees.set("callers", makeTree(data.calls, FIRST_CALL_VALUE, {
+  trees.set("calls", makeTree(data.calls, FIRST_CALL_VALUE, {
     title: "By caller", label: callLabel, fullLabel: callLabel, chosen: chosenCall,
     choice: (call) => ({ call, scope: data.calls[call][CALLEE] }),
   }));
