@@ -186,8 +186,10 @@ bool machine_from_xml(struct machine *machine, const char *path, struct error *e
     *machine = (struct machine){.page_size = USUAL_PAGE};
     struct text_list lines = {0};
     if (!xml_read(path, &(struct xml_handler){REMEDY, check_sets, pass_end}, NULL, error) ||
-        !text_file_read_lines(path, &lines, error))
+        !text_file_read_lines(path, &lines, error)) {
+        error->status = EXIT_USAGE;
         return false;
+    }
     hwloc_topology_t topology = begin_topology();
     bool is_loaded = load_xml(topology, &lines);
     text_list_free(&lines);

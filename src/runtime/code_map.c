@@ -36,11 +36,15 @@ static const struct code_region *search(uint64_t address)
                                                                         : NULL;
 }
 
+static bool are_of_one_mapping(const struct code_region *a, const struct code_region *b)
+{
+    return a->inode == b->inode && a->start - a->offset == b->start - b->offset;
+}
+
 static void announce(const struct code_region *region, const char *path)
 {
     const struct code_region *old = search(region->start);
-    if (old && old->start == region->start && old->end == region->end &&
-        old->offset == region->offset && old->inode == region->inode)
+    if (old && region->end <= old->end && are_of_one_mapping(old, region))
         return;
     size_t size = strlen(path) + 1;
     struct code_mapping *mapping =
@@ -50,6 +54,17 @@ static void announce(const struct code_region *region, const char *path)
     *mapping = (struct code_mapping){region->start, region->end, region->offset};
     memcpy(mapping + 1, path, size);
     lane_publish(&this_process.lane);
+}
+
+/* A page that was patched, as by UCX, stays a mapping of its own. Instructions cross its ends. */
+static void add_region(struct code_regions *found, const struct code_region *region)
+{
+    struct code_region *last = found->count > 0 ? &found->items[found->count - 1] : NULL;
+    if (last && last->end == region->start && last->is_constant && region->is_constant &&
+        are_of_one_mapping(last, region))
+        last->end = region->end;
+    else
+        found->items[found->count++] = *region;
 }
 
 /* "START-END rwxp OFFSET DEVICE INODE    PATH" */
@@ -67,7 +82,7 @@ static void read_line(char *line, struct code_regions *found)
     region.is_constant = is_file && memcmp(permissions, "r-xp", 4) == 0;
     if (is_file)
         announce(&region, path);
-    found->items[found->count++] = region;
+    add_region(found, &region);
 }
 
 static void read_lines(uint64_t file, struct code_regions *found)

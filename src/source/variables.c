@@ -4,6 +4,7 @@
 
 static const char MEMBER_OF[] = ". -> %";
 static const char ASSIGNMENTS[] = "= += -= *= /= |= &= ^=";
+static const char STATUS_NAMES[] = "err ierr error rc status";
 static const char FORTRAN_TYPES[] = "real integer double complex logical character type dimension";
 
 /* In Fortran, a subscript has parentheses. */
@@ -153,6 +154,16 @@ static bool is_macro(const char *name)
     return !strpbrk(name, "abcdefghijklmnopqrstuvwxyz");
 }
 
+/* The first variable whose address a call is given. Or an empty range. */
+static struct token_range addressed_variable(const struct tokens *tokens, size_t bracket)
+{
+    struct token_range list = inside(tokens, bracket);
+    for (size_t at = list.first; at < list.end; at = token_skip(tokens, at))
+        if (token_is(tokens, at, "&") && token_is_any(tokens, at - 1, "( , )"))
+            return (struct token_range){at + 1, variable_end(tokens, at + 1)};
+    return (struct token_range){0};
+}
+
 /* The variable in one item of a C or C++ statement, or an empty range. */
 static struct token_range c_variable(const struct tokens *tokens, struct token_range item,
                                      bool is_first_item, struct callee callee)
@@ -163,9 +174,17 @@ static struct token_range c_variable(const struct tokens *tokens, struct token_r
     if (call < item.end && token_is(tokens, call, "posix_memalign") &&
         token_is(tokens, call + 1, "("))
         return argument_variable(tokens, call + 1, 0);
-    for (size_t at = item.first; at < call; at++)
-        if (token_is(tokens, at, "="))
-            return (struct token_range){variable_start(tokens, at), at};
+    size_t assignment = item.first;
+    while (assignment < call && !token_is(tokens, assignment, "="))
+        assignment++;
+    bool returns_block = assignment < call && !token_is_any(tokens, assignment - 1, STATUS_NAMES);
+    if (!returns_block && call < item.end && token_is(tokens, call + 1, "(")) {
+        struct token_range addressed = addressed_variable(tokens, call + 1);
+        if (addressed.first < addressed.end)
+            return addressed;
+    }
+    if (assignment < call)
+        return (struct token_range){variable_start(tokens, assignment), assignment};
 
     size_t bracket = tokens_find(tokens, item, "(");
     if (bracket == item.end || !token_is_name(tokens, bracket - 1))

@@ -149,9 +149,10 @@ class Sources(Case):
         return self.analyze("-f", "xml,txt,html,v4", "t.csv")
 
     def modes_of_copies(self, result):
+        contents = {**files_below(result.folder), "report.html": result.page_data().encode()}
         return {
             name.partition("/")[0]: stat.S_IMODE((result.folder / name).stat().st_mode)
-            for name, content in files_below(result.folder).items()
+            for name, content in contents.items()
             if b"made_up_secret" in content
         }
 

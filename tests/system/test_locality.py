@@ -146,7 +146,7 @@ class Reports(Case):
             [("packed", "false", "4")],
         )
         self.assertEqual(
-            [list(row.values())[2:] for row in result.table("sharing_threads")],
+            [list(row.values())[2:-1] for row in result.table("sharing_threads")],
             [
                 [
                     str(thread),

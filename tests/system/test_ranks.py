@@ -70,7 +70,7 @@ class Ranks(Case):
         result = self.analyze(TRACES / "stencil_zip", "--progress", "--stats", "-q", ranks=2)
         self.assertEqual(result.stdout, "")
         self.assertRegex(result.stderr, r"scan: 0.2 million references at .* 100% done, 0:00 left")
-        self.assertRegex(result.stderr, r"Across 2 ranks(.|\n)*scan \(s\)(.|\n)* hits, \S+ misses")
+        self.assertRegex(result.stderr, r"Across 2 ranks(.|\n)*scan \(s\)(.|\n)*peak memory")
 
     def test_an_mpi_that_compares_unsigned_values_as_signed(self):
         self.run_tool("mpicc", "-shared", "-fPIC", "-o", "mpi.so", PROGRAMS / "signed_extremes.c")

@@ -146,6 +146,12 @@ class Recording(Case):
                 self.assertEqual(at_line(result, RECORDED, "atomic", "stores"), 800000)
                 self.assertEqual(len(result.table("threads")), 5)
 
+    def test_an_instruction_that_crosses_into_a_patched_page(self):
+        self.build(source=PROGRAMS / "patched_page.c")
+        result = self.analyze(self.record("./program"))
+        self.assertEqual(at_line(result, PROGRAMS / "patched_page.c", "store", "stores"), 1000)
+        self.assertNotIn("untraced", result.summary())
+
     def test_more_threads_than_lanes(self):
         self.build()
         result = self.analyze(self.record("./program", "many-threads"))

@@ -34,6 +34,9 @@ static void c_allocations_have_the_names_of_their_variables(void)
     CU_ASSERT(allocates("a.c", "double (*c)[N] = malloc(n);", "c"));
     CU_ASSERT(allocates("a.c", "if (!(p->q = malloc(8))) abort();", "p->q"));
     CU_ASSERT(allocates("a.c", "posix_memalign((void **)&x, 64, n);", "x"));
+    CU_ASSERT(allocates("a.c", "ierr = PetscMalloc(n, &grid->x);", "grid->x"));
+    CU_ASSERT(allocates("a.c", "MPI_Alloc_mem(n & mask, info, (void *)&p);", "p"));
+    CU_ASSERT(allocates("a.c", "q = pool_alloc(&pool, n);", "q"));
     CU_ASSERT(allocates("a.c", "y = malloc(1); /* z = malloc(2); */", "y"));
     CU_ASSERT(allocates("a.cpp", "std::vector<std::pair<int, int>> a(n), b(n);", "a b"));
     CU_ASSERT(allocates("a.c", ", w = malloc(1);", "w"));

@@ -17,7 +17,6 @@ struct xml_writer {
     uint64_t next_id;          /* for table rows and static ids alike */
     struct xml_nodes nodes;
     uint32_t open_node; /* an index into those */
-    bool has_metric_db;
 };
 
 enum static_kind { STATIC_SCOPE, STATIC_CALL, STATIC_WRAPPER, STATIC_KINDS };
@@ -281,8 +280,7 @@ static void write_document(struct xml_writer *writer)
     write_xml_attribute(stream, "n", result->title);
     fputs(">\n<SecHeader>\n", stream);
     write_metric_table(writer);
-    if (writer->has_metric_db)
-        write_metric_db_table(result, stream);
+    write_metric_db_table(result, stream);
     write_name_tables(writer);
     fputs("</SecHeader>\n<SecCallPathProfileData>\n", stream);
     piece_begin(&writer->piece, stream);
@@ -300,10 +298,7 @@ bool write_experiment_xml(const struct report *report, struct error *error)
     if (!output_open(&output, report->folder, "experiment.xml", error))
         return false;
     /* Node 1 is the implicit root. */
-    struct xml_writer writer = {.result = result,
-                                .stream = output.stream,
-                                .next_id = 2,
-                                .has_metric_db = metric_db_fits(result)};
+    struct xml_writer writer = {.result = result, .stream = output.stream, .next_id = 2};
     ARRAY_PUSH(&writer.nodes, (struct xml_node){0});
     writer.static_ids = allocate(result->tree.scopes.count, STATIC_KINDS * sizeof(uint64_t));
     writer.stored = metrics_summed(&result->metrics, true);
@@ -314,8 +309,7 @@ bool write_experiment_xml(const struct report *report, struct error *error)
     pair_map_free(&writer.table_ids);
     free(writer.static_ids);
 
-    bool ok = output_close(&output, error) &&
-              (!writer.has_metric_db || write_metric_db(report, &writer.nodes, error));
+    bool ok = output_close(&output, error) && write_metric_db(report, &writer.nodes, error);
     free(writer.nodes.items);
     for (size_t i = 0; ok && i < result->sources.count; i++)
         ok = output_copy_file(result->sources.items[i].path, report->folder,

@@ -16,10 +16,10 @@ struct shape {
     uint64_t threads;
 };
 
-static struct shape shape_of(const struct result *result)
+static struct shape shape_of_threads(const struct result *result)
 {
     struct shape shape = {1, 1};
-    for (size_t i = 0; has_costs_by_thread(result) && i < result->threads.rows; i++) {
+    for (size_t i = 0; i < result->threads.rows; i++) {
         const uint64_t *thread = table_row(&result->threads, i);
         shape.ranks = max_u64(shape.ranks, saturating_add(thread[THREAD_PROCESS], 1));
         shape.threads = max_u64(shape.threads, saturating_add(thread[THREAD_NUMBER], 1));
@@ -27,18 +27,10 @@ static struct shape shape_of(const struct result *result)
     return shape;
 }
 
-bool metric_db_fits(const struct result *result)
+static bool fits(struct shape shape, uint64_t file_size)
 {
-    struct shape shape = shape_of(result);
-    struct u32_array metrics = metrics_summed(&result->metrics, false);
-    uint64_t file_size = result->view.nodes.count * 2 * metrics.count * sizeof(double);
-    free(metrics.items);
-    if (shape.threads <= MOST_THREADS && shape.ranks <= MOST_FILES / shape.threads &&
-        file_size <= LARGEST_TOTAL / (shape.ranks * shape.threads))
-        return true;
-    diagnose("warning: experiment.xml gets no metric-db files, which would be too large; for "
-             "Hatchet, and for hpcviewer's values per thread, use -f v4");
-    return false;
+    return shape.threads <= MOST_THREADS && shape.ranks <= MOST_FILES / shape.threads &&
+           file_size <= LARGEST_TOTAL / (shape.ranks * shape.threads);
 }
 
 void write_metric_db_table(const struct result *result, FILE *stream)
@@ -65,6 +57,8 @@ struct db_writer {
     const struct xml_nodes *nodes;
     struct u32_array metrics;
     uint32_t *indexes; /* by node of the view */
+    bool is_by_thread; /* or else one file has the sum */
+    struct shape shape;
     struct table costs;
     size_t next_cost;
     size_t next_thread;
@@ -115,9 +109,11 @@ static void fill_cells(struct db_writer *writer, uint64_t rank, uint64_t thread)
             memset(writer->cells + node * width, 0, width * sizeof *writer->cells);
         writer->has_cost[node] = false;
     }
-    if (writer->next_thread < threads->rows &&
-        table_row(threads, writer->next_thread)[THREAD_PROCESS] == rank &&
-        table_row(threads, writer->next_thread)[THREAD_NUMBER] == thread)
+    if (!writer->is_by_thread)
+        add_thread(writer, 0);
+    else if (writer->next_thread < threads->rows &&
+             table_row(threads, writer->next_thread)[THREAD_PROCESS] == rank &&
+             table_row(threads, writer->next_thread)[THREAD_NUMBER] == thread)
         add_thread(writer, writer->next_thread++);
     for (size_t node = 0; node < writer->nodes->count; node++) {
         uint64_t *cells = writer->cells + node * width;
@@ -178,7 +174,7 @@ static void put_index(const struct db_writer *writer, struct shape shape, FILE *
 static bool write_files(struct db_writer *writer, const char *folder, FILE *merged,
                         struct error *error)
 {
-    struct shape shape = shape_of(writer->result);
+    struct shape shape = writer->shape;
     put_index(writer, shape, merged);
     for (uint64_t rank = 0; rank < shape.ranks; rank++)
         for (uint64_t thread = 0; thread < shape.threads && !error_is_set(error); thread++) {
@@ -214,7 +210,12 @@ bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
     for (uint32_t i = 0; i < nodes->count; i++)
         if (nodes->items[i].view_node != NO_INDEX)
             writer.indexes[nodes->items[i].view_node] = i;
-    writer.costs = own_costs_by_thread(result, &writer.metrics);
+    struct shape threads = shape_of_threads(result);
+    writer.is_by_thread = has_costs_by_thread(result) &&
+                          fits(threads, result->view.nodes.count * writer.width * sizeof(double));
+    writer.shape = writer.is_by_thread ? threads : (struct shape){1, 1};
+    writer.costs =
+        (writer.is_by_thread ? own_costs_by_thread : own_costs_of_all)(result, &writer.metrics);
     bool ok = write_files(&writer, report->folder, merged.stream, error);
     table_free(&writer.costs);
     free(writer.indexes);

@@ -15,9 +15,8 @@ struct xml_nodes {
     ARRAY_FIELDS(struct xml_node);
 };
 
-/* Whether the files stay below their limits. If not, warns. */
-bool metric_db_fits(const struct result *result);
-
 void write_metric_db_table(const struct result *result, FILE *stream);
+
+/* Where a file for each thread would be too much, one file has the sum. */
 bool write_metric_db(const struct report *report, const struct xml_nodes *nodes,
                      struct error *error);

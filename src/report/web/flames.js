@@ -26,7 +26,7 @@ function drawFrame({ call, depth, from, share }) {
 }
 
 function flameGraph() {
-  const frames = trees.has("calls") ? listFrames(trees.get("callers")) : [];
+  const frames = trees.has("calls") ? listFrames(trees.get("calls")) : [];
   if (frames.length < 2) return undefined;
   const unit = metricTitle(data.metrics[costMetric].name);
   const height = FLAME_HEIGHT * (frames.at(-1).depth + 1);
