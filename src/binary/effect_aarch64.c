@@ -42,7 +42,8 @@ static uint8_t lane_size_of(uint32_t word)
         return word >> 22 & 1 ? 8 : 4;
     bool is_sve = word >> 24 == 0x65 || matches(word, 0xff20e000, 0x04200000) ||
                   matches(word, 0xff20e000, 0x04000000);
-    return is_sve || (is_neon && operation >= 0x10) ? (uint8_t)(1U << (word >> 22 & 3)) : 0;
+    bool has_size_field = is_sve || (is_neon && operation >= 0x10);
+    return (uint8_t)(has_size_field ? 1U << (word >> 22 & 3) : 0);
 }
 
 bool effect_of_aarch64(struct effect *effect, const uint8_t *bytes, size_t size)

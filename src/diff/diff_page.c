@@ -2,6 +2,7 @@
 #include "diff/advice_changes.h"
 #include "report/web/page.h"
 #include "system/escape.h"
+#include "trace/unit_format.h"
 
 #include <math.h>
 
@@ -79,9 +80,9 @@ void comparison_write_page(const struct comparison *comparison, size_t metric,
     write_findings(comparison, stream);
     fputs("\"metrics\":[", stream);
     FOR_EACH (const struct shared_metric, shared, &comparison->metrics) {
-        fprintf(stream, "%s{\"additive\":%d,\"isRate\":%d,\"name\":",
+        fprintf(stream, "%s{\"additive\":%d,\"isRate\":%d,\"isTime\":%d,\"name\":",
                 shared == comparison->metrics.items ? "" : ",", shared->is_additive,
-                shared->is_rate);
+                shared->is_rate, text_equal(shared->name, TIME_METRIC));
         write_json_text(stream, shared->name);
         putc('}', stream);
     }

@@ -143,14 +143,18 @@ static void coroutine(int own)
     }
 }
 
-static uint64_t switches(void)
+static void make_coroutine(int number)
 {
     enum { STACK = 1 << 16 };
-    for (int i = 0; i < 2; i++) {
-        getcontext(&coroutines[i]);
-        coroutines[i].uc_stack = (stack_t){.ss_sp = malloc(STACK), .ss_size = STACK};
-        makecontext(&coroutines[i], (void (*)(void))coroutine, 1, i);
-    }
+    getcontext(&coroutines[number]);
+    coroutines[number].uc_stack = (stack_t){.ss_sp = malloc(STACK), .ss_size = STACK};
+    makecontext(&coroutines[number], (void (*)(void))coroutine, 1, number);
+}
+
+static uint64_t switches(void)
+{
+    make_coroutine(0);
+    make_coroutine(1);
     for (int round = 0; round < 5000; round++)
         swapcontext(&scheduler, &coroutines[round % 2]);
     return shared_state;

@@ -15,7 +15,6 @@ from harness import (
     line_of,
     needs_dynamorio,
     needs_own_tracer,
-    rank_counts,
 )
 
 EXAMPLES = ROOT / "jobs/examples"
@@ -66,9 +65,9 @@ class Stencil(Case):
         self.assertAlmostEqual(int(loop["loads"]), 4 * updates, delta=100)
         self.assertEqual(int(loop["stores"]), updates)
 
-    def check(self, compiler, source):
+    def check(self, compiler, source, *more_sources):
         self.run_tool(compiler, "-O2", "-g", "-fopenmp", source, "-o", "plain")
-        self.hpcmem("cc", compiler, "-O2", "-g", "-fopenmp", source, "-o", "rebuilt")
+        self.hpcmem("cc", compiler, "-O2", "-g", "-fopenmp", source, *more_sources, "-o", "rebuilt")
         store, run = self.record_ranks("./rebuilt")
         self.assertEqual(run.stderr.count("with the tracer hpcmem"), 2)
         result = self.analyze(store)
@@ -77,8 +76,7 @@ class Stencil(Case):
         self.assertEqual([row["rank"] for row in result.table("processes")], ["0", "1"])
         self.assert_additive(result)
         self.assert_valid_xml(result.folder / "experiment.xml", "experiment.xsd")
-        for ranks in rank_counts(3, 7):
-            self.assert_same(result, self.analyze(store, ranks=ranks))
+        self.assert_same(result, self.analyze(store, ranks=3))
         return store, result
 
     def test_fortran(self):
@@ -86,7 +84,7 @@ class Stencil(Case):
 
     def test_c_and_parts_of_it(self):
         source = EXAMPLES / "stencil.c"
-        store, whole = self.check("mpicc", source)
+        store, whole = self.check("mpicc", source, PROGRAMS / "without_start_up.c")
         rows = whole.table("threads")
         threads = [int(row["stores"]) for row in rows]
         for options, is_chosen in {

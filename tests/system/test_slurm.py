@@ -41,8 +41,8 @@ class Jobs(Case):
         )
 
     def test_chain_from_recording(self):
-        self.hpcmem(
-            "cc", "mpicc", "-O2", "-g", "-fopenmp", JOBS / "examples/stencil.c", "-o", "stencil"
+        self.run_tool(
+            "mpicc", "-O2", "-g", "-fopenmp", JOBS / "examples/stencil.c", "-o", "stencil"
         )
         for launcher in (SRUN, MPIRUN):
             name = launcher.split()[0]

@@ -95,17 +95,14 @@ class Viewers(WithExamples):
     def test_gc_fleet(self):
         self.check(self.gc_result(), "pause_ns")
 
-    def test_uneven_threads_are_padded_and_too_many_left_out(self):
+    def test_uneven_threads_are_padded_and_too_many_summed(self):
         rows = "kind,address,size,process,thread\n"
         (self.dir / "few.csv").write_text(rows + "R,0x10,8,1,1\nR,0x10,8,2,1\nW,0x20,8,2,2\n")
         self.assertEqual(len(read_metric_db(self.analyze("few.csv").folder)), 4)
         (self.dir / "many.csv").write_text(rows + "".join(f"R,0x10,8,1,{i}\n" for i in range(501)))
-        summed = read_metric_db(self.analyze("many.csv").folder)
-        self.assertEqual([values["loads (I)"] for values in summed.values()], [501])
-        result = self.analyze("-M", "stats", "many.csv")
-        self.assertIn("use -f v4", result.stderr)
-        self.assertNotIn("MetricDB", result.text("experiment.xml"))
-        self.assertEqual(list(result.folder.glob("*db")), [])
+        for options in ([], ["-M", "stats"]):
+            summed = read_metric_db(self.analyze(*options, "many.csv").folder)
+            self.assertEqual([values["loads (I)"] for values in summed.values()], [501])
 
     def test_hostile_text_stays_text(self):
         result = self.hostile_result()

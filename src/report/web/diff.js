@@ -32,7 +32,7 @@ function pairedStrip(name, [old, now], most) {
 }
 
 function drawLoop(loop) {
-  const time = data.metrics.findIndex((metric) => metric.name === "time_ns");
+  const time = data.metrics.findIndex((metric) => metric.isTime);
   const times = time < 0 ? [] : [pairedStrip("time (ms)", valuesOf(loop, time), largest(valuesOf(loop, time)))];
   const most = largest(loop.traffic.flat());
   return strips(loop.label, "bytes per iteration; the old run is grey",

@@ -14,9 +14,9 @@ KERNEL static size_t sum_list(const struct node *first)
     return sum;
 }
 
-KERNEL static void *checked_malloc(size_t size)
+KERNEL static void *checked_calloc(size_t size)
 {
-    void *memory = malloc(size);
+    void *memory = calloc(size, 1);
     if (!memory)
         abort();
     return memory;
@@ -26,7 +26,7 @@ int main(int count, char **arguments)
 {
     (void)count;
     size_t size = argument(arguments, 1);
-    struct node *nodes = checked_malloc(size * sizeof *nodes);
+    struct node *nodes = checked_calloc(size * sizeof *nodes);
     for (size_t i = 0; i < size; i++) {
 #ifdef FIXED
         nodes[i] = (struct node){&nodes[(i + 1) & (size - 1)], i};
