@@ -28,6 +28,10 @@ needs_own_tracer = unittest.skipUnless(platform.machine() == "x86_64", "it trans
 
 IS_SANITIZED = "HPCMEM_SANITIZED" in os.environ
 needs_own_allocator = unittest.skipIf(IS_SANITIZED, "the sanitizers replace malloc")
+only_unsanitized = unittest.skipIf(IS_SANITIZED, "it is slow, and shorter tests run the same code")
+
+# Looking for devices is a fifth of what it costs to start a rank.
+os.environ.update(HWLOC_PLUGINS_PATH=os.devnull, HWLOC_COMPONENTS="-pci,-linuxio")
 
 # Sanitized ranks start slowly, and Open MPI leaks from libraries that it has unloaded.
 MOST_RANKS = 3 if IS_SANITIZED else 512

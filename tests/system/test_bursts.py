@@ -14,6 +14,7 @@ from harness import (
     Case,
     line_of,
     needs_own_tracer,
+    only_unsanitized,
     rank_counts,
 )
 
@@ -143,6 +144,7 @@ class Phases(Case):
 
 @needs_own_tracer
 class Abort(Case):
+    @only_unsanitized
     def test_every_part_opens(self):
         (self.dir / "app.c").write_text(
             "#include <mpi.h>\n#include <unistd.h>\nvolatile int cell;\n"

@@ -197,4 +197,4 @@ class Sources(Case):
             self.assertIn(note, result.summary())
             for text in (result.text("experiment.txt"), result.page_data()):
                 self.assertEqual("v[1] = 2" in text, is_shown)
-            self.assertEqual((result.folder / "src").exists(), is_shown)
+            self.assertEqual(any(result.folder.glob("src/**/p.c")), is_shown)

@@ -6,7 +6,7 @@ import re
 
 import naive
 import traces
-from harness import HPCMEM, PROGRAMS, Case, line_of, needs_own_tracer, rank_counts
+from harness import HPCMEM, PROGRAMS, Case, line_of, needs_own_tracer, only_unsanitized, rank_counts
 
 LAST_LEVEL = ("ll_instr_misses", "ll_read_misses", "ll_write_misses")
 
@@ -150,6 +150,7 @@ class Recorded(Case):
         for options in (["--machine", "none"], ["--D1", "32K,8,64"]):
             self.assertIn("as in cachegrind", self.analyze(store, *options).methods())
 
+    @only_unsanitized
     def test_textbook_traffic(self):
         source = PROGRAMS / "traffic.c"
         self.run_tool("gcc", "-O2", "-g", source, "-o", "app")
@@ -194,6 +195,7 @@ class Recorded(Case):
         )
         self.assertGreater(sum(int(row["working_set"]) for row in timeline), 4 * 32000000)
 
+    @only_unsanitized
     def test_threads_share_the_last_level(self):
         options = ["--machine", "zen4", "--LL", "8M,16,64"]
         alone = self.analyze(self.record_threads("sweep", 1), *options)

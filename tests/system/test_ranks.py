@@ -6,13 +6,14 @@ import struct
 from pathlib import Path
 
 import traces
-from harness import HPCMEM, MPIRUN, PROGRAMS, TRACES, Case, Result, rank_counts
+from harness import HPCMEM, MPIRUN, PROGRAMS, TRACES, Case, Result, only_unsanitized, rank_counts
 
 EVERYTHING = ["-a", "all", "--top", "all", "-M", "stats,thread", "-I", TRACES / "bin"]
 ONE_STORE = "volatile int x; int main(void) { x = 1; }"
 
 
 class Ranks(Case):
+    @only_unsanitized
     def test_analysis_and_import(self):
         """It has fewer than 64 chunks, so some ranks get none."""
         traces.write_thread(self.dir / "long", 5, 5, traces.random_thread(1, 900000), ".zip", 9)

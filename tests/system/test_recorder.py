@@ -15,6 +15,7 @@ from harness import (
     line_of,
     needs_dynamorio,
     needs_own_tracer,
+    only_unsanitized,
 )
 
 EXAMPLES = ROOT / "jobs/examples"
@@ -79,6 +80,7 @@ class Stencil(Case):
         self.assert_same(result, self.analyze(store, ranks=3))
         return store, result
 
+    @only_unsanitized
     def test_fortran(self):
         self.check("mpif90", EXAMPLES / "stencil.f90")
 
