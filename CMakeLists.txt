@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(hpcmem VERSION 0.1.0 LANGUAGES C
+project(hpcmem VERSION 0.2.0 LANGUAGES C
   DESCRIPTION "MPI batch analyzer of memory traffic")
 
 option(HPCMEM_TESTS "Build the tests" ON)

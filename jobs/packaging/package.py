@@ -9,10 +9,10 @@ from spack.package import depends_on, version
 class Hpcmem(CMakePackage):
     """An MPI batch analyzer that finds where a program spends its memory traffic."""
 
-    url = f"file://{os.getcwd()}/hpcmem-0.1.0.tar.gz"
+    url = f"file://{os.getcwd()}/hpcmem-0.2.0.tar.gz"
     manual_download = True
 
-    version("0.1.0")
+    version("0.2.0")
 
     depends_on("c", type="build")
     depends_on("cmake@3.18:", type="build")

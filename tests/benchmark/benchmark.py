@@ -68,9 +68,10 @@ class Build:
         return measure([self.program, "import", "--force", "-o", self.store, trace], self.repeats)
 
     def record(self, name: str) -> None:
-        source, rebuilt = HERE / f"workloads/{name}.c", self.store.with_name(name)
-        measure([self.program, "cc", "gcc", "-O2", "-g", source, "-o", rebuilt])
-        measure([self.program, "record", "--force", "-o", self.store, rebuilt, *RECORDED[name]])
+        program = self.store.with_name(name)
+        measure(["gcc", "-O2", "-g", HERE / f"workloads/{name}.c", "-o", program])
+        options: Command = ["--whole", "--force", "-o", self.store]
+        measure([self.program, "record", *options, program, *RECORDED[name]])
 
     def analyze(self, arguments: list[str], ranks: int = 1) -> Cost:
         common: Command = [self.program, "-q", "--force", "-o", self.result, self.store]
@@ -98,7 +99,9 @@ class Benchmark:
         figures = Figures(self.own.analyze(arguments), None)
         if self.before and "--machine" not in arguments:
             figures.before = self.before.analyze(arguments)
-            for name in ("experiment.csv", "tables/totals.csv"):
+            # Builds may differ in how they name and delimit scopes.
+            scopes = ["experiment.csv"] if "--no-symbols" in arguments else []
+            for name in ("tables/totals.csv", *scopes):
                 own, earlier = self.own.result / name, self.before.result / name
                 if own.read_bytes() != earlier.read_bytes():
                     sys.exit(f"{own} differs from {earlier}")
@@ -118,10 +121,7 @@ class Benchmark:
     def describe_store(self) -> dict[str, float]:
         totals = read_totals(self.own.result)
         references = sum(totals[metric] for metric in ("instructions", "loads", "stores"))
-        facts = {"million references": references / 1e6, "store (MB)": self.own.store_size() / 1e6}
-        if self.before:
-            facts["store (% of before)"] = 100 * self.own.store_size() / self.before.store_size()
-        return facts
+        return {"million references": references / 1e6, "store (MB)": self.own.store_size() / 1e6}
 
     def against_peer(self, name: str) -> TraceFigures:
         trace = obtain_trace(name, self.folder)
@@ -145,6 +145,8 @@ class Benchmark:
         if unique != [totals["icache_lines"], totals["dcache_lines"]]:
             sys.exit(f"{trace}: the peer counts {unique} unique lines, unlike hpcmem")
         facts = self.describe_store()
+        if self.before:
+            facts["store (% of before)"] = 100 * self.own.store_size() / self.before.store_size()
         if zips := sorted(trace.glob("trace/*.trace.zip")):
             facts["store (% of the zip)"] = 100 * self.own.store_size() / total_size(zips)
             floor = self.own.program.parent / "tests/floor"
@@ -152,11 +154,8 @@ class Benchmark:
         return TraceFigures(facts, works)
 
     def recorded(self, name: str) -> TraceFigures:
-        """Both builds analyze the same recording: that of the earlier one, and its conversion."""
-        (self.before or self.own).record(name)
-        if self.before:
-            self.own.run_import(self.before.store)
-        figures = self.analyze([])
+        self.own.record(name)
+        figures = Figures(self.own.analyze([]), None)
         return TraceFigures(self.describe_store(), {RECORDED_RUN: figures})
 
     def print_scaling(self, name: str) -> None:

@@ -74,13 +74,18 @@ static uint32_t place_member(struct finder *finder, struct group *group)
 }
 
 /* A shared level waits for the end of the scan with all its references, so a large run keeps only
- * those to some of its sets. */
-static unsigned choose_sampling(const struct catalog *catalog, uint64_t sets)
+ * those to some of its sets. Very few sets are less exact, so only memory can be a reason. */
+static unsigned choose_sampling(const struct catalog *catalog, const struct domain *domain,
+                                uint64_t sets)
 {
-    enum { UNSAMPLED_BITS = 24, MOST_BITS = 6, FEWEST_SET_BITS = 8 };
-    return (unsigned)min_u64(
-        min_u64(bit_width(catalog->amounts.addresses >> UNSAMPLED_BITS), MOST_BITS),
-        bit_width(sets >> (FEWEST_SET_BITS + 1)));
+    enum { UNSAMPLED_BITS = 24, USUAL_BITS = 6, USUAL_SETS = 256 };
+    enum { MOST_KEPT_BITS = 26, FEWEST_SETS = 32 };
+    uint64_t usual =
+        min_u64(min_u64(bit_width(catalog->amounts.addresses >> UNSAMPLED_BITS), USUAL_BITS),
+                bit_width(sets / USUAL_SETS / 2));
+    uint64_t needed =
+        min_u64(bit_width(domain->accesses >> MOST_KEPT_BITS), bit_width(sets / FEWEST_SETS / 2));
+    return (unsigned)max_u64(usual, needed);
 }
 
 static void shape_domain(struct domain *domain, const struct finder *finder)
@@ -92,7 +97,7 @@ static void shape_domain(struct domain *domain, const struct finder *finder)
         cache.size += machine->caches[CACHE_L2].size * min_u64(users, machine->sharing_cores);
     uint64_t sets = max_u64(cache_sets(cache) * domain->threads / users, 1);
     domain->shape = (struct outer_shape){
-        sets, cache.ways, domain->threads > 1 ? choose_sampling(finder->catalog, sets) : 0};
+        sets, cache.ways, domain->threads > 1 ? choose_sampling(finder->catalog, domain, sets) : 0};
 }
 
 struct domains domains_find(const struct catalog *catalog, const struct cache_settings *settings)
@@ -119,6 +124,7 @@ struct domains domains_find(const struct catalog *catalog, const struct cache_se
         bool is_seen = catalog_is_traced(catalog, thread->process) && !thread->is_left_out;
         domains->list.items[number].threads += is_seen;
         domains->list.items[number].untraced += !is_seen;
+        domains->list.items[number].accesses += is_seen ? thread->amounts.addresses : 0;
         domains->of_thread[i] = number;
     }
     FOR_EACH (struct domain, domain, &domains->list)

@@ -10,6 +10,7 @@ struct domain {
     struct outer_shape shape;
     uint32_t threads;
     uint32_t untraced; /* ranks that take their part of the cache, but have no trace */
+    uint64_t accesses;
 };
 
 struct domains {
