@@ -6,9 +6,20 @@ import re
 
 import naive
 import traces
-from harness import HPCMEM, PROGRAMS, Case, line_of, needs_own_tracer, only_unsanitized, rank_counts
+from harness import (
+    DRRUN,
+    HPCMEM,
+    PROGRAMS,
+    ROOT,
+    Case,
+    line_of,
+    needs_own_tracer,
+    only_unsanitized,
+    rank_counts,
+)
 
 LAST_LEVEL = ("ll_instr_misses", "ll_read_misses", "ll_write_misses")
+PLAIN_NUMBERS = {**os.environ, "LC_ALL": "C"}
 
 
 def options_for(names, geometries):
@@ -37,6 +48,27 @@ class Models(Case):
             self.assert_additive(result)
             for ranks in rank_counts(2, 5):
                 self.assert_same(result, self.analyze(store, *options, ranks=ranks))
+
+    def test_against_drmemtraces_simulator(self):
+        """The rules agree on references within one line. With DRRUN, the peer runs again."""
+        thread = traces.random_thread(5, 60000, kinds="LLS")
+        single_bytes = [(kind, address % 2**47, 1) for kind, address, _ in thread]
+        traces.write_thread(self.dir / "run", 1, 1, single_bytes, file_type=traces.NO_ENCODINGS)
+        levels = {"L1I": (1024, 2, 64), "L1D": (2048, 4, 64), "LL": (16384, 8, 64)}
+        options = options_for(["I1", "D1", "L2"], levels.values())
+        totals = self.analyze("run", *options).totals()
+        d1_misses = totals["d1_read_misses"] + totals["d1_write_misses"]
+        printed = (ROOT / "tests/data/cache_simulator.txt").read_text()
+        if DRRUN:
+            peer = [DRRUN, "-t", "drmemtrace", "-indir", "run/trace", "-tool", "cache_simulator"]
+            for level, (size, ways, _) in levels.items():
+                peer += [f"-{level}_size", size, f"-{level}_assoc", ways]
+            again = self.run_tool(*peer, "-cores", 1, "-data_prefetcher", "none", env=PLAIN_NUMBERS)
+            self.assertEqual(again.stderr, printed)
+        self.assertEqual(
+            [totals["i1_misses"], d1_misses, totals["l2_misses"]],
+            [int(count) for count in re.findall(r"Misses: +(\d+)", printed)],
+        )
 
     def test_cachegrinds_last_level_with_any_number_of_sets(self):
         thread = traces.random_thread(3, 60000)
