@@ -198,7 +198,7 @@ class WholeProgram(Emulated):
 
     @needs_features("advice")
     def test_slow_programs_get_the_same_kinds_of_advice(self):
-        caches = ["--machine", "zen4", "--D1", "32K,8,64", "--L2", "256K,8,64", "--LL", "2M,16,64"]
+        caches = ["--machine", "zen3", "--D1", "32K,8,64", "--L2", "256K,8,64", "--LL", "2M,16,64"]
         examples = [
             ("heat.c", [600, 1], "interchange"),
             ("matrix.c", [], "interchange"),

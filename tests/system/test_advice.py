@@ -58,6 +58,11 @@ BY_KIND = {program.kind: program for program in PROGRAMS}
 @needs_own_tracer
 @needs_features("advice")
 class Results(AdviceCase):
+    def test_slots_whose_pages_fit_the_tlb_are_told_to_pack(self):
+        self.diagnose(BY_KIND["tlb"], "-O2", is_fixed=False)
+        result = self.analyze("--machine", "zen5", self.store)
+        self.assertEqual(result.table("advice")[0]["kind"], "split", result.stdout)
+
     def test_the_summary_leads_with_the_findings_of_the_table(self):
         result = self.diagnose(BY_KIND["interchange"], "-O2", is_fixed=False)
         lines = result.stdout.splitlines()

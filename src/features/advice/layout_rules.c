@@ -147,7 +147,7 @@ bool rule_of_pages(struct subject subject, struct verdict *verdict)
 {
     const struct use *use = subject.use;
     const double *of = use->counts.of;
-    if (of[TLB_MISSES] <= 2 * of[L2_MISSES])
+    if (of[TLB_MISSES] <= 2 * of[L2_MISSES] || of[TLB_MISSES] * 8 < of[D1_MISSES])
         return false;
     verdict->kind = ADVICE_TLB;
     verdict->after.of[TLB_MISSES] = verdict->after.of[CHAINED_CYCLES] = 0;
@@ -180,7 +180,9 @@ bool rule_of_scatter(struct subject subject, struct verdict *verdict)
     const struct use *use = subject.use;
     const struct walk *walk = use_walk(use);
     const struct walk_level *first = walk->levels;
-    bool has_long_steps = first->stride > LONGEST_PREFETCHED_STRIDE;
+    /* What the L2 holds needs no prefetcher. */
+    bool has_long_steps = first->stride > LONGEST_PREFETCHED_STRIDE &&
+                          use->counts.of[L2_MISSES] * 8 >= use->counts.of[D1_MISSES];
     bool has_short_runs = walk->depth == 1 && first->stride * first->trip <
                                                   LEAST_LINES_IN_RUN * subject.evidence->line_size;
     bool is_hidden = use->counts.of[UNHIDDEN_L2_MISSES] * 8 < use->counts.of[L2_MISSES];
