@@ -5,6 +5,12 @@
 /* Rows come in bursts for one owner, such as a page of cells. A round for each would be slow. */
 enum { ROUND_BYTES = 2 << 20, LEAST_BYTES_PER_OWNER = 48 << 10 };
 
+/* No owner gets much more than ROUND_BYTES at once, even if all senders choose it. */
+static size_t bytes_per_owner(uint64_t senders)
+{
+    return max_u64(ROUND_BYTES / max_u64(senders, 1), LEAST_BYTES_PER_OWNER);
+}
+
 struct mailbox mailbox_open(const struct team *team, size_t width, mailbox_delivery *deliver,
                             void *receiver)
 {
@@ -13,7 +19,7 @@ struct mailbox mailbox_open(const struct team *team, size_t width, mailbox_deliv
         .width = width,
         .deliver = deliver,
         .receiver = receiver,
-        .bytes_per_owner = max_u64(ROUND_BYTES / team->size, LEAST_BYTES_PER_OWNER),
+        .bytes_per_owner = bytes_per_owner(team->size),
         .outgoing = allocate(team->size, sizeof(struct buffer)),
     };
 }
@@ -33,7 +39,9 @@ static bool run_round(struct mailbox *mailbox, bool more_to_post)
     const uint64_t *cells = (const void *)mailbox->incoming.items;
     for (size_t at = 0; at < mailbox->incoming.count / sizeof *cells; at += mailbox->width)
         mailbox->deliver(mailbox->receiver, cells + at);
-    return team_sum(team, more_to_post) > 0;
+    uint64_t senders = team_sum(team, more_to_post);
+    mailbox->bytes_per_owner = bytes_per_owner(senders);
+    return senders > 0;
 }
 
 void mailbox_post(struct mailbox *mailbox, uint32_t owner, const uint64_t *row)

@@ -100,7 +100,7 @@ static struct diagnosis describe(const struct evidence *evidence, uint32_t scope
         .kind = ADVICE_ALLOCATION,
         .scope = scope,
         .object = short_name(costliest),
-        .object_size = costliest->size,
+        .object_size = shown_size(evidence, costliest),
         .share = cost / evidence->total_cost,
         .gain = cost / evidence->total_cost,
         .cause =

@@ -86,6 +86,15 @@ static inline const struct data_object *use_object(const struct evidence *eviden
     return &evidence->objects.items[use->object];
 }
 
+/* NO_VALUE where it would mislead: for a stack, and for data that consists of many small blocks. */
+static inline uint64_t shown_size(const struct evidence *evidence, const struct data_object *object)
+{
+    enum { SMALL_BLOCK = 4096 };
+    bool is_in_pieces =
+        object->size < SMALL_BLOCK && object->allocations > evidence->result->processes.rows;
+    return object->columns[OBJECT_KIND] == OBJECT_STACK || is_in_pieces ? NO_VALUE : object->size;
+}
+
 static inline const struct walk *use_walk(const struct use *use)
 {
     return &use->accesses.items[0].walk;

@@ -78,9 +78,8 @@ static double traffic_ratio(const struct counts *before, const struct counts *af
 static void name_object(const struct evidence *evidence, const struct use *use,
                         struct diagnosis *diagnosis)
 {
-    const struct data_object *object = use_object(evidence, use);
     diagnosis->object = text_copy(use->name);
-    diagnosis->object_size = object->columns[OBJECT_KIND] == OBJECT_STACK ? NO_VALUE : object->size;
+    diagnosis->object_size = shown_size(evidence, use_object(evidence, use));
 }
 
 static void prescribe(const struct evidence *evidence, const struct loop_evidence *loop,
