@@ -155,7 +155,7 @@ def accuracy(program: Program, _: int) -> Iterator[Row]:
     for options in (["--whole"], list[str]()):
         # The stack must lie alike in both runs, since conflicts in D1 depend on that.
         program.run(record(*options), command, ["setarch", "-R"])
-        measure(analyze("store", "-a", "cache", "-f", "csv"))
+        measure(analyze("store", "-a", "cache", "--machine", "none", "-f", "csv"))
         found.append(read_loops(command))
     whole, bursts = found
     for key, share in sorted(shares(bursts, "time_ns").items(), key=lambda item: -item[1]):

@@ -90,9 +90,10 @@ static inline const struct data_object *use_object(const struct evidence *eviden
 static inline uint64_t shown_size(const struct evidence *evidence, const struct data_object *object)
 {
     enum { SMALL_BLOCK = 4096 };
-    bool is_in_pieces =
-        object->size < SMALL_BLOCK && object->allocations > evidence->result->processes.rows;
-    return object->columns[OBJECT_KIND] == OBJECT_STACK || is_in_pieces ? NO_VALUE : object->size;
+    uint64_t kind = object->columns[OBJECT_KIND];
+    bool is_in_pieces = kind == OBJECT_HEAP && object->size < SMALL_BLOCK &&
+                        object->allocations > evidence->result->processes.rows;
+    return kind == OBJECT_STACK || is_in_pieces ? NO_VALUE : object->size;
 }
 
 static inline const struct walk *use_walk(const struct use *use)
