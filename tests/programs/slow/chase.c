@@ -10,13 +10,14 @@ KERNEL static size_t sum_list(const struct node *first)
 {
     size_t sum = first->value;
     for (const struct node *node = first->next; node != first; node = node->next) /* @loop */
+        /* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): main sets every node. */
         sum += node->value;
     return sum;
 }
 
-KERNEL static void *checked_calloc(size_t size)
+KERNEL static void *checked_malloc(size_t size)
 {
-    void *memory = calloc(size, 1);
+    void *memory = malloc(size);
     if (!memory)
         abort();
     return memory;
@@ -26,7 +27,7 @@ int main(int count, char **arguments)
 {
     (void)count;
     size_t size = argument(arguments, 1);
-    struct node *nodes = checked_calloc(size * sizeof *nodes);
+    struct node *nodes = checked_malloc(size * sizeof *nodes);
     for (size_t i = 0; i < size; i++) {
 #ifdef FIXED
         nodes[i] = (struct node){&nodes[(i + 1) & (size - 1)], i};
