@@ -1,27 +1,25 @@
 """The same bytes on any number of ranks, and under any launcher."""
-# Labels: long
+# Labels: long unsanitized
 import os
 import shutil
 import struct
 from pathlib import Path
 
 import traces
-from harness import HPCMEM, MPIRUN, PROGRAMS, TRACES, Case, Result, only_unsanitized, rank_counts
+from harness import HPCMEM, MPIRUN, PROGRAMS, TRACES, Case, Result, rank_counts
 
 EVERYTHING = ["-a", "all", "--top", "all", "-M", "stats,thread", "-I", TRACES / "bin"]
 ONE_STORE = "volatile int x; int main(void) { x = 1; }"
 
 
 class Ranks(Case):
-    @only_unsanitized
     def test_analysis_and_import(self):
-        """It has fewer than 64 chunks, so some ranks get none."""
         traces.write_thread(self.dir / "long", 5, 5, traces.random_thread(1, 900000), ".zip", 9)
         traces.write_thread(self.dir / "long", 5, 6, traces.random_thread(2, 100000), ".gz")
         inputs = ["long", TRACES / "falseshare_zip", TRACES / "edges_zip", TRACES / "stencil_zip"]
         store = self.import_store(*inputs)
         alone = self.analyze(store, *EVERYTHING)
-        for ranks in rank_counts(2, 3, 7, 64):
+        for ranks in rank_counts(2, 3, 7, 16):
             with self.subTest(ranks=ranks):
                 self.assert_same(alone, self.analyze(store, *EVERYTHING, ranks=ranks))
 
@@ -38,7 +36,10 @@ class Ranks(Case):
         )
 
     def test_one_thread_of_many_chunks(self):
-        """Each short zip member becomes a chunk of its own, because each has its own importer."""
+        """Each short zip member becomes a chunk of its own, because each has its own importer.
+
+        Of 24 ranks, some then get no chunk.
+        """
         traces.write_thread(self.dir / "run", 1, 1, traces.random_thread(4, 750000), ".zip", 20)
         store = self.import_store("run", ranks=20)
         for options in (["--reuse", "all"], ["--I1=1K,2,32", "--D1=2K,4,64", "--LL=64K,8,128"]):

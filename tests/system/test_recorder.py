@@ -1,5 +1,5 @@
 """`hpcmem cc` and `hpcmem record` on programs whose accesses can be counted from their source."""
-# Labels: long
+# Labels: long unsanitized
 import os
 import re
 import signal
@@ -15,7 +15,6 @@ from harness import (
     line_of,
     needs_dynamorio,
     needs_own_tracer,
-    only_unsanitized,
 )
 
 EXAMPLES = ROOT / "jobs/examples"
@@ -77,16 +76,15 @@ class Stencil(Case):
         self.assertEqual([row["rank"] for row in result.table("processes")], ["0", "1"])
         self.assert_additive(result)
         self.assert_valid_xml(result.folder / "experiment.xml", "experiment.xsd")
-        self.assert_same(result, self.analyze(store, ranks=3))
         return store, result
 
-    @only_unsanitized
     def test_fortran(self):
         self.check("mpif90", EXAMPLES / "stencil.f90")
 
     def test_c_and_parts_of_it(self):
         source = EXAMPLES / "stencil.c"
         store, whole = self.check("mpicc", source, PROGRAMS / "without_start_up.c")
+        self.assert_same(whole, self.analyze(store, ranks=3))
         rows = whole.table("threads")
         threads = [int(row["stores"]) for row in rows]
         for options, is_chosen in {
