@@ -5,7 +5,7 @@
 /* Rows come in bursts for one owner, such as a page of cells. A round for each would be slow. */
 enum { ROUND_BYTES = 2 << 20, LEAST_BYTES_PER_OWNER = 48 << 10 };
 
-/* No owner gets much more than ROUND_BYTES at once, even if all senders choose it. */
+/* All senders may choose the same owner, so they share its room. */
 static size_t bytes_per_owner(uint64_t senders)
 {
     return max_u64(ROUND_BYTES / max_u64(senders, 1), LEAST_BYTES_PER_OWNER);
